@@ -48,8 +48,8 @@ def main() -> None:
     tuned = trained("sft", run, arguments.model, folder / "tuned", save_steps=10, **lora)
 
     scoring = {"tasks": tuple(task.id for task in tasks), "trials": 1, "temperature": 0}
-    models = {"before": arguments.model, "after": tuned}
-    before, after = (
+    models = {"after": tuned, "before": arguments.model}  # the slower last, so that a failed training shows early
+    after, before = (
         evaluated(run, model, folder / f"{name}.json", max_tokens=arguments.max_tokens, **scoring)
         for name, model in models.items()
     )
@@ -59,7 +59,7 @@ def main() -> None:
         figures = f"{shown(old, 'pass^1')} to {shown(new, 'pass^1')}: {shown(change, 'pass^1', sign='+')}"
         print(f"{kind}, {change.tasks} tasks: {figures}")
 
-    old, new = (
+    new, old = (
         bfcl_verdicts(arguments.bfcl, model, folder / f"bfcl-{name}.json", arguments.bfcl_cases, arguments.max_tokens)
         for name, model in models.items()
     )

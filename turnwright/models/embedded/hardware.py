@@ -23,7 +23,7 @@ def load_weights(name: str) -> Any:
     model: Any = load_cached_first(
         lambda local: AutoModelForCausalLM.from_pretrained(name, dtype=dtype, local_files_only=local)
     )
-    if device is None and dtype == torch.bfloat16:
+    if device is None:
         prepack_linear_layers(model)
     return model.to(device or "cpu")
 
