@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from turnwright.domains.files import read_document
 from turnwright.errors import InputError
 from turnwright.runs.interrupts import Interrupted, handling_signals, outside_event_loop
+from turnwright.runs.privacy import public_name
 from turnwright.runs.recipes import Source
 from turnwright.schemas.base import Record
 from turnwright.schemas.settings.training import SETTINGS, EvalSettings, Method
@@ -35,6 +36,7 @@ def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) ->
     def work(interrupt: threading.Event) -> dict[str, Any]:
         evaluator, results = Evaluator(RunData(Path(run).expanduser()), chosen, domain), []
         shown = chosen.model_dump(include={"split", "n", "trials", "temperature", "seed"})
+        shown["model"] = chosen.model and public_name(chosen.model)
         run_steps("eval", shown, {"play": lambda: results.append(evaluator.run(interrupt))}, interrupt)
         return results[0].model_dump(mode="json") | {"file": evaluator.file and str(evaluator.file)}
 
@@ -80,7 +82,7 @@ def train(
         with job.claimed():
             steps = {"train": lambda: job.fit(interrupt), "save": job.save} if job.has_work else {}
             if steps and is_main_process():
-                run_steps(method, job.record.settings, steps, interrupt)
+                run_steps(method, job.record.settings | {"model": job.record.model}, steps, interrupt)
             else:  # one flow stands for all the processes
                 with handling_signals(interrupt):
                     for step in steps.values():

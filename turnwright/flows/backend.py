@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,30 @@ from turnwright.errors import InputError
 from turnwright.flows.local_server import LocalServer
 from turnwright.home import home
 
+log = logging.getLogger(__name__)
+
 Connect = Callable[[], AbstractContextManager[None]]
 
 _DRAIN_SECONDS = 10
+_connected: ContextVar[bool] = ContextVar("connected", default=False)
+_private: ContextVar[bool] = ContextVar("private", default=False)
+
+
+def is_watched() -> bool:
+    """Whether anybody can see what flows report. Nobody can see a temporary server."""
+    return _connected.get() and not _private.get()
 
 
 @contextmanager
 def prefect_backend() -> Iterator[Connect]:
-    """Start the backend. Flows run inside `connect()`, which waits for it, so other work can overlap the start."""
+    """Start the backend. Flows run inside `connect()`, which waits for it, so other work can overlap the start.
+
+    Inside another's `connect()` it is that same backend, and flows become subflows.
+    """
+    if _connected.get():
+        yield nullcontext
+        return
+    log.info("Starting Prefect")
     with ExitStack() as stack:
         stack.enter_context(_environment(_private_variables()))
         from prefect.settings import get_current_settings
@@ -28,7 +45,17 @@ def prefect_backend() -> Iterator[Connect]:
         if not server:
             _check_users_api()
         stack.callback(_drain_events)
-        yield lambda: _settings_for(server) if server else nullcontext()
+        yield lambda: _connection(server)
+
+
+@contextmanager
+def _connection(server: LocalServer | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        if server:
+            stack.enter_context(_settings_for(server))
+        stack.callback(_private.reset, _private.set(server is not None))
+        stack.callback(_connected.reset, _connected.set(True))
+        yield
 
 
 def _private_variables() -> dict[str, str]:

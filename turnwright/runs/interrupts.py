@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from types import FrameType
 from typing import TypeVar
 
@@ -14,6 +15,8 @@ from turnwright.errors import TurnwrightError
 
 Result = TypeVar("Result")
 
+_outer: ContextVar[threading.Event | None] = ContextVar("interrupt", default=None)
+
 
 class Interrupted(TurnwrightError):
     def __init__(self) -> None:
@@ -21,13 +24,18 @@ class Interrupted(TurnwrightError):
 
 
 def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
-    """Call `work(interrupt)` where it can start an event loop: here, or in a thread if one is running."""
-    interrupt, work = threading.Event(), clearing_up()(work)  # servers and containers end with the work
+    """Call `work(interrupt)` where it can start an event loop: here, or in a thread if one is running.
+
+    A call inside another shares its flag, so one request stops them all.
+    """
+    interrupt, work = _outer.get() or threading.Event(), clearing_up()(work)  # servers and containers end with the work
+    context = copy_context()
+    context.run(_outer.set, interrupt)
     if not _loop_is_running():
-        return work(interrupt)
+        return context.run(work, interrupt)
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(work, interrupt).result()
+            return thread.submit(context.run, work, interrupt).result()
         except KeyboardInterrupt:
             interrupt.set()
             raise
@@ -35,10 +43,13 @@ def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
 
 @contextmanager
 def handling_signals(interrupt: threading.Event | None = None) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM sets `interrupt`. A second one, or the first without a flag, doesn't wait."""
+    """Ctrl-C or SIGTERM sets `interrupt`. A second Ctrl-C, or any signal without a flag, doesn't wait.
+
+    A second SIGTERM does wait: Prefect and other supervisors send one to a run that is already stopping.
+    """
 
     def on_signal(number: int, frame: FrameType | None) -> None:
-        if interrupt is None or interrupt.is_set():
+        if interrupt is None or (interrupt.is_set() and number == signal.SIGINT):
             raise KeyboardInterrupt
         interrupt.set()
 

@@ -1,0 +1,112 @@
+"""Running work as a flow, and its parts as tasks. A flow that starts inside another is its subflow.
+
+The work stays in closures, because Prefect inspects and uploads arguments and results, and ours hold the user's records
+and clients. Nothing is cached, persisted or retried: every command resumes from its own files.
+"""
+
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+from turnwright.errors import TurnwrightError
+from turnwright.flows.backend import prefect_backend
+from turnwright.runs.interrupts import Interrupted, handling_signals
+from turnwright.runs.privacy import public_text
+from turnwright.schemas.base import Json
+from turnwright.store.summary import printable
+
+Result = TypeVar("Result")
+
+PLAIN: dict[str, Any] = {"persist_result": False, "retries": 0, "log_prints": False}
+
+
+class Ending(Generic[Result]):
+    """How some work ended: as a state for Prefect, and as a result or an error for the caller.
+
+    A failure that we explain needs no traceback in the UI, and a stop on request is a cancellation.
+    """
+
+    result: Result
+
+    def __init__(self) -> None:
+        self.state: object = None
+        self._error: BaseException | None = None
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        from prefect.states import Cancelled, Failed
+
+        try:
+            yield
+        except (TurnwrightError, KeyboardInterrupt) as error:
+            stopped = isinstance(error, Interrupted | KeyboardInterrupt) or isinstance(error.__cause__, Interrupted)
+            message = " ".join([str(error) or "Interrupted.", *getattr(error, "__notes__", ())])
+            self.state = (Cancelled if stopped else Failed)(message=printable(public_text(message)))
+            self._error = error
+        except Exception as error:
+            self._error = error
+            raise
+
+    def outcome(self, state: Any) -> Result:
+        """`state` is what Prefect made of the run."""
+        if self._error:
+            raise self._error
+        if not hasattr(self, "result"):
+            raise TurnwrightError(f"Prefect ended the run as {state.name}: {state.message}")
+        return self.result
+
+
+def run_flow(
+    name: str, run_name: str, settings: dict[str, Json], work: Callable[[], Result], interrupt: threading.Event
+) -> Result:
+    """Call `work` as the flow `turnwright-NAME`. `settings` are shown in the UI, so they must hold no secret."""
+    with handling_signals(), prefect_backend() as connect, connect():
+        from prefect import flow
+
+        ending = Ending[Result]()
+
+        @flow(name=f"turnwright-{name}", flow_run_name=lambda: run_name, **PLAIN)
+        def body(settings: dict[str, Json]) -> object:
+            with ending.noted(), following(interrupt):
+                ending.result = work()
+            return ending.state
+
+        return ending.outcome(body(settings, return_state=True))
+
+
+def step(name: str, work: Callable[[], Result], run_name: str | None = None) -> Result:
+    """Call `work` as a task of the flow that is running."""
+    ending = Ending[Result]()
+
+    def body() -> object:
+        with ending.noted():
+            ending.result = work()
+        return ending.state
+
+    return ending.outcome(_task(body, name, run_name)(return_state=True))
+
+
+async def async_step(name: str, work: Callable[[], Awaitable[Result]], run_name: str | None = None) -> Result:
+    ending = Ending[Result]()
+
+    async def body() -> object:
+        with ending.noted():
+            ending.result = await work()
+        return ending.state
+
+    return ending.outcome(await _task(body, name, run_name)(return_state=True))
+
+
+@contextmanager
+def following(interrupt: threading.Event) -> Iterator[None]:
+    """What every flow's work runs in."""
+    with handling_signals(interrupt):
+        yield
+
+
+def _task(body: Callable[[], object], name: str, run_name: str | None) -> Any:
+    from prefect import task
+    from prefect.cache_policies import NO_CACHE
+
+    return task(name=name, task_run_name=lambda: run_name or name, cache_policy=NO_CACHE, **PLAIN)(body)
