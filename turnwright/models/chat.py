@@ -57,6 +57,7 @@ class Cast:
     user: ChatModel | None = None
     writer: ChatModel | None = None  # only where neither side has a model
     judge: ChatModel | None = None
+    student: ChatModel | None = None  # plays the `free` rung in the agent's place
 
     @property
     def editor(self) -> ChatModel | None:

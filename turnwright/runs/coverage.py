@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import get_args
 
+from turnwright.generators.outlines import edge_name
 from turnwright.runs.mixture import Part
 from turnwright.schemas.base import Kind
 from turnwright.schemas.manifest import Coverage, Covered, Manifest, Mix, Share, Tally, Used
 from turnwright.schemas.recipe import Recipe
 from turnwright.store.summary import commonest
-from turnwright.store.tally import edge_name
 
 TOLERANCE = 0.03
 _MISSING_LISTED = 50
@@ -35,7 +35,7 @@ def mix_of(tally: Tally, recipe: Recipe, parts: Sequence[Part]) -> Mix:
     every = {str(kind): kinds[kind] for kind in get_args(Kind) if kind in kinds or kind in counts.kinds}
     return Mix(
         domains=_shares(domains, counts.domains, counts.given_up_domains, {}),
-        kinds=_shares(every, counts.kinds, counts.given_up_kinds, lacking),
+        kinds=_shares(every, counts.kinds, counts.given_up_kinds, lacking, bool(recipe.target)),
     )
 
 
@@ -44,11 +44,13 @@ def _shares(
     kept: Mapping[str, int],
     given_up: Mapping[str, Mapping[str, int]],
     lacking: Mapping[str, list[str]],
+    is_aimed: bool = False,
 ) -> dict[str, Share]:
     gaps = {name: asked - kept.get(name, 0) / max(sum(kept.values()), 1) for name, asked in requested.items()}
     # Several small gaps can add up to one large excess, and then the largest is named.
     named = max(gaps, key=gaps.__getitem__) if min(gaps.values()) < -TOLERANCE else None
     chance = "the run is too short to come closer" if sum(kept.values()) < 100 else "the sampler gave too few"
+    chance = "the run is aimed at other requests" if is_aimed else chance
     shares = {}
     for name, asked in requested.items():
         share = kept.get(name, 0) / max(sum(kept.values()), 1)

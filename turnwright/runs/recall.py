@@ -20,7 +20,9 @@ async def play_try(
     replies = {entry.prompt: entry for entry in earlier if isinstance(entry, Exchange)}
     models = {side: _Recalling(model, which, replies, record) for side, model in vars(cast).items() if model}
     # A scripted turn is quicker to play again than to journal.
-    return await mixture.play(*which, Cast(**models), turns, record if cast.agent or cast.user else None)
+    return await mixture.play(
+        *which, Cast(**models), turns, record if cast.agent or cast.user or cast.student else None
+    )
 
 
 class _Recalling:

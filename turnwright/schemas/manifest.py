@@ -32,6 +32,7 @@ class Models(Section):
     agent: str | None = None
     user: str | None = None
     writer: str | None = None  # translates, reviews or writes phrasings, where neither side has a model
+    student: str | None = None  # wrote the `free` turns, and the agent's model the others
 
 
 class SettingChange(Section):

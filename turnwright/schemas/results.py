@@ -23,12 +23,25 @@ class Trial(Section):
     reached: int = Field(description="The requests that the user got to make.")
     over_called: bool
     spoiled_by: Blame | None = None
+    checks: tuple[str, ...] = Field(default=(), description="Those that the agent's first wrong turn failed.")
+
+
+class Outline(Section):
+    """A request's structure."""
+
+    kind: Kind
+    goal: str = Field(description="The tool that it asks for, if any.")
+    tools: tuple[str, ...]
+    edges: tuple[str, ...] = Field(description="As `source > target.parameter`.")
+    amends: bool = Field(default=False, description="Whether it is the second half of a change of mind.")
 
 
 class TaskResult(Section):
     id: str
     kinds: tuple[Kind, ...] = Field(description="One for each request.")
     trials: tuple[Trial, ...]
+    domain: str = ""
+    outlines: tuple[Outline, ...] = Field(default=(), description="One for each request.")
 
 
 class Scores(Section):

@@ -195,6 +195,7 @@ class Task(Record):
     closing: bool = False
     tools: tuple[str, ...] | None = None  # those that the agent is shown, if not all of the domain's
     requests: tuple[Request, ...]
+    helpful_errors: bool = False  # a failed call's result says how to put it right
 
     @property
     def kinds(self) -> tuple[Kind, ...]:

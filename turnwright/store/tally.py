@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from turnwright.generators.outlines import edges_of
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Tally
 from turnwright.schemas.rows import Outcome, Rejected, Trajectory
-from turnwright.schemas.tasks import Task
 from turnwright.store.spread import spreads
 
 Key = tuple[str | int, ...]
@@ -60,24 +60,12 @@ def _events(outcome: Outcome) -> Iterator[Key]:
         for kind in conversation.kinds:
             yield "counts", "kinds", kind
             yield "used", conversation.domain, "kinds", kind
-        if outcome.task:
-            yield from (("used", conversation.domain, "edges", edge) for edge in _edges(outcome.task))
+        for edges in edges_of(outcome.task.requests) if outcome.task else ():
+            yield from (("used", conversation.domain, "edges", edge) for edge in edges)
         for sources, reach in spreads(conversation.messages):
             yield "spread", "sources", sources
             yield "spread", "reach", reach
         yield from _turn_events(conversation)
-
-
-def edge_name(source: str, target: str, parameter: str | int) -> str:
-    return f"{source} > {target}.{parameter}"
-
-
-def _edges(task: Task) -> Iterator[str]:
-    steps = {step.id: step for request in task.requests for step in request.steps}
-    for step in steps.values():
-        for binding in step.bindings:
-            if source := steps.get(binding.source.step or ""):
-                yield edge_name(source.tool, step.tool, binding.path[0])
 
 
 def _turn_events(conversation: Trajectory) -> Iterator[Key]:
