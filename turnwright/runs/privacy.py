@@ -12,7 +12,7 @@ _PATH_FIELDS = ("domain", "model", "user_model", "embedding_model", "recordings"
 
 
 def public_recipe(recipe: Recipe) -> dict[str, Json]:
-    fields = _without_folders(recipe.model_dump(mode="json", exclude={"out"}))
+    fields = _without_folders(recipe.model_dump(mode="json", exclude={"out", "schedule"}))
     fields["domains"] = [_without_folders(entry) for entry in fields["domains"]]
     fields["decontaminate"]["files"] = [public_name(file) for file in fields["decontaminate"]["files"]]
     fields["checks"] = [public_name(reference) for reference in fields["checks"]]

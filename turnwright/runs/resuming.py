@@ -71,7 +71,7 @@ def resumed_manifest(saved: Manifest, fresh: Manifest) -> Manifest:
     changes = [
         SettingChange(index=saved.counts.indices, setting=setting, before=before[setting], after=after)
         for setting, after in (fresh.recipe | {"turnwright": __version__}).items()
-        if setting in before and before[setting] != after
+        if setting in before and before[setting] != after and (setting, saved.status) != ("n", "complete")
     ]
     for change in changes:
         log.warning("Changed since the last command: %s.", _change(change.setting, change.before, change.after))

@@ -144,11 +144,28 @@ class Diversity(Section):
     sample: int = Field(description="The requests that it was taken on.")
 
 
+class Totals(Section):
+    tried: int = 0
+    kept: int = 0
+    worded: int = Field(default=0, description="Agent turns that are not the plan's bare calls.")
+    scripted: int = 0
+
+
+class Gate(Section):
+    name: str
+    value: float
+    limit: float
+    rows: int = Field(description="The kept conversations that it was measured on.")
+    passed: bool
+
+
 class Manifest(Tally):
     format_version: int = FORMAT_VERSION
     run_id: str = Field(pattern="^[0-9a-f]{32}$")
     status: Status = "running"
     reason: str | None = Field(default=None, description="Why the run stopped, or which gate it failed.")
+    gates: tuple[Gate, ...] = ()
+    accepted: Totals = Field(default=Totals(), description="The run before its latest batch, which the gates judge.")
     domain: DomainStamp = Field(description="The run's domain. For a mix, all of them taken as one.")
     domains: tuple[DomainStamp, ...] = Field(default=(), description="Each domain of a mix, in the recipe's order.")
     decontaminated: str | None = Field(default=None, description="A hash of the prompts that no request matches.")
