@@ -49,7 +49,7 @@ class Engine:
 
     def staged(self, folder: Path) -> Path:
         """A copy of some code that the container's user can read. Hidden files, such as `.env`, stay out."""
-        tree = read_tree(folder, _is_not_code)
+        tree = read_tree(folder, is_not_code)
         assert not isinstance(tree, File)
         return WorkingCopy(self._scratch.new_path(), tree).path
 
@@ -167,7 +167,7 @@ class Container:
             del self._frames[: 8 + length]
 
 
-def _is_not_code(name: str, folder: int) -> bool:
+def is_not_code(name: str, folder: int) -> bool:
     return (
         name.startswith(".")
         or name in _NOT_CODE

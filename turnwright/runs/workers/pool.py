@@ -1,14 +1,15 @@
 """Sharing tries out among workers, and replacing a worker that dies."""
 
+import asyncio
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Protocol
 
 from turnwright.errors import TurnwrightError
-from turnwright.runs.workers.job import Job, WorkerDied
-from turnwright.runs.workers.local import LocalWorker
+from turnwright.runs.workers.cluster import Cluster
+from turnwright.runs.workers.job import Job
+from turnwright.runs.workers.link import LocalLink, WorkerDied
+from turnwright.runs.workers.worker import Worker
 from turnwright.schemas.rows import Outcome
 from turnwright.store.journal import Partial, Try
 
@@ -17,44 +18,57 @@ log = logging.getLogger(__name__)
 DEATHS = 4  # that one try may be present at
 
 
-class Worker(Protocol):
-    async def play(self, which: Try, earlier: Sequence[Partial], record: Callable[[Partial], None]) -> Outcome: ...
-
-    async def aclose(self) -> None: ...
-
-
 class Pool:
     """A worker starts with the first try that it is given, so a short run starts few."""
 
     def __init__(self, job: Job) -> None:
-        self._start: Callable[[], Worker] = partial(LocalWorker, job)
-        self.size = job.recipe.workers or 1
+        self._job = job
+        self._cluster = Cluster(job.recipe.ray) if job.recipe.ray else None
+        self.size = job.recipe.workers or (self._cluster and self._cluster.nodes) or 1
         self._loads: Counter[Worker] = Counter()
+        self._late: set[Worker] = set()  # those that a cluster has had no room for
 
     async def play(self, which: Try, earlier: Sequence[Partial], record: Callable[[Partial], None]) -> Outcome:
-        known = [*earlier]
+        known, deaths = [*earlier], 0
 
         def remember(entry: Partial) -> None:
             known.append(entry)
             record(entry)
 
-        for _ in range(DEATHS):
-            if len(self._loads) < self.size and all(self._loads.values()):
-                self._loads[self._start()] = 0
-            worker = min(self._loads, key=self._loads.__getitem__)
+        while True:
+            worker = self._choose()
             self._loads[worker] += 1
             try:
-                return await worker.play(which, tuple(known), remember)
+                if await worker.link.has_place():
+                    return await worker.play(which, tuple(known), remember)
+                self._note_late(worker)
             except WorkerDied as death:
-                how = str(death)
+                how = f"{worker.link.where} {death}"
                 if self._loads.pop(worker, None):
-                    log.warning("A worker %s. Its conversations go on in another.", how)
+                    log.warning("A worker%s. Its conversations go on in another.", how)
                     await worker.aclose()
+                if (deaths := deaths + 1) == DEATHS:
+                    message = f"{DEATHS} workers died while playing task {which[0]}. The last{how}."
+                    raise TurnwrightError(message) from None
             finally:
                 if worker in self._loads:
                     self._loads[worker] -= 1
-        raise TurnwrightError(f"{DEATHS} workers died while playing task {which[0]}. The last {how}.")
 
     async def aclose(self) -> None:
-        while self._loads:
-            await self._loads.popitem()[0].aclose()
+        workers, self._loads = self._loads, Counter()
+        try:
+            await asyncio.gather(*(worker.aclose() for worker in workers))
+        finally:
+            if self._cluster:
+                self._cluster.close()
+
+    def _choose(self) -> Worker:
+        if len(self._loads) < self.size and all(self._loads.values()):
+            self._loads[Worker(self._cluster.link() if self._cluster else LocalLink(), self._job)] = 0
+        return min(self._loads, key=lambda one: (one in self._late and not one.link.is_placed, self._loads[one]))
+
+    def _note_late(self, worker: Worker) -> None:
+        """It stays in the cluster's queue, which is also how an autoscaler learns of it."""
+        if not self._late:
+            log.info("Waiting for Ray to start a worker, which needs a free CPU. Any others play meanwhile.")
+        self._late.add(worker)

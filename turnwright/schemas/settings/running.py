@@ -1,6 +1,8 @@
 """What a run makes, where it goes, and how much it may spend."""
 
-from pydantic import Field
+import re
+
+from pydantic import Field, field_validator
 
 from turnwright.schemas.base import Record
 from turnwright.schemas.settings.vllm import Vllm
@@ -31,4 +33,17 @@ class RunSettings(Record):
     shard_size: int = Field(default=1000, ge=1, description="Tasks in a shard.")
     budget: Budget = Budget()
     workers: int | None = Field(default=None, ge=1, le=4096, description="Processes that play the conversations.")
+    ray: str | None = Field(
+        default=None, description="The Ray cluster that the workers run on: auto, HOST:PORT or ray://HOST:PORT."
+    )
     vllm: Vllm = Vllm()
+
+    @field_validator("ray", mode="before")
+    @classmethod
+    def _an_address(cls, value: object) -> object:
+        if value is None or value == "auto":
+            return value
+        address = re.fullmatch(r"(?:ray://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):([0-9]{1,5})", str(value))
+        if not address or not 0 < int(address[1]) < 2**16:
+            raise ValueError("give auto, HOST:PORT as in head:6379, or ray://HOST:PORT as in ray://head:10001")
+        return value
