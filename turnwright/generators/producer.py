@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from turnwright.domains.domain import Domain
+from turnwright.generators.aiming import AimedSampler
 from turnwright.generators.banking import Banker
 from turnwright.generators.committee import NOT_RUN, Committee, Verdict
 from turnwright.generators.plan import DeadEnd
-from turnwright.generators.sampler import Sampler
 from turnwright.generators.settling import settled_task
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.models.chat import Cast, ChatModel
+from turnwright.models.coaching import coached
 from turnwright.schemas.base import digest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Outcome, Progress, Rejected, Usage
@@ -38,7 +39,7 @@ class Producer:
         self.domain, self.recipe = domain, recipe
         check_language(recipe.language, domain)
         self._banker = Banker(domain, recipe)
-        self.sampler = Sampler(domain, graph, recipe)
+        self.sampler = AimedSampler(domain, graph, recipe)
         self._review = Review.of(recipe)
         self.notes = [*self.sampler.notes, *unmatched(recipe.rules, [*domain.tools])]
         self._odds = Odds()
@@ -67,7 +68,9 @@ class Producer:
         language = target_language(recipe.language, task)
         sampling = (1 + recipe.repair.resamples, recipe.temperature, recipe.max_tokens, self._odds, book.worded)
         rungs = (recipe.agent,) if recipe.agent != "auto" else LADDER if cast.agent else LADDER[-1:]
-        agent, user = Agent(rungs, cast.agent, *sampling), User(recipe.user, cast.user, *sampling, idioms=not language)
+        rungs = ("free", *rungs) if cast.student and not cast.agent else rungs
+        agent = Agent(rungs, coached(cast.agent, recipe.coaching), *sampling, student=cast.student)
+        user = User(recipe.user, cast.user, *sampling, idioms=not language)
         review = self._review.judged_by(cast.judge)
         if verdict.rejected:
             outcome = verdict.rejected

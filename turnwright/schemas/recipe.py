@@ -2,12 +2,14 @@
 
 from turnwright.schemas.settings.checking import CheckSettings
 from turnwright.schemas.settings.curation import CurationSettings
+from turnwright.schemas.settings.evolving import EvolveSettings
 from turnwright.schemas.settings.graph import GraphSettings
 from turnwright.schemas.settings.isolation import IsolationSettings
 from turnwright.schemas.settings.mixing import MixSettings
 from turnwright.schemas.settings.models import ModelSettings
 from turnwright.schemas.settings.playing import PlaySettings
 from turnwright.schemas.settings.running import RunSettings
+from turnwright.schemas.settings.scheduling import ScheduleSettings
 from turnwright.schemas.settings.sources import SourceSettings
 from turnwright.schemas.settings.tasks import TaskSettings
 
@@ -16,6 +18,8 @@ TASK_FIELDS = (*TaskSettings.model_fields, *GraphSettings.model_fields)
 
 
 class Recipe(  # pydantic lists the last base's fields first
+    ScheduleSettings,
+    EvolveSettings,
     CurationSettings,
     CheckSettings,
     PlaySettings,

@@ -1,7 +1,7 @@
 """The agent's ladder: each turn is tried on one rung after another, on forks, until it passes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from turnwright.data import resource
 from turnwright.models.chat import ChatModel, Prompt, Reply
@@ -30,6 +30,7 @@ class Try:
     episode: Episode
     turn: int
     findings: tuple[Finding, ...]
+    by_student: bool = False
 
     @property
     def message(self) -> Message:
@@ -49,6 +50,7 @@ class Agent:
     max_tokens: int = 1024
     odds: Odds = field(default_factory=Odds)
     worded: Callable[[Situation], Situation] = as_it_is  # brings in a bank's phrasings
+    student: ChatModel | None = None  # plays the `free` rung in the model's place
 
     async def take_turn(self, episode: Episode, salt: int = 0) -> list[Try]:
         """Every try, in order. The turn is settled if the last has no errors."""
@@ -61,7 +63,8 @@ class Agent:
                 continue
             for attempt in range(self.tries if uses_model else 1):
                 seed = seed_of(episode.now.task.seed, len(episode.messages), rung, attempt, salt)
-                tries.append(await self._try(episode, rung, move, tries, seed))
+                tried = await self._try(episode, rung, move, tries, seed)
+                tries.append(replace(tried, by_student=True) if self.student and rung == "free" else tried)
                 if not tries[-1].errors:
                     break
             self.odds.record(way, not tries[-1].errors)
@@ -81,7 +84,8 @@ class Agent:
         if rung == "guided":
             return await self._reword(episode, move, seed)
         messages = now.messages if rung == "free" else _with_hint(now.messages, move, earlier)
-        reply = await self._chat(now, messages, seed, [tool.spec for tool in now.tools.values()])
+        model = self.student if self.student and rung == "free" else self.model
+        reply = await self._chat(model, now, messages, seed, [tool.spec for tool in now.tools.values()])
         # Reasoning that was written with the hint in view would give it away.
         thought = reply.message.reasoning if rung == "free" else None
         thought = None if thought and any(reasoning_faults(now, thought)) else thought
@@ -114,14 +118,13 @@ class Agent:
         return _unless_copied(episode, played, move)
 
     async def paraphrase(self, now: Situation, line: Line, seed: int) -> Reply:
-        return await self._chat(now, rewording_prompt("agent_wording", draft=line.text), seed)
+        return await self._chat(self.model, now, rewording_prompt("agent_wording", draft=line.text), seed)
 
-    async def _chat(self, now: Situation, messages: Sequence[Message], seed: int, tools: Sequence[Json] = ()) -> Reply:
-        assert self.model is not None
-        conversation = now.task.index
-        return await self.model.chat(
-            Prompt(messages, tools, None, self.temperature, self.max_tokens, seed, conversation)
-        )
+    async def _chat(
+        self, model: ChatModel | None, now: Situation, messages: Sequence[Message], seed: int, tools: Json = ()
+    ) -> Reply:
+        assert model is not None
+        return await model.chat(Prompt(messages, tools, None, self.temperature, self.max_tokens, seed, now.task.index))
 
 
 def _unless_copied(episode: Episode, played: Try, move: Move) -> Try:

@@ -35,7 +35,8 @@ class Conversation:
     ) -> None:
         self.task = task
         self.usage = Usage()
-        self.agent = replace(agent, model=agent.model and _Metered(agent.model, self))
+        student = agent.student and _Metered(agent.student, self)
+        self.agent = replace(agent, model=agent.model and _Metered(agent.model, self), student=student)
         user = replace(user, model=user.model and _Metered(user.model, self))
         self.episode = Episode(domain, task, user, reader=self.agent.model)
         if review:

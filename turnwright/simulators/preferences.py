@@ -18,7 +18,7 @@ def preference_pair(tries: Sequence[Try]) -> list[Preference]:
     now = chosen.episode.now
     for failure in tries[:-1]:
         is_a_fault = all(error.blame == "agent" and error.check not in _NO_NEGATIVES for error in failure.errors)
-        if is_a_fault and _comparable(chosen.message, failure.message):
+        if is_a_fault and _comparable(chosen.message, failure.message, chosen.by_student == failure.by_student):
             both_reason = chosen.message.reasoning and failure.message.reasoning
             good, bad = (t.message.model_copy(update={} if both_reason else _NO_REASONING) for t in (chosen, failure))
             pair = Preference(
@@ -35,8 +35,8 @@ def preference_pair(tries: Sequence[Try]) -> list[Preference]:
     return []
 
 
-def _comparable(chosen: Message, rejected: Message) -> bool:
+def _comparable(chosen: Message, rejected: Message, same_model: bool) -> bool:
     """One model wrote both, or they differ only in their calls. Otherwise training on them would teach style."""
-    if chosen.author in MODEL_AUTHORS and rejected.author in MODEL_AUTHORS:
+    if same_model and chosen.author in MODEL_AUTHORS and rejected.author in MODEL_AUTHORS:
         return True
     return bool(chosen.tool_calls and rejected.tool_calls) and (chosen.content or "") == (rejected.content or "")

@@ -10,6 +10,7 @@ from turnwright.verifiers.agenda import is_an_offer
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.calling import with_call
 from turnwright.verifiers.checks import Check, Turn
+from turnwright.verifiers.error_help import result_text
 from turnwright.verifiers.evidence import in_prose, in_result
 from turnwright.verifiers.idioms import spelled_out
 from turnwright.verifiers.mistakes import due_mistake
@@ -91,7 +92,6 @@ def _with_results(now: Situation, tool_calls: tuple[ToolCall, ...]) -> Situation
             evidence += in_result(call.result.text)
             if call.result.said:  # the structure that was read from a server's text
                 evidence += in_result(to_text(call.result.value))
-        results.append(
-            Message(role="tool", content=call.result.text, tool_call_id=made.id, name=call.name, author="tool")
-        )
+        shown = result_text(now, call)
+        results.append(Message(role="tool", content=shown, tool_call_id=made.id, name=call.name, author="tool"))
     return replace(after, evidence=evidence, messages=(*now.messages, *results))
