@@ -35,7 +35,7 @@ class Run:
         self._folder = setup.folder
         recipe, self._pool = setup.recipe, None
         self._player: Play = partial(play_try, setup.mixture, cast)
-        if recipe.workers:
+        if recipe.workers or recipe.ray:
             self._pool = Pool(Job.of(setup, hosting or Hosting()))
             self._player = self._pool.play
             # The servers' queues are the workers' to see, so the width can't follow them.
