@@ -20,6 +20,9 @@ def generate(
     agent: options.Agent = None,
     user: options.User = None,
     kinds: options.Kinds = None,
+    target: Annotated[
+        str | None, Option(metavar="EVAL", help="Aim at the failures in this result of `eval`, on any split but test.")
+    ] = None,
     concurrency: options.Concurrency = None,
     embedding_model: options.EmbeddingModel = None,
     show: Annotated[int, Option(metavar="K", min=0, help="Print K of the conversations at the end.")] = 0,
@@ -37,6 +40,7 @@ def generate(
         agent=agent,
         user=user,
         kinds=kinds,
+        target=target,
         concurrency=concurrency,
         embedding_model=embedding_model,
     )

@@ -26,7 +26,7 @@ class Choice:
     key_env: str | None = None
 
 
-Choices = tuple[Choice | None, Choice | None, Choice | None, Choice | None]  # in the order of a Cast's fields
+Choices = tuple[Choice | None, ...]  # in the order of a Cast's fields
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,14 @@ def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> None:
 async def open_cast(recipe: Recipe, hosting: Hosting | None = None) -> AsyncIterator[Cast]:
     """Start and probe the recipe's models. Open it once per run, and use it in that event loop only."""
     hosting = hosting or Hosting()
-    agent, user, writer, judge = await _confirmed(_all_choices(recipe, hosting.default))
+    wanted = await _confirmed(_all_choices(recipe, hosting.default))
     async with AsyncExitStack() as stack:
         models: dict[Choice | None, ChatModel | None] = {None: None}
-        for choice, needs_tools in (agent, calls_tools(recipe)), (user, False), (writer, False), (judge, False):
+        calling = {wanted[0] if calls_tools(recipe) else None, wanted[-1]}  # the agent and the student
+        for choice in wanted:
             if choice and choice not in models:
-                models[choice] = await stack.enter_async_context(_open(choice, needs_tools, hosting))
-        yield Cast(models[agent], models[user], models[writer], models[judge])
+                models[choice] = await stack.enter_async_context(_open(choice, choice in calling, hosting))
+        yield Cast(*(models[choice] for choice in wanted))
 
 
 def calls_tools(recipe: Recipe) -> bool:
@@ -93,7 +94,8 @@ def _choose(mode: str, name: str | None, urls: tuple[str, ...], key_env: str | N
 
 def _all_choices(recipe: Recipe, default: str) -> Choices:
     agent, user = choices(recipe, default)
-    return agent, user, None if agent or user else _writer(recipe, default), _judge(recipe, default)
+    writer = None if agent or user else _writer(recipe, default)
+    return agent, user, writer, _judge(recipe, default), _student(recipe)
 
 
 async def _confirmed(wanted: Choices) -> list[Choice | None]:
@@ -110,6 +112,17 @@ def _judge(recipe: Recipe, default: str) -> Choice | None:
     own = {"user_model": judge.model, "user_base_url": judge.base_url, "user_api_key_env": judge.api_key_env}
     name = None if recipe.model == NO_MODEL else recipe.model
     return choices(recipe.model_copy(update=own | {"model": name, "agent": "scripted", "user": "auto"}), default)[1]
+
+
+def _student(recipe: Recipe) -> Choice | None:
+    """It gets the agent's key only on the agent's own servers."""
+    if not recipe.student and not recipe.student_base_url:
+        return None
+    if recipe.agent != "auto" or recipe.one_shot:
+        raise InputError("A student is repaired on the agent's ladder, so it needs `agent: auto` and no one_shot.")
+    urls = tuple(map(api_root, recipe.student_base_url))
+    is_shared = urls and set(map(origin, urls)) <= {origin(api_root(url)) for url in recipe.base_url}
+    return Choice(recipe.student or "", urls, recipe.api_key_env if is_shared else None)
 
 
 def _writer(recipe: Recipe, default: str) -> Choice | None:

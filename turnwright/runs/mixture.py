@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from turnwright.domains.domain import Domain
+from turnwright.errors import InputError
 from turnwright.generators.graph import ToolGraph, build_graph
 from turnwright.generators.producer import Producer
 from turnwright.models.casting import check_cast
@@ -49,6 +50,12 @@ class Mixture:
             self.parts.append(Part(domain, share, graph, producer := Producer(domain, graph, own)))
             for note in producer.notes:
                 log.warning("%s%s", f"{domain.name}: " if recipe.domains else "", note)
+        if recipe.target and not any(part.producer.sampler.focuses for part in self.parts):
+            aimed = ", ".join(dict.fromkeys(focus.domain for focus in recipe.target if focus.domain))
+            raise InputError(
+                "This recipe gives none of the requests that the target names."
+                + (f" The target is for the domain {aimed}." if aimed else "")
+            )
         self._turns = _turns(recipe.shares)
         self._per_cycle = Counter(part for part, _ in self._turns)
 

@@ -8,11 +8,11 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./:\\-])(?:~?/|[A-Za-z]:\\)(?:[^\s'\"/\\]+[/\\])+")
-_PATH_FIELDS = ("domain", "model", "user_model", "embedding_model", "recordings", "phrase_bank", "command")
+_PATH_FIELDS = ("domain", "model", "user_model", "embedding_model", "recordings", "phrase_bank", "command", "student")
 
 
 def public_recipe(recipe: Recipe) -> dict[str, Json]:
-    fields = _without_folders(recipe.model_dump(mode="json", exclude={"out", "schedule"}))
+    fields = _without_folders(recipe.model_dump(mode="json", exclude={"out", "schedule", "evolve"}))
     fields["domains"] = [_without_folders(entry) for entry in fields["domains"]]
     fields["decontaminate"]["files"] = [public_name(file) for file in fields["decontaminate"]["files"]]
     fields["checks"] = [public_name(reference) for reference in fields["checks"]]

@@ -58,6 +58,12 @@ def read_recipe(source: Source, settings: Mapping[str, Json]) -> Recipe:
     def folder_for(key: str) -> Path:
         return file.parent if file and key not in overrides else Path.cwd()
 
+    if isinstance(evaluation := (fields | overrides).get("target"), str):
+        from turnwright.runs.targeting import target_from
+
+        rounds = _validated(fields, overrides | {"target": ()}, file).evolve
+        target = target_from(folder_for("target") / Path(evaluation).expanduser(), rounds)
+        overrides["target"] = [focus.model_dump() for focus in target]
     recipe = _located(_validated(fields, overrides, file), folder_for)
     entries = []
     for entry, alone in zip(recipe.domains, recipe.per_domain(), strict=False):

@@ -115,4 +115,6 @@ def _fixed(recipe: dict[str, Json]) -> dict[str, Json]:
 
 
 def _change(setting: str, before: Json, after: Json) -> str:
+    if setting == "target":  # too long to read
+        return "it is aimed at another target" if before else "it has no target"
     return f"{setting} was {json.dumps(before)} and is now {json.dumps(after)}"

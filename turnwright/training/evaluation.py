@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnwright.errors import InputError, TurnwrightError
+from turnwright.generators.outlines import outlines
 from turnwright.models.casting import check_cast, open_cast
 from turnwright.models.chat import ChatModel, Prompt, Reply
+from turnwright.models.coaching import coached
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.recipes import Source
@@ -104,7 +106,7 @@ class Evaluator:
             async def played(job: tuple[Task, int]) -> _Played:
                 nonlocal done
                 episode = await self._arena.opened(job[0], user)
-                await play(episode, _policy(cast.agent, settings, job[1], interrupt))
+                await play(episode, _policy(coached(cast.agent, settings.coaching), settings, job[1], interrupt))
                 done += 1
                 progress.update(done, total, f"Played {done:,} of {total:,}")
                 return _judged(episode.now)
@@ -116,6 +118,8 @@ class Evaluator:
                 id=task.id,
                 kinds=tuple(request.kind for request in task.requests),
                 trials=tuple(one.trial for one in episodes[position * k : (position + 1) * k]),
+                domain=task.domain,
+                outlines=tuple(outlines(task.requests)),
             )
             for position, task in enumerate(self._tasks)
         ]
@@ -159,6 +163,7 @@ def _policy(model: ChatModel | None, settings: EvalSettings, trial: int, interru
 
 def _judged(now: Situation) -> _Played:
     made = Counter(one.call.request for one in own_calls(now))
+    faults = [fault for fault in now.faults if fault.blame == "agent"]
     trial = Trial(
         passed=bool(rewards.outcome(now)),
         reward=rewards.reward(now),
@@ -166,6 +171,7 @@ def _judged(now: Situation) -> _Played:
         reached=now.position + 1,
         over_called=any(count > len(gold_calls(now.task.requests[position])) for position, count in made.items()),
         spoiled_by=rewards.spoiled_by(now),
+        checks=tuple(dict.fromkeys(fault.check for fault in faults if fault.turn == faults[0].turn)),
     )
     findings = [finding for finding in now.findings if finding.turn not in now.staged]
     failure = Failure(task_id=now.task.id, messages=now.messages, findings=tuple(findings))

@@ -26,6 +26,7 @@ class EvalSettings(EpisodeSettings):
     trials: int = Field(default=4, ge=1, le=1000, description="Episodes of each task: the k of pass^k.")
     against: str | None = Field(default=None, description="Another model, or the file of an earlier result.")
     out: str | None = Field(default=None, description="The result's file. Default: one in the run's evals/.")
+    coaching: str = Field(default="", description="Instructions that the model sees after the system message.")
 
 
 class TrainSettings(Record):
