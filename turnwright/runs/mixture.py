@@ -2,7 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import dataclass
 
 from turnwright.domains.domain import Domain
@@ -12,12 +15,14 @@ from turnwright.generators.producer import Producer
 from turnwright.models.casting import check_cast
 from turnwright.models.chat import Cast
 from turnwright.runs.vllm.plan import Plan, plan_servers
+from turnwright.schemas.base import Json, digest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Outcome, Progress
 
 log = logging.getLogger(__name__)
 
 _CYCLE = 10_000  # indices, after which the order of the domains repeats
+_shared: ContextVar[dict[str, Json] | None] = ContextVar("graphs", default=None)
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,7 @@ class Mixture:
         for domain, own, share, graph in zip(
             domains, recipe.per_domain(), recipe.shares, graphs or [None] * len(domains), strict=True
         ):
-            if graph is None:
-                log.info("Finding how the %d tools of %s depend on each other", len(domain.tools), domain.name)
-                graph = build_graph(domain, own.embedding_model, own.recordings)
+            graph = graph or _graph_of(domain, own)
             own = own.model_copy(update={"base_url": own.base_url or hosted})  # a served model has other defaults
             self.parts.append(Part(domain, share, graph, producer := Producer(domain, graph, own)))
             for note in producer.notes:
@@ -75,6 +78,27 @@ class Mixture:
         producer = self.parts[part].producer
         outcome = await producer.play(cycle * self._per_cycle[part] + turn, cast, resume, record, retry)
         return outcome.model_copy(update=ours)
+
+
+@contextmanager
+def sharing_graphs() -> Iterator[None]:
+    """For several runs of one recipe: each domain's graph is built once."""
+    token = _shared.set({} if (outer := _shared.get()) is None else outer)
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def _graph_of(domain: Domain, recipe: Recipe) -> ToolGraph:
+    shared = _shared.get()
+    if shared and (known := shared.get(digest(domain.name, domain.fingerprint))):
+        return ToolGraph.from_json(deepcopy(known))
+    log.info("Finding how the %d tools of %s depend on each other", len(domain.tools), domain.name)
+    graph = build_graph(domain, recipe.embedding_model, recipe.recordings)
+    if shared is not None:
+        shared[digest(domain.name, domain.fingerprint)] = deepcopy(graph.to_json())
+    return graph
 
 
 def _turns(shares: Sequence[float]) -> list[tuple[int, int]]:

@@ -63,11 +63,15 @@ class Round(Section):
     gain: Scores | None = Field(default=None, description="Over the model that it was trained from, paired by task.")
     promoted: bool | None = None
 
+    @property
+    def aimed(self) -> float:
+        """The share of new tasks that is aimed, averaged over the domains that have a target."""
+        return sum(focus.share for focus in self.target) / max(len({focus.domain for focus in self.target}), 1)
+
 
 class Verdict(Section):
     """The test split, which is played when the rounds are over."""
 
-    rounds: int
     first: Scores
     last: Scores
     gain: Scores

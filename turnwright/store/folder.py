@@ -109,8 +109,8 @@ class RunFolder:
             raise InputError(f"{self.path / name} is damaged. `turnwright verify {self.path}` says how.") from error
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the folder's only writer. If no run is begun meanwhile, the folders made for the lock go again."""
+    def locked(self, kept_for: Path | None = None) -> Iterator[None]:
+        """Be the folder's only writer. If it gets no manifest, or no `kept_for`, what was made for the lock goes."""
         made = [folder for folder in (self._private, *self._private.parents) if not folder.exists()]
         self._private.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._private / "lock", blocking=False)
@@ -121,7 +121,7 @@ class RunFolder:
         try:
             yield
         finally:
-            if not self.manifest_path.exists():
+            if not (kept_for or self.manifest_path).exists():
                 with suppress(OSError):
                     self.index_path.unlink(missing_ok=True)
                     Path(lock.lock_file).unlink()

@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from turnwright.domains.files import read_document
 from turnwright.errors import InputError
 from turnwright.schemas.base import digest
+from turnwright.schemas.evolution import Evolution
 from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER, Evaluation, Training
 from turnwright.store.atomic import write_text
 
-Result = TypeVar("Result", Evaluation, Training)
+Result = TypeVar("Result", Evaluation, Training, Evolution)
 
 
 def evaluations(run: Path) -> list[Evaluation]:

@@ -1,6 +1,7 @@
 """The Jinja templates of the card and the report."""
 
 from functools import cache
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,6 +13,10 @@ MAX_CHARACTERS = 4000
 
 def render(template: str, /, **values: object) -> str:
     return _environment(template.endswith(".html.jinja")).get_template(template).render(summary=summary, **values)
+
+
+def asset(name: str) -> str:
+    return (files("turnwright.store") / "templates" / "report" / name).read_text("utf-8")
 
 
 def clipped(text: str) -> str:

@@ -8,14 +8,18 @@ import base64
 import hashlib
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Callable
-from importlib.resources import files
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+
+from pydantic import ValidationError
 
 from turnwright.errors import InputError
 from turnwright.schemas.base import to_text
 from turnwright.schemas.manifest import Manifest
+from turnwright.schemas.settings.tasks import Focus
 from turnwright.store import results
 from turnwright.store.atomic import write_text
 from turnwright.store.cleaned import is_cleaned_copy
@@ -25,7 +29,7 @@ from turnwright.store.report.conversations import viewer_data
 from turnwright.store.report.graphs import graph_data
 from turnwright.store.report.measures import measure
 from turnwright.store.report.sampling import scan
-from turnwright.store.templating import render
+from turnwright.store.templating import asset, render
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +58,7 @@ def render_report(folder: RunFolder, manifest: Manifest) -> str:
     graphs = optional("tool graph", lambda _: graph_data(folder, manifest))
     evaluations = optional("evaluations", results.evaluations)
     trainings = optional("trainings", results.trainings)
-    script = "".join(map(_asset, ("elements.js", "graph.js", "transcript.js", "viewer.js")))
+    script = "".join(map(asset, ("elements.js", "graph.js", "transcript.js", "viewer.js")))
     return render(
         "report/page.html.jinja",
         manifest=manifest,
@@ -63,6 +67,7 @@ def render_report(folder: RunFolder, manifest: Manifest) -> str:
         kept=measure(kept),
         rejected=measure(rejected),
         shown=len(viewer["conversations"]),
+        aims=_aims(manifest),
         has_graph=bool(graphs),
         evaluations=evaluations[::-1],
         trainings=trainings[::-1],
@@ -72,11 +77,15 @@ def render_report(folder: RunFolder, manifest: Manifest) -> str:
         to_text=to_text,
         # With no `<`, the data can neither close its element nor open a comment in it.
         data=json.dumps(viewer | {"graphs": graphs}, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
-        style=_asset("page.css") + _asset("viewer.css"),
+        style=asset("page.css") + asset("viewer.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _asset(name: str) -> str:
-    return (files("turnwright.store") / "templates" / "report" / name).read_text("utf-8")
+def _aims(manifest: Manifest) -> list[tuple[str, float]]:
+    shares: defaultdict[str, float] = defaultdict(float)
+    with suppress(ValidationError, TypeError):  # a manifest's recipe is anybody's word
+        for focus in map(Focus.model_validate, manifest.recipe.get("target", ())):
+            shares[f"{focus.domain}: " * bool(manifest.domains) + (focus.reason or focus.requests[-1])] += focus.share
+    return sorted(shares.items(), key=lambda pair: -pair[1])

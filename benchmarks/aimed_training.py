@@ -1,0 +1,69 @@
+"""Whether a round of aimed data teaches more than as much uniform data, for a tiny model trained from scratch.
+
+python benchmarks/aimed_training.py FOLDER      Run it again to resume.
+"""
+
+import argparse
+from pathlib import Path
+from statistics import fmean
+
+from no_prefect import no_prefect
+from steps import evaluated, generated, shown, trained
+from tiny_model import make_tiny_model
+
+from turnwright.api.evolving import evolve
+from turnwright.runs.mixture import sharing_graphs
+from turnwright.training.scores import compared, summed_up, task_values
+
+DOMAIN = str(Path(__file__).with_name("toy_domain.py").resolve())
+TASKS = {
+    "model": "none",
+    "kinds": {"direct": 5, "question": 3, "clarify": 1, "parallel": 1},
+    "requests": {"max": 1},
+    "splits": {"train": 0.7, "validation": 0.1, "test": 0.2},
+    "embedding_model": "none",
+}
+FULL = {"lora_rank": 0, "batch_size": 16, "micro_batch_size": 16, "max_length": 512}
+SAMPLING = {"temperature": 0.7, "max_tokens": 64}
+# The arms differ only in their aim. Each round's model is scored, whether or not it was promoted.
+ROUND = {"rounds": 1, "n": 160, "trials": 3, "validation": 1, "test": 0, "warm_up": 0}
+ROUND["train"] = FULL | {"max_steps": 60, "save_steps": 60, "learning_rate": 2e-3, "gradient_checkpointing": False}
+ARMS = {"aimed": {"probe": 60}, "uniform": {"probe": 1, "aimed_share": 0}}
+
+
+def main(folder: Path) -> None:
+    run = generated(DOMAIN, folder / "run", 600, **TASKS)
+    if not (folder / "random/model.safetensors").exists():
+        make_tiny_model(run, folder / "random", width=64, layers=2, vocabulary=900)
+    settings = FULL | {"max_steps": 500, "learning_rate": 5e-3, "save_steps": 250}
+    start = trained("sft", run, folder / "random", folder / "start", DOMAIN, **settings)
+
+    def scored(model: Path, name: str):
+        result = evaluated(run, model, folder / f"{name}.json", DOMAIN, trials=2, **SAMPLING)
+        kinds = ", ".join(f"{kind} {100 * one.pass_1:.0f} (of {one.tasks})" for kind, one in result.kinds.items())
+        print(f"{name}: pass^1 {shown(result, 'pass^1')} on {result.tasks} test tasks; {kinds}", flush=True)
+        return result
+
+    scored(start, "start")
+    gains = {}
+    for seed in range(3):
+        results = {}
+        for arm, own in ARMS.items():
+            out = folder / f"{arm}-{seed}"
+            pool = evolve(DOMAIN, student=start, out=out, seed=seed, **TASKS | SAMPLING | ROUND | own)["rounds"][0]
+            results[arm] = scored(out / "round-1/model", out.name)
+            found = [f"{one['name']} ({one['in_data']:.0%})" for one in pool["pool"] if one["recurring"]]
+            print(f"  recurring, with its share of the data: {', '.join(found) or 'none'}")
+        print(f"seed {seed}, aimed less uniform: {shown(compared(*results.values()), 'pass^1', sign='+')}", flush=True)
+        for ours, theirs in zip(*(result.by_task for result in results.values()), strict=True):
+            if (aimed := task_values(ours, 2)) and (uniform := task_values(theirs, 2)):
+                gains.setdefault(ours.id, []).append(aimed["pass^1"] - uniform["pass^1"])
+    mean = summed_up([{"pass^1": fmean(values)} for values in gains.values()], paired=True)
+    print(f"mean over seeds, aimed less uniform: {shown(mean, 'pass^1', sign='+')}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    with no_prefect(), sharing_graphs():
+        main(parser.parse_args().folder.resolve())

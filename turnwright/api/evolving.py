@@ -1,0 +1,93 @@
+"""Closing the loop: rounds of aimed data and training."""
+
+import threading
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from turnwright.api import generating, training
+from turnwright.domains.domain import Domain
+from turnwright.errors import InputError, TurnwrightError
+from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.privacy import public_text
+from turnwright.runs.recipes import Source, domains_of, read_recipe
+from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.settings.evolving import Rounds
+
+if TYPE_CHECKING:
+    from turnwright.training.evolving.rounds import Commands, Evolver
+
+_RESUMING = "The same command goes on from here."
+
+
+def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
+    """Start, resume or extend the evolution in the folder `out`, and return what its evolution.json holds.
+
+    Takes what `generate` takes, and each key under the recipe's `evolve` as well. `student` is the model to train, and
+    `n` is each round's conversations. In the result, `model` is the best model, and `report` the page.
+    """
+    own = {key: settings.pop(key) for key in Rounds.model_fields if key in settings}
+    recipe = read_recipe(source, settings)
+    if own:
+        recipe = read_recipe(source, settings | {"evolve": recipe.evolve.model_dump() | own})
+
+    from turnwright.flows.evolution import run_evolution_flow
+    from turnwright.runs.mixture import sharing_graphs
+    from turnwright.runs.resuming import stamp_of
+    from turnwright.store.evolution import EvolutionFolder
+    from turnwright.training.evolving.resuming import opened
+    from turnwright.training.evolving.rounds import Evolver
+
+    _check(recipe)
+    folder = EvolutionFolder(Path(recipe.out or "").expanduser().absolute())
+
+    def work(interrupt: threading.Event) -> dict[str, Any]:
+        folder.read()  # before the lock, so that a refused folder is not touched
+        stamp = stamp_of(*domains_of(source, recipe))
+        with folder.locked(), sharing_graphs():
+            evolver = Evolver(recipe, folder, opened(folder, recipe, stamp), _commands(source, recipe))
+            evolver.save()
+            try:
+                run_evolution_flow(evolver, interrupt)
+            except (TurnwrightError, KeyboardInterrupt) as error:
+                _stopped(evolver, error)
+                raise
+        places = {"model": evolver.model(evolver.record.best), "report": str(folder.report_path)}
+        return evolver.record.model_dump(mode="json") | places
+
+    return training.interruptible(work)
+
+
+def _check(recipe: Recipe) -> None:
+    from turnwright.models.casting import check_cast
+    from turnwright.training.evolving import settings
+
+    settings.check(recipe)
+    try:
+        training.train_settings(recipe.evolve.method, recipe.evolve.train | {"model": "any", "out": "any"})
+    except InputError as error:
+        raise InputError(f"evolve.train: {error}") from None
+    check_cast(recipe if recipe.evolve.student_plays else recipe.model_copy(update={"student": None}))
+    check_cast(Recipe(domain="any", model=recipe.student))
+
+
+def _commands(source: Source, recipe: Recipe) -> "Commands":
+    from turnwright.training.evolving.rounds import Commands
+
+    # The recipe as it was read, so that editing its file doesn't change an evolution that is running.
+    origin = source if isinstance(source, Domain) else recipe
+    train = partial(training.train, recipe.evolve.method, domain=origin)
+    return Commands(
+        generate=lambda settings: generating.generate(origin, **settings),
+        evaluate=lambda run, settings: training.evaluate(run, domain=origin, **settings),
+        train=lambda run, settings: train(run, **settings),
+    )
+
+
+def _stopped(evolver: "Evolver", error: BaseException) -> None:
+    is_asked_for = isinstance(error, KeyboardInterrupt | Interrupted)
+    with suppress(TurnwrightError):  # the first failure is the one to tell
+        evolver.save(status="stopped", reason=f"Interrupted. {_RESUMING}" if is_asked_for else public_text(str(error)))
+    if is_asked_for:
+        raise KeyboardInterrupt(f"Interrupted. {_RESUMING}") from None

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+from typer import Option
+
+from turnwright.cli import options
+from turnwright.cli.streams import explaining_failures, print_json, showing_progress
+
+
+def evolve(
+    domain: options.Source,
+    student: Annotated[str | None, Option(metavar="NAME", help="The model or folder to train.")] = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="The folder for its data, models and report.")] = None,
+    rounds: Annotated[int | None, Option(metavar="R", help="Default: 3.")] = None,
+    n: Annotated[int | None, Option("-n", metavar="N", help="Conversations a round. Default: 100.")] = None,
+    method: Annotated[str | None, Option(metavar="sft|dpo|grpo", help="Default: sft.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME|none", help="The teacher, or none for the plan. Default: as for generate.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    seed: options.Seed = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a model in rounds, on data aimed at its failures. Run it again to resume, or with more --rounds."""
+    settings = options.given(**{key: value for key, value in locals().items() if key not in ("domain", "as_json")})
+    with explaining_failures():
+        from turnwright.api import evolving
+
+        with showing_progress():
+            document = evolving.evolve(domain, **settings)
+
+        from turnwright.cli import display
+        from turnwright.schemas.evolution import Evolution
+        from turnwright.store.rounds import evolution_tables
+
+        if as_json:
+            print_json(document)
+        console, evolution = display.console(stderr=as_json), Evolution.model_validate(document)
+        for table in evolution_tables(evolution):
+            display.print_table(console, table)
+        best = "The best model is in" if evolution.best else "No round improved on the student,"
+        display.print_line(console, f"\n{best} {document['model']}. The rounds are in {document['report']}.")

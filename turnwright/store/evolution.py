@@ -1,0 +1,69 @@
+"""The folder of an evolution. Each part of it is an ordinary run, result or model."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from turnwright.errors import InputError
+from turnwright.schemas.evolution import Evolution
+from turnwright.schemas.results import EVALS_FOLDER
+from turnwright.store.atomic import write_text
+from turnwright.store.folder import RunFolder
+from turnwright.store.results import read_result
+
+
+class EvolutionFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.file, self.report_path = path / "evolution.json", path / "report.html"
+        self.validation, self.test, self.best_model = path / "validation", path / "test", path / "model"
+
+    def probe(self, number: int) -> Path:
+        return self._round(number) / "probe"
+
+    def data(self, number: int) -> Path:
+        return self._round(number) / "data"
+
+    def model(self, number: int) -> Path:
+        return self._round(number) / "model"
+
+    def draft_coaching(self, number: int) -> Path:
+        return self._round(number) / "coaching.txt"
+
+    def result(self, run: Path, name: str) -> Path:
+        return run / EVALS_FOLDER / f"{name}.json"
+
+    def read(self) -> Evolution | None:
+        """None if there is room to begin one."""
+        if self.file.is_file():
+            return read_result(self.file, Evolution)
+        if not RunFolder(self.path).is_vacant():
+            raise InputError(f"{self.path} is not empty, and holds no evolution to resume. Choose another --out.")
+        return None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(RunFolder(self.path).locked(kept_for=self.file))
+            except OSError as error:
+                raise InputError(f"Can't write to {self.path}: {error.strerror}.") from error
+            yield
+
+    def save(self, evolution: Evolution) -> None:
+        write_text(self.file, json.dumps(evolution.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n")
+
+    def tidy(self, evolution: Evolution) -> None:
+        """Drop the checkpoints of decided rounds, and point `model` at the best."""
+        for one in (one for one in evolution.rounds if one.promoted is not None):
+            shutil.rmtree(self.model(one.number) / "checkpoints", ignore_errors=True)
+        with suppress(OSError):  # not every file system has links
+            if self.best_model.is_symlink():
+                self.best_model.unlink()
+            if evolution.best:
+                self.best_model.symlink_to(self.model(evolution.best).relative_to(self.path), target_is_directory=True)
+
+    def _round(self, number: int) -> Path:
+        return self.path / f"round-{number}"

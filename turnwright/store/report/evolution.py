@@ -1,0 +1,30 @@
+"""An evolution's report.html: its rounds, each with a link to the reports of its runs. It has no script."""
+
+from pathlib import Path
+
+from turnwright.schemas.base import to_text
+from turnwright.schemas.evolution import Evolution
+from turnwright.store import rounds
+from turnwright.store.atomic import write_text
+from turnwright.store.evolution import EvolutionFolder
+from turnwright.store.folder import RunFolder
+from turnwright.store.templating import asset, render
+
+
+def write_evolution_report(folder: EvolutionFolder, evolution: Evolution) -> None:
+    write_text(folder.report_path, render_evolution_report(folder, evolution))
+
+
+def render_evolution_report(folder: EvolutionFolder, evolution: Evolution) -> str:
+    def links(**runs: Path) -> dict[str, str]:
+        pages = {name: RunFolder(run).report_path for name, run in runs.items()}
+        return {name: page.relative_to(folder.path).as_posix() for name, page in pages.items() if page.exists()}
+
+    return render(
+        "report/evolution.html.jinja",
+        evolution=evolution,
+        links={n: links(probe=folder.probe(n), data=folder.data(n)) for n in range(1, len(evolution.rounds) + 1)},
+        rounds=rounds,
+        to_text=to_text,
+        style=asset("page.css") + asset("rounds.css"),
+    )

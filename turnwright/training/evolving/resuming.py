@@ -1,0 +1,42 @@
+"""Whether a command may go on with the evolution in a folder, and the record that it starts from."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterator
+
+from turnwright.errors import InputError
+from turnwright.schemas.evolution import Evolution
+from turnwright.schemas.manifest import DomainStamp
+from turnwright.schemas.recipe import Recipe
+from turnwright.store.evolution import EvolutionFolder
+from turnwright.store.results import public_name
+from turnwright.training.evolving.settings import FIXED, public_settings
+
+
+def opened(folder: EvolutionFolder, recipe: Recipe, domain: DomainStamp) -> Evolution:
+    """Call it with the folder locked."""
+    name, settings = public_name(recipe.student or ""), public_settings(recipe)
+    fresh = Evolution(id=uuid.uuid4().hex, domain=domain, student=name, settings=settings)
+    if not (saved := folder.read()):
+        return fresh
+    if not saved.baseline:  # nothing has been scored, so a failed first try doesn't block the corrected command
+        if any(_differences(saved, fresh)):
+            shutil.rmtree(folder.validation, ignore_errors=True)
+        return fresh
+    if differences := [*_differences(saved, fresh)]:
+        raise InputError(
+            f"{folder.path} holds another evolution: {'; '.join(differences)}. Nothing was changed. "
+            "Go back to what it had, or choose another --out."
+        )
+    if saved.best and not (folder.model(saved.best) / "training.json").is_file():
+        raise InputError(f"{folder.path} has lost its best model, {folder.model(saved.best)}, so it can't go on.")
+    return saved.model_copy(update={"settings": settings, "status": "running", "reason": None})
+
+
+def _differences(saved: Evolution, fresh: Evolution) -> Iterator[str]:
+    if saved.domain != fresh.domain:
+        yield "the domain changed"
+    for key in FIXED:
+        if (before := saved.settings.get(key, fresh.settings[key])) != fresh.settings[key]:
+            yield f"{key} was {json.dumps(before)} and is now {json.dumps(fresh.settings[key])}"

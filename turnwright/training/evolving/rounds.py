@@ -1,0 +1,185 @@
+"""The rounds. Every step leaves its result in the folder, and is skipped or resumed when the command is run again.
+
+Fresh tasks of the train split say what to aim at, and the validation split says what to keep. The test split is first
+played when the rounds are over, and nothing reads its result.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from turnwright.generators.outlines import outlines
+from turnwright.generators.weaknesses import pool
+from turnwright.generators.weaknesses.cases import Case, cases_of
+from turnwright.generators.weaknesses.diagnosis import groups
+from turnwright.runs.endings import Unfinished, writing
+from turnwright.schemas.base import Json, Split, digest, seed_of
+from turnwright.schemas.evolution import Evolution, Revision, Round, Verdict, Weakness
+from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.results import Evaluation, Scores
+from turnwright.store.atomic import write_text
+from turnwright.store.evolution import EvolutionFolder
+from turnwright.store.folder import RunFolder
+from turnwright.store.report.evolution import write_evolution_report
+from turnwright.store.results import read_result
+from turnwright.training.evolving import settings
+from turnwright.training.evolving.coaching import revised, teacher_of
+from turnwright.training.scores import compared
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Commands:
+    """`generate`, `eval` and `train`, each of which resumes from its own files."""
+
+    generate: Callable[[settings.Settings], object]
+    evaluate: Callable[[Path, settings.Settings], object]
+    train: Callable[[Path, settings.Settings], object]
+
+
+class Evolver:
+    def __init__(self, recipe: Recipe, folder: EvolutionFolder, record: Evolution, commands: Commands) -> None:
+        self._recipe, self._folder, self._commands = recipe, folder, commands
+        self.record = record
+
+    @property
+    def numbers_left(self) -> range:
+        return range(sum(one.promoted is not None for one in self.record.rounds) + 1, self._recipe.evolve.rounds + 1)
+
+    def model(self, number: int) -> str:
+        assert self._recipe.student
+        return str(self._folder.model(number)) if number else self._recipe.student
+
+    def save(self, **changes: Json) -> None:
+        self.record = self.record.model_copy(update=changes)
+        with writing():
+            self._folder.save(self.record)
+            self._folder.tidy(self.record)
+            write_evolution_report(self._folder, self.record)
+
+    def begin(self) -> None:
+        if not self.record.baseline:
+            log.info("Scoring the student on the validation split")
+            self._held_out(self._folder.validation, "validation", self._recipe.evolve.validation)
+            self.save(baseline=_scores(self._scored(0, self._folder.validation, "validation")))
+
+    def play_round(self, number: int) -> None:
+        recipe, folder, start = self._recipe, self._folder, self.record.best
+        if len(self.record.rounds) < number:
+            log.info("Round %d: looking for failures", number)
+            self.save(rounds=(*self.record.rounds, self._planned(number)))
+        if (plan := self.record.rounds[-1]).conversations is None:
+            log.info("Round %d: generating", number)
+            data = folder.data(number)
+            self._commands.generate(settings.for_data(recipe, data, plan, self.model(start), self._coaching()))
+            self._update(conversations=RunFolder(data).read_manifest().counts.kept, pool=_counted(plan.pool, data))
+        if not folder.result(folder.validation, f"round-{number}").exists():
+            log.info("Round %d: training", number)
+            own = settings.for_training(recipe, number, self.model(start), folder.model(number))
+            self._commands.train(folder.data(number), own)
+        before, after = (self._scored(which, folder.validation, "validation") for which in (start, number))
+        promoted = improves(gain := compared(after, before), recipe.evolve.min_gain)
+        self.record = self.record.model_copy(update={"test": None} if promoted else {})
+        self._update(validation=_scores(after), gain=_scores(gain), promoted=promoted)
+        verdict = "promoted" if promoted else "not promoted"
+        log.info("Round %d: pass^1 went from %.3f to %.3f, so it is %s", number, before.pass_1, after.pass_1, verdict)
+
+    def finish(self) -> None:
+        run, best = self._folder.test, self.record.best
+        if self._recipe.evolve.test and best and not self.record.test:
+            log.info("Scoring the first and the last model on the test split")
+            self._held_out(run, "test", self._recipe.evolve.test)
+            first, last = (self._scored(number, run, "test") for number in (0, best))
+            self.save(test=Verdict(first=_scores(first), last=_scores(last), gain=_scores(compared(last, first))))
+        self.save(status="complete", reason=None)
+
+    def _planned(self, number: int) -> Round:
+        recipe, run = self._recipe, self._folder.probe(number)
+        earlier = self.record.rounds[-1].pool if self.record.rounds else ()
+        self._tasks(run, settings.for_probe(recipe, run, number, pool.retest(earlier)))
+        cases = cases_of(probe := self._scored(self.record.best, run, "train"))
+        members, retired = pool.renewed(earlier, cases, recipe.evolve, number)
+        return Round(
+            number=number,
+            probe=_scores(probe),
+            groups=tuple(groups(cases)),
+            pool=tuple(members),
+            retired=tuple(retired),
+            target=pool.aim(members, recipe.evolve.aimed_share, settings.aimed_length(recipe, number)),
+            helpful_errors=max(settings.ease(recipe, number), recipe.helpful_errors),
+            revision=self._revision(number) if recipe.evolve.revise_coaching else None,
+        )
+
+    def _coaching(self) -> str:
+        kept = [one.revision.text for one in self.record.rounds if one.revision and one.revision.kept]
+        return kept[-1] if kept else self._recipe.coaching
+
+    def _revision(self, number: int) -> Revision | None:
+        """Written from the teacher's failures on the probe, and judged on validation tasks, which it never read."""
+
+        def taught(run: Path, split: Split, coaching: str) -> Evaluation:
+            own = teacher_of(self._recipe) | {"coaching": coaching}
+            return self._played(run, split, f"teacher-{digest(own)[:8]}", own)
+
+        old, draft = self._coaching(), self._folder.draft_coaching(number)
+        if not draft.exists():
+            failures, seed = taught(self._folder.probe(number), "train", old), seed_of(self._recipe.seed, number)
+            text = asyncio.run(revised(self._recipe, old, failures, seed))
+            with writing():
+                write_text(draft, text)
+        if (new := draft.read_text("utf-8")) == old:
+            return None
+        before, after = (taught(self._folder.validation, "validation", text) for text in (old, new))
+        rises = (compared(after, before).pass_1 or 0) > self._recipe.evolve.min_gain
+        return Revision(text=new, before=before.pass_1 or 0, after=after.pass_1 or 0, kept=rises)
+
+    def _held_out(self, run: Path, split: Split, n: int) -> None:
+        self._tasks(run, settings.for_tasks(self._recipe, run, split, n))
+
+    def _tasks(self, run: Path, own: settings.Settings) -> None:
+        """A set of tasks is final once it has been played. A small split may run out of different ones."""
+        if any(self._folder.result(run, "any").parent.glob("*.json")):
+            return
+        try:
+            self._commands.generate(own)
+        except Unfinished as error:
+            counts = error.manifest.counts
+            repeats = sum(count for reason, count in counts.rejection_reasons.items() if "duplicate" in reason)
+            if not 0 < counts.kept < repeats:
+                raise
+            log.warning("%s holds only %d different tasks, of the %d that were asked for.", run, counts.kept, own["n"])
+
+    def _scored(self, number: int, run: Path, split: Split) -> Evaluation:
+        return self._played(run, split, f"round-{number}", {"model": self.model(number)})
+
+    def _played(self, run: Path, split: Split, name: str, own: settings.Settings) -> Evaluation:
+        if not (file := self._folder.result(run, name)).exists():
+            self._commands.evaluate(run, settings.for_evaluation(self._recipe, split) | own | {"out": str(file)})
+        return read_result(file, Evaluation)
+
+    def _update(self, **changes: Json) -> None:
+        self.save(rounds=(*self.record.rounds[:-1], self.record.rounds[-1].model_copy(update=changes)))
+
+
+def improves(gain: Scores, min_gain: float) -> bool:
+    """The reward breaks a tie, as between two models that pass nothing yet."""
+    passes, reward = gain.pass_1 or 0, gain.reward or 0
+    return passes > min_gain or (passes == min_gain == 0 and reward > 0)
+
+
+def _scores(scores: Scores) -> Scores:
+    return Scores.model_validate(scores.model_dump(include=set(Scores.model_fields)))
+
+
+def _counted(members: Sequence[Weakness], run: Path) -> tuple[Weakness, ...]:
+    folder, holding, tasks = RunFolder(run), [0] * len(members), 0
+    for _, task in folder.with_tasks(folder.read_manifest()):
+        whole, tasks = outlines(task.requests), tasks + 1
+        cases = [Case(task.domain, whole[: place + 1]) for place in range(len(whole))]
+        holding = [count + any(case.holds(one) for case in cases) for count, one in zip(holding, members, strict=True)]
+    return tuple(
+        one.model_copy(update={"in_data": round(count / tasks, 4)}) for count, one in zip(holding, members, strict=True)
+    )

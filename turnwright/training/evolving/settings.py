@@ -1,0 +1,114 @@
+"""From an evolution's recipe to the settings of each of its runs, evaluations and trainings."""
+
+from collections.abc import Collection, Sequence
+from math import ceil
+from pathlib import Path
+
+from turnwright.errors import InputError
+from turnwright.models.casting import choices
+from turnwright.runs.privacy import public_recipe, public_text
+from turnwright.schemas.base import Json, Split, seed_of
+from turnwright.schemas.evolution import Round
+from turnwright.schemas.recipe import TASK_FIELDS, Recipe
+from turnwright.schemas.settings.evolving import EvolveSettings
+from turnwright.schemas.settings.models import NO_MODEL
+from turnwright.schemas.settings.playing import PlaySettings
+from turnwright.schemas.settings.running import RunSettings
+from turnwright.schemas.settings.scheduling import ScheduleSettings
+from turnwright.schemas.settings.tasks import Focus
+from turnwright.store.mirror import is_url
+
+Settings = dict[str, Json]
+
+# Scores from different rounds are compared, so these can't change between them.
+FIXED = (*TASK_FIELDS, "student", "temperature", "max_tokens", "evolve.validation", "evolve.test", "evolve.trials")
+_SET_BY_THE_ROUND = ("model", "out", "base_url")
+_ABOUT_CONVERSATIONS = {
+    *(key for part in (PlaySettings, EvolveSettings, RunSettings, ScheduleSettings) for key in part.model_fields),
+    "judge",
+} - {"review", "concurrency"}
+
+
+def check(recipe: Recipe) -> None:
+    """Refuse now what would otherwise fail after hours."""
+    rounds, has_teacher = recipe.evolve, recipe.model != NO_MODEL and recipe.agent != "scripted"
+    own = next((key for key in _SET_BY_THE_ROUND if key in rounds.train), None)
+    problems = {
+        "Say which folder the evolution goes in, with --out or the recipe key `out`.": not recipe.out,
+        "An evolution holds models, so its folder must be on this machine.": is_url(recipe.out or ""),
+        "Name the model to train, with --student or the recipe key `student`.": not recipe.student,
+        "Each round loads the student's new weights itself, so leave out `student_base_url`.": recipe.student_base_url,
+        "Each round sets its own `target` and `only_split`, so leave them out.": recipe.target or recipe.only_split,
+        f"Each round sets evolve.train.{own} itself, so leave it out.": own,
+        "`splits` must give the train and validation splits a share each.": not (
+            recipe.splits.get("train") and recipe.splits.get("validation")
+        ),
+        "`splits` gives the test split no share. Give it one, or set evolve.test to 0.": rounds.test
+        and not recipe.splits.get("test"),
+        "DPO learns from a model's wrong turns. Name a teacher with `model`, or set evolve.student_plays.": (
+            rounds.method == "dpo" and not (has_teacher or rounds.student_plays)
+        ),
+        "evolve.revise_coaching needs a teacher that decides its own calls. Name one with `model` or `base_url`.": (
+            rounds.revise_coaching
+            and not (has_teacher and (recipe.model or recipe.base_url) and recipe.agent != "guided")
+        ),
+        "GRPO plays its own episodes, so evolve.student_plays and evolve.revise_coaching don't apply to it.": (
+            rounds.method == "grpo" and (rounds.student_plays or rounds.revise_coaching)
+        ),
+    }
+    if problem := next((text for text, stands in problems.items() if stands), None):
+        raise InputError(problem)
+
+
+def public_settings(recipe: Recipe) -> Settings:
+    rounds = recipe.evolve.model_dump(mode="json")
+    rounds["train"] = {key: public_text(v) if isinstance(v, str) else v for key, v in rounds["train"].items()}
+    return public_recipe(recipe) | {f"evolve.{key}": value for key, value in rounds.items()}
+
+
+def ease(recipe: Recipe, number: int) -> float:
+    """The curriculum: 1 in the first round, and 0 once the warm-up is over."""
+    return max(1 - (number - 1) / recipe.evolve.warm_up, 0) if recipe.evolve.warm_up else 0
+
+
+def aimed_length(recipe: Recipe, number: int) -> int:
+    return ceil(recipe.requests.max - ease(recipe, number) * (recipe.requests.max - 1))
+
+
+def for_tasks(recipe: Recipe, out: Path, split: Split, n: int, **others: Json) -> Settings:
+    """A run that is only there to be played again, so no model words it."""
+    own = {"out": str(out), "n": n, "only_split": split, "agent": "scripted", "user": "scripted", "helpful_errors": 0}
+    return _keys(recipe, _ABOUT_CONVERSATIONS) | own | others
+
+
+def for_probe(recipe: Recipe, out: Path, number: int, target: Sequence[Focus]) -> Settings:
+    seed = seed_of(recipe.seed, "probe", number)
+    return for_tasks(recipe, out, "train", recipe.evolve.probe, seed=seed, target=target)
+
+
+def for_data(recipe: Recipe, out: Path, plan: Round, student: str, coaching: str) -> Settings:
+    own = {"seed": seed_of(recipe.seed, "data", plan.number), "target": plan.target}
+    own["helpful_errors"] = plan.helpful_errors
+    if recipe.evolve.method == "grpo":
+        return for_tasks(recipe, out, "train", recipe.n, **own)
+    own |= {"student": student if recipe.evolve.student_plays else None, "coaching": coaching}
+    return _keys(recipe, {"evolve", "schedule"}) | own | {"out": str(out), "only_split": "train"}
+
+
+def for_evaluation(recipe: Recipe, split: Split) -> Settings:
+    """The recipe's user plays if it is a served model that has a name. Otherwise the user is scripted."""
+    settings = recipe.model_dump(include={"temperature", "max_tokens", "concurrency"}, exclude_none=True)
+    if (user := choices(recipe)[1]) and user.urls and user.name:
+        settings |= {"user_model": user.name, "user_base_url": user.urls, "user_api_key_env": user.key_env}
+    return settings | {"split": split, "trials": recipe.evolve.trials, "seed": seed_of(recipe.seed, "play")}
+
+
+def for_training(recipe: Recipe, number: int, model: str, out: Path) -> Settings:
+    return {"seed": seed_of(recipe.seed, "train", number), **recipe.evolve.train, "model": model, "out": str(out)}
+
+
+def _keys(recipe: Recipe, defaulted: Collection[str]) -> Settings:
+    """Every key but the domain's, so that these override the whole of a recipe."""
+    plain = Recipe(domain="any")
+    given = recipe.model_copy(update={key: getattr(plain, key) for key in defaulted})
+    return given.model_dump(exclude={"domain", "domains"})
