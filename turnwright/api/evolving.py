@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from turnwright.api import generating, training
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError, TurnwrightError
-from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.interrupts import Interrupted, outside_event_loop
 from turnwright.runs.privacy import public_text
 from turnwright.runs.recipes import Source, domains_of, read_recipe
 from turnwright.schemas.recipe import Recipe
@@ -56,7 +56,7 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
         places = {"model": evolver.model(evolver.record.best), "report": str(folder.report_path)}
         return evolver.record.model_dump(mode="json") | places
 
-    return training.interruptible(work)
+    return outside_event_loop(work)
 
 
 def _check(recipe: Recipe) -> None:
@@ -65,7 +65,7 @@ def _check(recipe: Recipe) -> None:
 
     settings.check(recipe)
     try:
-        training.train_settings(recipe.evolve.method, recipe.evolve.train | {"model": "any", "out": "any"})
+        training.training_settings(recipe.evolve.method, None, recipe.evolve.train | {"model": "any", "out": "any"})
     except InputError as error:
         raise InputError(f"evolve.train: {error}") from None
     check_cast(recipe if recipe.evolve.student_plays else recipe.model_copy(update={"student": None}))
