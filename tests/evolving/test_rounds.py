@@ -156,3 +156,18 @@ def test_a_folder_that_holds_something_else_is_left_alone(student, tmp_path):
 def test_promotion(passes, reward, min_gain, expected):
     gain = Scores(tasks=9, pass_1=passes, pass_k=0, progress=0, reward=reward, over_calling=0, intervals={})
     assert improves(gain, min_gain) is expected
+
+
+def test_a_round_of_dpo_without_a_wrong_turn_is_passed_over(tmp_path):
+    own = {
+        "method": "dpo",
+        "student_plays": True,
+        "rounds": 1,
+        "n": 1,
+        "probe": 1,
+        "validation": 1,
+        "kinds": ["direct"],
+    }
+    student = weak_model(tmp_path / "flawless")
+    result = evolve("library", student=student, out=tmp_path / "out", **SMALL | own)
+    assert (result["status"], result["rounds"][0]["promoted"], result["model"]) == ("complete", False, student)

@@ -48,7 +48,7 @@ def failure_of(cases: Sequence[Case]) -> float:
 
 def promise(cases: Sequence[Case]) -> float:
     """How much there is to learn: most where rewards vary, and as much where every episode fails."""
-    return max(fmean(case.spread for case in cases), failure_of(cases) / 2)
+    return round(fmean(max(case.spread, case.failure / 2) if case.failure else 0 for case in cases), 4)
 
 
 def _in_one_domain(cases: Sequence[Case]) -> Iterator[Weakness]:
@@ -96,7 +96,7 @@ def _weakness(sort: Sort, name: str, cases: Sequence[Case], evidence: float = 0)
         requests=len(cases),
         failure=failure_of(cases),
         recurring=bool(evidence),
-        priority=round(evidence or promise(failed) * (failure_of(cases) if sort == "task" else 0.5), 4),
+        priority=evidence or promise(cases) / (2 if sort == "check" else 1),  # a check's cases are all failures
         spread=round(fmean(case.spread for case in cases), 4),
         checks=tuple(check for check, _ in checks.most_common(3)),
         examples=tuple(examples)[:EXAMPLES],

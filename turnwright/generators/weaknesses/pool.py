@@ -25,8 +25,7 @@ def renewed(
     for old in pool:
         own = [case for case in cases if case.holds(old)]
         if len(own) >= MIN_TO_JUDGE:
-            failure = failure_of(own)
-            measured = {"requests": len(own), "failure": failure, "priority": round(promise(own) * failure, 4)}
+            measured = {"requests": len(own), "failure": failure_of(own), "priority": promise(own)}
             old = old.model_copy(update=measured | {"recurring": False})
             if _is_mastered(old, settings):
                 retired.append(old)

@@ -76,6 +76,10 @@ class Evolver:
             data = folder.data(number)
             self._commands.generate(settings.for_data(recipe, data, plan, self.model(start), self._coaching()))
             self._update(conversations=RunFolder(data).read_manifest().counts.kept, pool=_counted(plan.pool, data))
+        if recipe.evolve.method == "dpo" and not RunFolder(folder.data(number)).read_manifest().counts.preferences:
+            log.warning("Round %d: no wrong turn gave a preference pair, so there is nothing to train on.", number)
+            self._update(promoted=False)
+            return
         if not folder.result(folder.validation, f"round-{number}").exists():
             log.info("Round %d: training", number)
             own = settings.for_training(recipe, number, self.model(start), folder.model(number))
