@@ -29,6 +29,7 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.runs.curation.contamination import contamination_for
     from turnwright.runs.curation.curator import measured
     from turnwright.runs.endings import Unfinished, conclude
+    from turnwright.runs.gates import extending
     from turnwright.runs.mixture import Mixture
     from turnwright.runs.resuming import new_manifest, resumed_manifest
     from turnwright.runs.setup import Setup, claim_folder, saved_graph
@@ -49,7 +50,7 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
             mixture = Mixture(local, domains, [*map(saved_graph, folder.graph_paths(len(domains)))] if saved else ())
             if saved:
                 log.info("Resuming %s", folder.path)
-                manifest = resumed_manifest(saved, manifest)
+                manifest = resumed_manifest(extending(saved), manifest)
             has_origin = not isinstance(source, Domain)
             setup = Setup(local, folder, manifest, bool(saved), has_origin, mixture, contamination, mirror)
             check_workers(setup)

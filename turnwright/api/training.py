@@ -16,7 +16,7 @@ from turnwright.runs.interrupts import Interrupted, handling_signals, outside_ev
 from turnwright.runs.privacy import public_name
 from turnwright.runs.recipes import Source
 from turnwright.schemas.base import Record
-from turnwright.schemas.settings.training import SETTINGS, EvalSettings, Method
+from turnwright.schemas.settings.training import SETTINGS, EvalSettings, Method, TrainSettings
 
 Place = str | os.PathLike[str]
 Settings = TypeVar("Settings", bound=Record)
@@ -29,6 +29,7 @@ def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) ->
     """
     chosen = _validated(EvalSettings, settings)
 
+    from turnwright.flows.pages import show_evaluation
     from turnwright.flows.training import run_steps
     from turnwright.training.data import RunData
     from turnwright.training.evaluation import Evaluator
@@ -36,8 +37,13 @@ def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) ->
     def work(interrupt: threading.Event) -> dict[str, Any]:
         evaluator, results = Evaluator(RunData(Path(run).expanduser()), chosen, domain), []
         shown = chosen.model_dump(include={"split", "n", "trials", "temperature", "seed"})
-        shown["model"] = chosen.model and public_name(chosen.model)
-        run_steps("eval", shown, {"play": lambda: results.append(evaluator.run(interrupt))}, interrupt)
+        shown |= {"model": chosen.model and public_name(chosen.model), "run": _name(run)}
+
+        def play() -> None:
+            results.append(evaluator.run(interrupt))
+            show_evaluation(results[0])
+
+        run_steps("eval", shown, {"play": play}, interrupt)
         return results[0].model_dump(mode="json") | {"file": evaluator.file and str(evaluator.file)}
 
     return _interruptible(work)
@@ -59,15 +65,9 @@ def train(
     `config` is a YAML file of settings, which `settings` override. `on_audit` gets the audit before any weight is
     loaded, and `dry_run` stops there. Returns what the folder's training.json holds.
     """
-    if method not in SETTINGS:
-        raise InputError(f"There is no method {method!r}. Choose from {', '.join(SETTINGS)}.")
-    in_file = read_document(Path(config).expanduser()) if config else {}
-    if not isinstance(in_file, dict):
-        raise InputError(f"{config} must hold settings, as in `learning_rate: 0.0001`.")
-    chosen = _validated(SETTINGS[method], in_file | settings)
-    if missing := [name for name in ("trl", "peft", "accelerate") if not find_spec(name)]:
-        raise InputError(f"Training needs {', '.join(missing)}: pip install 'turnwright[train]'")
+    chosen = training_settings(method, config, settings)
 
+    from turnwright.flows.pages import show_training
     from turnwright.flows.training import run_steps
     from turnwright.training.data import RunData
     from turnwright.training.job import Job, is_main_process
@@ -79,10 +79,17 @@ def train(
             on_audit(audited.audit.model_dump(mode="json"))
         if dry_run:
             return audited.model_dump(mode="json")
+
+        def save() -> None:
+            job.save()
+            show_training(job.record)
+
         with job.claimed():
-            steps = {"train": lambda: job.fit(interrupt), "save": job.save} if job.has_work else {}
+            steps = {"train": lambda: job.fit(interrupt), "save": save} if job.has_work else {}
             if steps and is_main_process():
-                run_steps(method, job.record.settings | {"model": job.record.model}, steps, interrupt)
+                run_steps(
+                    method, job.record.settings | {"model": job.record.model, "run": _name(run)}, steps, interrupt
+                )
             else:  # one flow stands for all the processes
                 with handling_signals(interrupt):
                     for step in steps.values():
@@ -90,6 +97,22 @@ def train(
         return job.record.model_dump(mode="json")
 
     return _interruptible(work)
+
+
+def training_settings(method: Method, config: Place | None, settings: dict[str, Any]) -> TrainSettings:
+    if method not in SETTINGS:
+        raise InputError(f"There is no method {method!r}. Choose from {', '.join(SETTINGS)}.")
+    in_file = read_document(Path(config).expanduser()) if config else {}
+    if not isinstance(in_file, dict):
+        raise InputError(f"{config} must hold settings, as in `learning_rate: 0.0001`.")
+    chosen = _validated(SETTINGS[method], in_file | settings)
+    if missing := [name for name in ("trl", "peft", "accelerate") if not find_spec(name)]:
+        raise InputError(f"Training needs {', '.join(missing)}: pip install 'turnwright[train]'")
+    return chosen
+
+
+def _name(run: Place) -> str:
+    return Path(run).expanduser().absolute().name
 
 
 def _interruptible(work: Callable[[threading.Event], dict[str, Any]]) -> dict[str, Any]:

@@ -1,39 +1,72 @@
-"""What a flow shows in the Prefect UI. Nothing is made where nobody can see it, and a failure to show costs nothing."""
+"""Pages in the Prefect UI. It renders Markdown, HTML and diagrams, so every piece of text is made inert."""
 
-import logging
 import re
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from turnwright.flows.backend import is_watched
+from turnwright.flows.watching import current
+from turnwright.schemas.base import Json
+from turnwright.store.hub.scanning import without_secrets
 from turnwright.store.summary import Table, printable
 
-log = logging.getLogger(__name__)
-
-MAX_ROWS = 50
-
-
-def show(key: str, title: str, blocks: Iterable[str | Table]) -> None:
-    """A page of paragraphs and tables on the running flow. All text stays text. Pages with one key form a history."""
-    if not is_watched():
-        return
-    from prefect.artifacts import create_markdown_artifact
-
-    markdown = "\n\n".join(_table(block) if isinstance(block, Table) else _text(block) for block in blocks)
-    try:
-        create_markdown_artifact(markdown, re.sub("[^a-z0-9]+", "-", key.lower()), _text(title), _sync=True)
-    except Exception as error:
-        log.debug("Prefect didn't take the artifact %s: %s", key, error)
+MAX_ROWS, MAX_CHARACTERS = 50, 1000
+_WIDTH = 110
 
 
-def _table(table: Table) -> str:
-    rows = [
-        [*map(_text, table.header)],
-        ["---"] * len(table.header),
-        *([*map(_text, r)] for r in table.rows[:MAX_ROWS]),
-    ]
-    lines = [f"### {_text(table.title)}", "", *(f"| {' | '.join(row)} |" for row in rows), "", _text(table.note)]
-    return "\n".join(lines)
+@dataclass(frozen=True)
+class Listing:
+    """Lines that are shown as they are."""
+
+    title: str
+    lines: list[str]
 
 
-def _text(text: str) -> str:
-    return re.sub(r"[^\w ,]|_", lambda match: f"&#{ord(match[0])};", " ".join(printable(text).split()))
+Block = str | Table | Listing
+
+
+def show(key: str, title: str, blocks: Iterable[Block], recipe: Json = None) -> None:
+    """Put a page on the running flow. `blocks` are read only if somebody can see it; `recipe` names its secrets."""
+    if (watcher := current.get()) and (page := markdown(blocks, recipe)):
+        watcher.post(key, page, _Page(recipe).text(title))
+
+
+def markdown(blocks: Iterable[Block], recipe: Json = None) -> str:
+    page = _Page(recipe)
+    return "\n\n".join(part for block in blocks for part in page.parts(block) if part)
+
+
+@dataclass(frozen=True)
+class _Page:
+    recipe: Json
+
+    def parts(self, block: Block) -> Iterator[str]:
+        if isinstance(block, str):
+            yield self.text(block)
+        elif isinstance(block, Listing):
+            yield f"#### {self.text(block.title)}"
+            yield self._fenced(block.lines)
+        elif block.rows:
+            yield f"#### {self.text(block.title)}"
+            header, *rows = ([*map(self.text, row)] for row in [block.header, *block.rows[:MAX_ROWS]])
+            yield "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+            yield f"And {len(block.rows) - MAX_ROWS:,} more." * (len(block.rows) > MAX_ROWS)
+            yield self.text(block.note)
+
+    def text(self, text: str) -> str:
+        line = " ".join(self._safe(text).split())
+        line = re.sub(r"[\\`*\[\]<>|&~!$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)", r"\\\g<0>", line)
+        # Addresses become links even when they are escaped, so an invisible character breaks them.
+        return re.sub(r"(?<=:)(?=//)|(?<=www)(?=\.)|(?=@)", "\u2060", line, flags=re.IGNORECASE)
+
+    def _fenced(self, lines: list[str]) -> str:
+        def wrapped(line: str) -> str:
+            return "\n".join(textwrap.fill(own, _WIDTH, subsequent_indent=" " * 7) for own in line.split("\n"))
+
+        body = "\n".join(wrapped(self._safe(line)) for line in lines)
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+        return f"{fence}text\n{body}\n{fence}"
+
+    def _safe(self, text: str) -> str:
+        text = without_secrets(text, self.recipe)  # before the cut, which could halve a secret
+        return printable(text[:MAX_CHARACTERS]) + " …" * (len(text) > MAX_CHARACTERS)

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import random
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,7 @@ def is_watched() -> bool:
 
 
 @contextmanager
-def prefect_backend() -> Iterator[Connect]:
+def prefect_backend(own_server: Callable[[], LocalServer] = LocalServer) -> Iterator[Connect]:
     """Start the backend. Flows run inside `connect()`, which waits for it, so other work can overlap the start.
 
     Inside another's `connect()` it is that same backend, and flows become subflows.
@@ -40,7 +42,7 @@ def prefect_backend() -> Iterator[Connect]:
         stack.enter_context(_environment(_private_variables()))
         from prefect.settings import get_current_settings
 
-        server = None if get_current_settings().api.url else stack.enter_context(closing(LocalServer()))
+        server = None if get_current_settings().api.url else stack.enter_context(closing(own_server()))
         stack.enter_context(_quiet_logs())
         if not server:
             _check_users_api()
@@ -53,9 +55,33 @@ def _connection(server: LocalServer | None) -> Iterator[None]:
     with ExitStack() as stack:
         if server:
             stack.enter_context(_settings_for(server))
-        stack.callback(_private.reset, _private.set(server is not None))
+        stack.callback(_private.reset, _private.set(server is not None and not server.has_ui))
         stack.callback(_connected.reset, _connected.set(True))
+        _keep_pings_off_the_seed()
         yield
+
+
+@contextmanager
+def already_connected() -> Iterator[None]:
+    """For a deployment's run, in a process that Prefect started. Its log reaches the console through Prefect's."""
+    package = logging.getLogger("turnwright")
+    level, propagated = package.level, package.propagate
+    package.setLevel(logging.INFO)
+    package.propagate = False
+    try:
+        with _environment(_private_variables()), _connection(None):
+            yield
+    finally:
+        package.setLevel(level)
+        package.propagate = propagated
+
+
+def _keep_pings_off_the_seed() -> None:
+    """Prefect's websockets draw on `random` from other threads. A draw during a tool's call would spoil its replay."""
+    for name in ("websockets.asyncio.connection", "websockets.sync.connection", "websockets.client"):
+        with suppress(ImportError):
+            if vars(module := import_module(name)).get("random") is random:
+                vars(module)["random"] = random.Random()
 
 
 def _private_variables() -> dict[str, str]:
@@ -111,9 +137,9 @@ def _settings_for(server: LocalServer) -> Iterator[None]:
         settings.PREFECT_API_URL: server.wait_for_url(),
         settings.PREFECT_API_AUTH_STRING: server.password,
         settings.PREFECT_HOME: home("prefect"),
-        settings.PREFECT_LOGGING_TO_API_ENABLED: False,
+        settings.PREFECT_LOGGING_TO_API_ENABLED: server.has_ui,
     }
-    with settings.temporary_settings(updates):
+    with settings.temporary_settings(updates, restore_defaults={settings.PREFECT_UI_URL}):
         yield
 
 

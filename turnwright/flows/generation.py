@@ -1,10 +1,13 @@
 """The generation flow: the graph, one task for each shard, then the manifest and the card."""
 
 import asyncio
+import math
 import threading
+import time
 from contextlib import aclosing
 
 from turnwright.flows.backend import Connect, prefect_backend
+from turnwright.flows.pages import show_run
 from turnwright.flows.steps import PLAIN, Ending, async_step, following
 from turnwright.models.casting import Hosting, open_cast
 from turnwright.runs.interrupts import handling_signals
@@ -13,6 +16,9 @@ from turnwright.runs.setup import Setup
 from turnwright.runs.vllm.keeping import serving
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
+from turnwright.store.folder import RunFolder
+
+_SECONDS_BETWEEN_PAGES = 30
 
 
 def run_generation_flow(setup: Setup, interrupt: threading.Event) -> Manifest:
@@ -31,22 +37,30 @@ async def _as_flow(run: Run, setup: Setup, interrupt: threading.Event) -> Manife
     from prefect import flow
 
     ending = Ending[Manifest]()
-    name = f"generate {setup.folder.path.absolute().name} to {setup.recipe.n:,}"
+    subject = setup.manifest.domain.name if setup.mirror else setup.folder.path.absolute().name
+    name = f"generate {subject}: {run.manifest.counts.kept:,} to {setup.recipe.n:,}"
 
     @flow(name="turnwright-generate", flow_run_name=lambda: name, **PLAIN)
     async def generate(recipe: dict[str, Json]) -> object:
-        with ending.noted(), following(interrupt):
-            ending.result = await _generate(run)
+        with ending.noted(), following(interrupt, subject):
+            ending.result = await _generate(run, setup.folder)
         return ending.state
 
     return ending.outcome(await generate(setup.manifest.recipe, return_state=True))
 
 
-async def _generate(run: Run) -> Manifest:
+async def _generate(run: Run, folder: RunFolder) -> Manifest:
     async def begin() -> None:
         run.begin()
 
     await async_step("graph", begin)
+    shown_at = -math.inf
     while run.has_work:
         await async_step("shard", run.play_shard, f"shard-{run.next_index}")
-    return await async_step("manifest and report", run.finish)
+        if run.has_work and time.monotonic() - shown_at > _SECONDS_BETWEEN_PAGES:
+            show_run(folder, run.manifest)
+            shown_at = time.monotonic()
+    try:
+        return await async_step("manifest and report", run.finish)
+    finally:
+        show_run(folder, run.manifest)

@@ -2,6 +2,7 @@
 
 It prints its port once it is ready, and ends when its standard input closes, which happens however the command
 dies. Its database is its own, so commands don't contend for one and a kill can't leave a broken one behind.
+Given a port too, it is a schedule's: it has the UI and the scheduler, and its folder is kept.
 """
 
 import asyncio
@@ -15,14 +16,15 @@ from contextlib import closing
 from pathlib import Path
 
 
-def main(folder: Path) -> None:
-    threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
-    asyncio.run(_serve(folder))
+def main(folder: Path, port: int | None) -> None:
+    threading.Thread(target=_end_with_parent, args=(folder if port is None else None,), daemon=True).start()
+    asyncio.run(_serve(folder, port))
 
 
-def _end_with_parent(folder: Path) -> None:
+def _end_with_parent(temporary: Path | None) -> None:
     os.read(sys.stdin.fileno(), 1)
-    shutil.rmtree(folder, ignore_errors=True)
+    if temporary:
+        shutil.rmtree(temporary, ignore_errors=True)
     os._exit(0)
 
 
@@ -32,26 +34,29 @@ async def _make_database(folder: Path) -> None:
     from prefect.server.database import provide_database_interface
 
     database, empty = folder / "prefect.db", folder.parent / f"empty-{prefect.__version__}.db"
+    draft = folder / "empty.db"
+    if database.exists():
+        return
     if empty.exists():
-        shutil.copyfile(empty, database)
+        Path(shutil.copyfile(empty, draft)).replace(database)
         return
     await provide_database_interface().create_db()
-    draft = folder / "empty.db"
     with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(draft)) as copy:
         source.backup(copy)
     draft.replace(empty)
 
 
-async def _serve(folder: Path) -> None:
+async def _serve(folder: Path, port: int | None) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
     await _make_database(folder)
-    app = create_app(ephemeral=True, final=True)
-    listener = socket.create_server(("127.0.0.1", 0))
+    app = create_app(ephemeral=port is None, final=True)
+    listener = socket.create_server(("127.0.0.1", port or 0))
     print(listener.getsockname()[1], flush=True)  # Requests queue on the socket until the app is up.
-    await uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on")).serve([listener])
+    config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=5)
+    await uvicorn.Server(config).serve([listener])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else None)

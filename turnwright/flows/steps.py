@@ -11,10 +11,9 @@ from typing import Any, Generic, TypeVar
 
 from turnwright.errors import TurnwrightError
 from turnwright.flows.backend import prefect_backend
-from turnwright.runs.interrupts import Interrupted, handling_signals
-from turnwright.runs.privacy import public_text
+from turnwright.flows.watching import for_others, watching
+from turnwright.runs.interrupts import Busy, Interrupted, handling_signals
 from turnwright.schemas.base import Json
-from turnwright.store.summary import printable
 
 Result = TypeVar("Result")
 
@@ -40,9 +39,10 @@ class Ending(Generic[Result]):
         try:
             yield
         except (TurnwrightError, KeyboardInterrupt) as error:
-            stopped = isinstance(error, Interrupted | KeyboardInterrupt) or isinstance(error.__cause__, Interrupted)
+            stops = Interrupted | KeyboardInterrupt | Busy
+            stopped = isinstance(error, stops) or isinstance(error.__cause__, stops)
             message = " ".join([str(error) or "Interrupted.", *getattr(error, "__notes__", ())])
-            self.state = (Cancelled if stopped else Failed)(message=printable(public_text(message)))
+            self.state = (Cancelled if stopped else Failed)(message=for_others(message))
             self._error = error
         except Exception as error:
             self._error = error
@@ -58,9 +58,17 @@ class Ending(Generic[Result]):
 
 
 def run_flow(
-    name: str, run_name: str, settings: dict[str, Json], work: Callable[[], Result], interrupt: threading.Event
+    name: str,
+    run_name: str,
+    settings: dict[str, Json],
+    work: Callable[[], Result],
+    interrupt: threading.Event,
+    subject: str | None = None,
 ) -> Result:
-    """Call `work` as the flow `turnwright-NAME`. `settings` are shown in the UI, so they must hold no secret."""
+    """Call `work` as the flow `turnwright-NAME`. `settings` are shown in the UI, so they must hold no secret.
+
+    `subject`, such as a dataset's name, begins the keys of the flow's pages.
+    """
     with handling_signals(), prefect_backend() as connect, connect():
         from prefect import flow
 
@@ -68,7 +76,7 @@ def run_flow(
 
         @flow(name=f"turnwright-{name}", flow_run_name=lambda: run_name, **PLAIN)
         def body(settings: dict[str, Json]) -> object:
-            with ending.noted(), following(interrupt):
+            with ending.noted(), following(interrupt, subject or name):
                 ending.result = work()
             return ending.state
 
@@ -82,7 +90,7 @@ def step(name: str, work: Callable[[], Result], run_name: str | None = None) -> 
     def body() -> object:
         with ending.noted():
             ending.result = work()
-        return ending.state
+        return ending.state or _done(run_name or name)
 
     return ending.outcome(_task(body, name, run_name)(return_state=True))
 
@@ -93,16 +101,23 @@ async def async_step(name: str, work: Callable[[], Awaitable[Result]], run_name:
     async def body() -> object:
         with ending.noted():
             ending.result = await work()
-        return ending.state
+        return ending.state or _done(run_name or name)
 
     return ending.outcome(await _task(body, name, run_name)(return_state=True))
 
 
 @contextmanager
-def following(interrupt: threading.Event) -> Iterator[None]:
+def following(interrupt: threading.Event, subject: str) -> Iterator[None]:
     """What every flow's work runs in."""
-    with handling_signals(interrupt):
+    with handling_signals(interrupt), watching(interrupt, subject):
         yield
+
+
+def _done(name: str) -> object:
+    """A flow's log shows each task's last state, and not whose it is."""
+    from prefect.states import Completed
+
+    return Completed(message=name)
 
 
 def _task(body: Callable[[], object], name: str, run_name: str | None) -> Any:

@@ -10,10 +10,11 @@ from turnwright.schemas.base import Json
 def run_steps(
     name: str, settings: dict[str, Json], steps: Mapping[str, Callable[[], object]], interrupt: threading.Event
 ) -> None:
-    """The run is named after `settings["model"]`."""
+    """The run is named after the `model` and the `run` in `settings`."""
 
     def work() -> None:
         for label, call in steps.items():
             step(label, call)
 
-    run_flow(name, f"{name} {settings.get('model') or ''}".strip(), settings, work, interrupt)
+    model = (settings["model"] or "the served model").removeprefix("./")
+    run_flow(name, f"{name} {model} on {settings['run']}", settings, work, interrupt, settings["run"])

@@ -10,8 +10,8 @@ _FIRST_WIDTH = 8
 
 
 class Allowance:
-    def __init__(self, recipe: Recipe) -> None:
-        self._budget, self._n = recipe.budget, recipe.n
+    def __init__(self, recipe: Recipe, kept_earlier: int = 0) -> None:
+        self._budget, self._n = recipe.budget, recipe.n - kept_earlier
         self._began = time.monotonic()
         self._started = self._ended = self._tokens = self._costliest = 0
         self.kept = 0

@@ -1,9 +1,10 @@
-"""How a command ends: the run is complete, it stopped early, or it failed the gate on its scripted share."""
+"""How a command ends: the run is complete, it stopped early, or it failed a gate."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from turnwright.errors import TurnwrightError
+from turnwright.runs import gates
 from turnwright.runs.privacy import public_text
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.recipe import Recipe
@@ -36,16 +37,19 @@ def conclude(
     recipe: Recipe,
     stopped_by: TurnwrightError | None,
     mirror: Mirror | None = None,
+    replay_errors: int | None = None,
 ) -> Manifest:
     """Record how the run ended. Raises Unfinished, caused by `stopped_by`, unless it is complete."""
+    if manifest.counts.kept >= recipe.n:
+        manifest = manifest.model_copy(update={"gates": gates.judged(manifest, recipe, replay_errors)})
     if manifest.counts.kept < recipe.n:
         status, reason = "stopped", _why_stopped(manifest, recipe, stopped_by)
-    elif failure := _gate_failure(manifest, recipe):
+    elif failure := gates.failure(manifest):
         status, reason = "failed", failure
     else:
         status, reason = "complete", None
     # Under a lower n the run keeps its rows, and its recipe must still describe them.
-    settings = {"n": max(recipe.n, manifest.counts.kept), "max_scripted_share": recipe.max_scripted_share}
+    settings = {"n": max(recipe.n, manifest.counts.kept)} | recipe.model_dump(include=set(gates.NAMES))
     manifest = manifest.model_copy(
         update={"status": status, "reason": reason and public_text(reason), "recipe": manifest.recipe | settings}
     )
@@ -72,16 +76,3 @@ def _why_stopped(manifest: Manifest, recipe: Recipe, stopped_by: TurnwrightError
         "Finished work is kept, and the same command goes on from here.",
     ]
     return " ".join(filter(None, sentences))
-
-
-def _gate_failure(manifest: Manifest, recipe: Recipe) -> str | None:
-    share = manifest.authorship.scripted_share()
-    if manifest.models.agent is None or share <= recipe.max_scripted_share:
-        return None
-    checks = summary.commonest(manifest.counts.failed_checks, 3)
-    return (
-        f"The scripted share of the agent's turns is {share:.1%}, above max_scripted_share "
-        f"({recipe.max_scripted_share:g}): {manifest.models.agent} wrote too little of this data. "
-        + (f"Its commonest failed checks: {checks}. " if checks else "")
-        + "The conversations are verified and kept. Use a stronger model, or raise max_scripted_share in the recipe."
-    )

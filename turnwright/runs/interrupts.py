@@ -23,6 +23,11 @@ class Interrupted(TurnwrightError):
         super().__init__("Interrupted.")
 
 
+class Busy(TurnwrightError):
+    def __init__(self) -> None:
+        super().__init__("Skipped: an earlier run on this dataset is still going.")
+
+
 def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
     """Call `work(interrupt)` where it can start an event loop: here, or in a thread if one is running.
 

@@ -2,9 +2,14 @@
 
 import logging
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 
 _SECONDS_BETWEEN_DEBUG = 0.2
 _SECONDS_BETWEEN_INFO = 10
+
+# Hears every update, whatever the log's level.
+listener: ContextVar[Callable[[int, int, str], object] | None] = ContextVar("listener", default=None)
 
 
 class ProgressLog:
@@ -26,3 +31,5 @@ class ProgressLog:
         if now - self._last_info >= _SECONDS_BETWEEN_INFO:
             self._last_info, level = now, logging.INFO
         self._log.log(level, "%s", message, extra={"progress": (done, total)})
+        if listen := listener.get():
+            listen(done, total, message)

@@ -55,6 +55,10 @@ class Run:
         self._scheduler = Scheduler(self._play, recipe, self._curator, start, interrupt, cast)
 
     @property
+    def manifest(self) -> Manifest:
+        return self._manifest
+
+    @property
     def next_index(self) -> int:
         return self._manifest.counts.indices
 

@@ -63,7 +63,7 @@ class Scheduler:
         self._served = [model for model in models.values() if hasattr(model, "capacity")]
         if self._served:
             curator.load()  # now, and not for many seconds on the event loop once the servers are full
-        self._allowance = Allowance(recipe)
+        self._allowance = Allowance(recipe, start.counts.kept)
         self._patience = Patience(start.counts)
         self._finished_earlier = dict(start.finished)
         self._next_to_open = self._next_to_settle = start.counts.indices

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from turnwright.schemas.manifest import Counts, Covered, Manifest, Share, Tally
+from turnwright.schemas.manifest import Counts, Covered, Gate, Manifest, Share, Tally
 from turnwright.schemas.messages import MODEL_AUTHORS, Author, Rung
 
 AUTHOR_LEGEND = {
@@ -122,6 +122,20 @@ def _coverage_table(manifest: Manifest) -> Table:
     return Table("Coverage", ("domain", "tools", "edges", "kinds"), rows, " ".join(unused))
 
 
+def gate_table(manifest: Manifest) -> Table:
+    def row(gate: Gate) -> tuple[str, ...]:
+        value, limit = (f"{x:,.0f}" if gate.name.endswith("errors") else f"{x:.1%}" for x in (gate.value, gate.limit))
+        return gate.name, limit, value, f"{gate.rows:,}", "passed" if gate.passed else "FAILED"
+
+    return Table("Gates", ("gate", "limit", "measured", "conversations", "result"), [*map(row, manifest.gates)])
+
+
+def tries_table(tally: Tally) -> Table:
+    rungs = [(rung, tally.attempts[rung]) for rung in get_args(Rung) if rung in tally.attempts]
+    tries: list[tuple[str, ...]] = [(rung, f"{tries.tried:,}", f"{tries.passed:,}") for rung, tries in rungs]
+    return Table("Tries at an agent turn", ("rung", "tried", "passed"), tries)
+
+
 def _of(*parts: Covered) -> str:
     return f"{sum(part.covered for part in parts):,} of {sum(part.total for part in parts):,}"
 
@@ -129,13 +143,12 @@ def _of(*parts: Covered) -> str:
 def tables(manifest: Manifest) -> list[Table]:
     """Every table that has rows."""
     counts = manifest.counts
-    rungs = [(rung, manifest.attempts[rung]) for rung in get_args(Rung) if rung in manifest.attempts]
-    tries: list[tuple[str, ...]] = [(rung, f"{tries.tried:,}", f"{tries.passed:,}") for rung, tries in rungs]
     every = [
+        gate_table(manifest),
         *mix_tables(manifest),
         _coverage_table(manifest),
         authorship_table(manifest),
-        Table("Tries at an agent turn", ("rung", "tried", "passed"), tries),
+        tries_table(manifest),
         _ranking("Failed checks", ("check", "tries"), counts.failed_checks),
         _ranking("Rejections", ("reason", "conversations"), counts.rejection_reasons),
         _ranking("Tools", ("tool", "calls"), counts.tools),

@@ -36,7 +36,7 @@ def publish_folder(
     allow: Sequence[str],
     replace: bool,
 ) -> dict[str, Json]:
-    _check_settings(repository, licence, allow)
+    check_settings(repository, licence, allow)
     with _unchanging(folder):
         package = package_of(folder)
         if package.real_data and not real_data:
@@ -46,20 +46,24 @@ def publish_folder(
             )
         published_card(package.files[CARD], repository, licence)
         log.info("Scanning %d files for secrets and local paths", len(package.files))
-        if leaks := Scanner(folder, package.recipe, token := get_token(), allow).leaks(package.files):
+        if leaks := Scanner(folder, package.recipe, get_token(), allow).leaks(package.files):
             raise TurnwrightError(_listed(leaks))
         sizes = {name: file.stat().st_size for name, file in package.files.items()}
         plan = {"repository": repository, "type": package.kind, "files": sizes, "left_out": package.left_out}
         if dry_run:
             return plan
-        if constants.HF_HUB_OFFLINE:
-            raise InputError("HF_HUB_OFFLINE is set, so nothing can be uploaded.")
-        if not token:
-            raise InputError("There is no Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
+        check_token()
         return plan | asdict(Upload(package, repository, public, replace, licence).run())
 
 
-def _check_settings(repository: str, licence: str | None, allow: Sequence[str]) -> None:
+def check_token() -> None:
+    if constants.HF_HUB_OFFLINE:
+        raise InputError("HF_HUB_OFFLINE is set, so nothing can be uploaded.")
+    if not get_token():
+        raise InputError("There is no Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
+
+
+def check_settings(repository: str, licence: str | None, allow: Sequence[str]) -> None:
     try:
         validate_repo_id(repository)
         _, _ = repository.split("/")

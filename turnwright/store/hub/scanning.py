@@ -73,6 +73,12 @@ class Scanner:
                     yield Leak(file, kind, match[0] if start == _PATH_START else match[0][:_SHOWN])
 
 
+def without_secrets(text: str, recipe: Json = None) -> str:
+    """For text that leaves this machine unscanned. What the scan would find in it is blanked."""
+    own = map(_literal, _own_secrets(recipe, None).values())
+    return re.sub("|".join([*own, f"{_SECRET_START}(?:{'|'.join(_SECRETS.values())})"]), "[secret]", text)
+
+
 def _local_folders(folder: Path) -> list[str]:
     """A folder at the top, such as /app or /data, tells nothing and is common in tools' data."""
     folders = {place for place in (Path.cwd(), folder.resolve().parent) if len(place.parts) > 2}

@@ -1,0 +1,143 @@
+"""One scheduled run: generate a batch, replay every row, judge the gates, then train, evaluate and publish."""
+
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from turnwright.api.generating import generate
+from turnwright.api.publishing import publish
+from turnwright.api.reporting import report
+from turnwright.api.training import evaluate, train
+from turnwright.api.verifying import verify
+from turnwright.errors import InputError
+from turnwright.flows import pages
+from turnwright.flows import pipeline as flow
+from turnwright.flows.form import overrides
+from turnwright.flows.serving import name_of
+from turnwright.flows.steps import step
+from turnwright.runs.endings import Unfinished
+from turnwright.runs.growth import Growth
+from turnwright.runs.recipes import read_recipe
+from turnwright.schemas.manifest import Manifest
+from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.results import EVALS_FOLDER, Evaluation, Training
+from turnwright.schemas.settings.scheduling import Train
+from turnwright.store.results import read_result
+
+log = logging.getLogger(__name__)
+
+LATEST = "latest"
+
+
+def scheduled_recipe(file: str | Path, form: Mapping[str, Any]) -> Recipe:
+    if not str(file).lower().endswith((".yaml", ".yml", ".json")):
+        raise InputError("A schedule takes a recipe file, with at least the keys `domain`, `n` and `out`.")
+    recipe = read_recipe(file, overrides(read_recipe(file, {}), form))
+    if recipe.out is None:
+        raise InputError(f"Say which folder the dataset grows in, with the key `out` in {file}.")
+    return recipe
+
+
+def run_pipeline(file: str, form: Mapping[str, Any], redo: bool) -> dict[str, Any]:
+    """Use it inside a flow. Every stage passes over what it has already done, so any of them can be taken up."""
+    recipe = scheduled_recipe(file, form)
+    growth, name = Growth(recipe), name_of(Path(file), recipe)
+    with growth.claimed():
+        flow.end_abandoned(growth.follow(flow.flow_run_id()))
+        if redo:
+            step("discard the batch", growth.discard_batch)
+        if (batch := growth.open_batch()) is None:
+            flow.introduce(name, "full")
+            manifest = growth.folder.read_manifest().document()
+            return _result("Nothing was added: the dataset has reached schedule.until.", 0, manifest)
+        start, end = batch
+        flow.introduce(name, f"{start:,} to {end:,}")
+        log.info("Growing %s from %s to %s conversations", name, f"{start:,}", f"{end:,}")
+        try:
+            generate(recipe, n=end)
+        except Unfinished as error:
+            if error.manifest.status != "failed":  # the gates are told together, after the replay
+                raise
+        gated = _gated(growth, recipe)
+        outputs, manifest = _later_stages(growth.folder.path, recipe, gated), gated.document()
+        growth.close_batch()
+    return _result(f"Added {end - start:,} conversations, for {end:,} in all.", end - start, manifest) | outputs
+
+
+def _result(summary: str, added: int, manifest: dict[str, Any]) -> dict[str, Any]:
+    outputs = {"model": None, "evaluation": None, "published": []}
+    return {"summary": summary, "added": added, "manifest": manifest, **outputs}
+
+
+def _gated(growth: Growth, recipe: Recipe) -> Manifest:
+    found = Counter[tuple[str, str]]()
+
+    def note(finding: dict[str, Any]) -> None:
+        if finding["check"] != "status":  # which is the gates' to decide
+            found[finding["check"], finding["severity"]] += 1
+
+    def judge() -> Manifest:
+        try:
+            manifest = growth.judge(replay["errors"])
+        except Unfinished as error:
+            pages.show_gates(error.manifest, found)
+            raise
+        pages.show_gates(manifest, found)
+        return manifest
+
+    replay = step("verify", lambda: verify(growth.folder.path, domain=recipe, on_finding=note))
+    return step("gates", judge)
+
+
+def _later_stages(run: Path, recipe: Recipe, manifest: Manifest) -> dict[str, Any]:
+    plan, size, model, scores = recipe.schedule, manifest.counts.kept, None, None
+    if plan.train:
+        model = _trained(run, recipe, plan.train, size)
+    if plan.evaluate and not manifest.counts.splits.get(plan.evaluate.split):
+        log.warning("The %s split has no task yet, so nothing is evaluated.", plan.evaluate.split)
+    elif plan.evaluate:
+        file = run / EVALS_FOLDER / f"scheduled-{size}.json"
+        if not file.exists():
+            trained = {"model": str(model)} if model and not plan.evaluate.base_url else {}
+            evaluate(run, domain=recipe, out=file, **trained | plan.evaluate.model_dump(exclude_defaults=True))
+        scores = read_result(file, Evaluation).model_dump(mode="json") | {"file": str(file)}
+    if plan.train or plan.evaluate:
+        step("report", lambda: report(run))
+    places = {"dataset": (run, plan.publish.dataset), "model": (model, plan.publish.model)}
+    published = [_published(kind, folder, name, recipe) for kind, (folder, name) in places.items() if folder and name]
+    return {"model": model and str(model), "evaluation": scores, "published": published}
+
+
+def _trained(run: Path, recipe: Recipe, plan: Train, size: int) -> Path:
+    """From the same starting model each time, on the whole train split."""
+    models = Path(plan.out).expanduser().absolute()
+    settings = plan.model_dump(exclude={"method", "out", "keep"}, exclude_defaults=True)
+    run_id = train(plan.method, run, domain=recipe, out=models / str(size), **settings)["run_id"]
+    with suppress(OSError):  # not every file system has links
+        (models / LATEST).unlink(missing_ok=True)
+        (models / LATEST).symlink_to(str(size), target_is_directory=True)
+    if plan.keep:
+        sizes = sorted(int(file.parent.name) for file in models.glob("*/training.json") if file.parent.name.isdecimal())
+        ours = [folder for n in sizes if n <= size and _run_of(folder := models / str(n)) == run_id]
+        for folder in ours[: -plan.keep]:
+            log.info("Deleting the older model %s", folder)
+            shutil.rmtree(folder)
+    return models / str(size)
+
+
+def _run_of(model: Path) -> str | None:
+    try:
+        return read_result(model / "training.json", Training).run_id
+    except InputError:
+        return None
+
+
+def _published(kind: str, folder: Path, repository: str, recipe: Recipe) -> dict[str, Any]:
+    settings = recipe.schedule.publish.model_dump(exclude={"dataset", "model"})
+    result = step(f"publish the {kind}", lambda: publish(folder, repository, **settings))
+    log.info("%s", f"Version {result['tag']} is at {result['url']}" if "url" in result else "The scan passed.")
+    return result

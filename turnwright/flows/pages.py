@@ -1,0 +1,115 @@
+"""What the Prefect UI shows of a run, a training and an evaluation."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from turnwright.errors import InputError
+from turnwright.flows.artifacts import Block, Listing, show
+from turnwright.schemas.manifest import Manifest
+from turnwright.schemas.results import Evaluation, Scores, Training
+from turnwright.schemas.rows import Trajectory
+from turnwright.store import summary
+from turnwright.store.folder import RunFolder
+from turnwright.store.summary import Table
+
+SAMPLES, _MESSAGES, _RESULT_CHARACTERS = 3, 40, 200
+
+
+def show_run(folder: RunFolder, manifest: Manifest) -> None:
+    show("funnel", "From tasks to kept conversations", _funnel(manifest), manifest.recipe)
+    show("findings", "Findings by check", _findings(manifest), manifest.recipe)
+    show("tokens", "Token use, and who wrote what", _tokens(manifest), manifest.recipe)
+    show("samples", "Sample conversations", _samples(folder, manifest), manifest.recipe)
+
+
+def show_gates(manifest: Manifest, replay: Counter[tuple[str, str]]) -> None:
+    rows: list[tuple[str, ...]] = [(*found, f"{count:,}") for found, count in replay.most_common()]
+    verdict = manifest.reason or "Every gate passed."
+    blocks = [
+        summary.gate_table(manifest),
+        verdict,
+        Table("Findings of the replay", ("check", "severity", "count"), rows),
+    ]
+    show("gates", "Quality gates", blocks, manifest.recipe)
+
+
+def show_training(training: Training) -> None:
+    audit = training.audit
+    rows: list[tuple[str, ...]] = [(name, f"{c[0][1]:.4g}", f"{c[-1][1]:.4g}") for name, c in training.curves.items()]
+    headline = (
+        f"{training.steps:,} steps of {training.method} from {training.model}, on {audit.examples:,} examples "
+        f"with {audit.trainable_tokens:,} trainable tokens of {audit.tokens:,}."
+    )
+    show("training", "Training", [headline, Table("Curves", ("measure", "first", "last"), rows), *audit.notes])
+
+
+def show_evaluation(result: Evaluation) -> None:
+    def row(kind: str, scores: Scores, sign: str = "") -> tuple[str, ...]:
+        values = (scores.pass_1, scores.pass_k, scores.progress, scores.over_calling)
+        return kind, f"{scores.tasks:,}", *("-" if value is None else f"{value:{sign}z.0%}" for value in values)
+
+    header = ("kind", "tasks", "pass^1", f"pass^{result.k}", "progress", "over-calling")
+    rows = [row(kind, scores) for kind, scores in {"all": result, **result.kinds}.items()]
+    tables = [Table(f"{result.model} on the {result.split} split", header, rows)]
+    if other := result.against:
+        tables.append(Table(f"Less {other.model}, paired by task", header, [row("all", other, "+")]))
+    found: list[tuple[str, ...]] = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
+    show("scores", "Evaluation", [*tables, Table("Findings by check", ("check", "severity", "episodes"), found)])
+
+
+def _funnel(manifest: Manifest) -> Iterator[Block]:
+    counts = manifest.counts
+    stages = [("Tasks tried", counts.tried)]
+    stages += [(f"Rejected: {reason}", count) for reason, count in Counter(counts.rejection_reasons).most_common()]
+    stages += [("Kept", counts.kept), *((f"Kept in {split}", count) for split, count in counts.splits.items())]
+    rows: list[tuple[str, ...]] = []
+    for stage, count in stages:
+        share = count / max(counts.tried, 1)
+        rows.append((stage, f"{count:,}", f"{share:.1%}", "█" * round(24 * share) or "▏"))
+    yield summary.headline(manifest)
+    yield Table("Funnel", ("stage", "conversations", "share", ""), rows)
+    yield from summary.variety(manifest)
+
+
+def _findings(manifest: Manifest) -> Iterator[Block]:
+    turns, ended = Counter(manifest.counts.failed_checks), Counter(manifest.counts.rejection_checks)
+    rows: list[tuple[str, ...]] = [(c, f"{turns[c]:,}", f"{ended[c]:,}") for c, _ in (turns + ended).most_common()]
+    header = ("check", "failed tries at a turn", "conversations that it ended")
+    yield Table("Findings by check", header, rows) if rows else "No try at a turn failed a check."
+    yield summary.tries_table(manifest)
+
+
+def _tokens(manifest: Manifest) -> Iterator[Block]:
+    kept = max(manifest.counts.kept, 1)
+    rows: list[tuple[str, ...]] = [(k.replace("_", " "), f"{v:,}", f"{v / kept:,.1f}") for k, v in manifest.tokens]
+    header = ("", "in all", "for each kept conversation")
+    yield Table("Token use", header, rows) if manifest.tokens.calls else "No model was called."
+    yield summary.authorship_table(manifest)
+
+
+def _samples(folder: RunFolder, manifest: Manifest) -> Iterator[Block]:
+    if manifest.holds_real_data():
+        yield "None is sent to Prefect, because this run may hold real records. Read them in its report.html."
+        return
+    names = [name for name in manifest.files if name.startswith("trajectories/")]
+    newest = max((name.rpartition("-")[2] for name in names), default="")
+    latest = manifest.model_copy(update={"files": {name: 0 for name in names if name.endswith(newest)}})
+    with suppress(InputError):  # a shard that a full disk cut short
+        for row in islice(folder.conversations(latest), SAMPLES):
+            yield Listing(f"{row.id}: {', '.join(row.kinds)}", [*_transcript(row)])
+
+
+def _transcript(row: Trajectory) -> Iterator[str]:
+    messages = [message for message in row.messages if message.role != "system"]
+    for message in messages[:_MESSAGES]:
+        speaker = "agent" if message.role == "assistant" else message.role
+        text = " ".join((message.content or "").split())
+        if message.role == "tool" and len(text) > _RESULT_CHARACTERS:
+            text = text[:_RESULT_CHARACTERS].rpartition(" ")[0] + " …"  # between words, so no secret is halved
+        mark = "[masked] " * (message.role == "assistant" and not message.train)
+        calls = [f"{call.function.name}({call.function.arguments})" for call in message.tool_calls]
+        yield from (f"{speaker:<6} {mark}{line}" for line in [text, *calls] if line)
+    if len(messages) > _MESSAGES:
+        yield f"… and {len(messages) - _MESSAGES:,} more messages"
