@@ -64,6 +64,7 @@ class Domain:
         self.notes: list[str] = []  # each tool that was renamed, changed or skipped on the way in
         self.setters: set[str] = set()  # tools whose code assigns state, so that changing none is a no-op
         self.results: Literal["executed", "executed_unseen", "simulated", "recorded"] = "executed"
+        self.definition = ""  # a hash of the file that declares it, where that stands in for code
         self.seconds = Limits().seconds
         self.overruns = Overruns()
         self._folder = Path(inspect.stack(0)[1].filename).absolute().parent
@@ -156,7 +157,7 @@ class Domain:
             "state": digest(to_text(as_json(self.scenarios))),
             "policy": digest(self.system_message, str(self.now), self.parallel),
             "hints": digest(settings),
-            "code": digest(sorted(code)),
+            "code": digest(sorted(code | ({self.definition} - {""}))),
         }
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import Any
 
 from turnwright.domains.classes import domain_from
 from turnwright.domains.deadlines import Overruns
+from turnwright.domains.declared.loading import load_declared
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.mcp.commands import is_mcp
@@ -46,7 +47,7 @@ def absolute_reference(reference: str, base: Path | None = None) -> str:
 
 
 def load_domain(reference: str, recipe: Recipe | None = None) -> Domain:
-    """A bundled name, a folder, `file.py[:Name]`, `module:Name`, an OpenAPI, spec or SQLite file, or `mcp:`."""
+    """A bundled name, a folder, `file.py[:Name]`, `module:Name`, a domain.yaml, OpenAPI, specs, SQLite or `mcp:`."""
     try:
         if is_mcp(reference):
             from turnwright.domains.mcp.loading import load_server, probe
@@ -54,6 +55,8 @@ def load_domain(reference: str, recipe: Recipe | None = None) -> Domain:
             recipe = (recipe or Recipe(domain=reference)).model_copy(update={"domain": reference})
             probe(domain := configured(load_server(recipe), recipe))
             return domain
+        if declared := None if is_bundled(reference) else load_declared(reference, recipe, load_domain):
+            return configured(declared, recipe)
         if recipe and recipe.server != Server():
             raise InputError(f"The key `server` is for an MCP server, and {reference} doesn't start with mcp:.")
         source = None if is_bundled(reference) else load_source(reference, recipe)

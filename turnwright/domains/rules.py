@@ -1,9 +1,10 @@
 """The executable part of a policy."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from turnwright.domains.state import NotFound, State
 from turnwright.errors import InputError
@@ -39,3 +40,11 @@ class Rule:
         if verdict is not None and not isinstance(verdict, str):
             raise InputError(f"The rule {self.function.__name__} must return a message or None, not {verdict!r}.")
         return verdict
+
+
+def presented(function: Callable[..., Any], name: str, doc: str | None, wants: Sequence[str]) -> Callable[..., Any]:
+    """A function that is made at run time, with the name and parameters that a `Rule` reads from it."""
+    function.__name__, function.__doc__ = name, doc
+    parameters = [inspect.Parameter(one, inspect.Parameter.KEYWORD_ONLY) for one in ("_", *wants)]
+    vars(function)["__signature__"] = inspect.Signature(parameters)
+    return function

@@ -5,7 +5,6 @@ again by replay, so losing a container costs only the call that it was running.
 """
 
 import datetime
-import inspect
 import json
 import re
 from collections import OrderedDict
@@ -18,7 +17,7 @@ from typing import Any
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor, Hints, ToolHints
-from turnwright.domains.rules import Rule
+from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sandbox.descriptions import PREDICATES, result_from_json
 from turnwright.domains.sandbox.workers import START_SECONDS, Sandbox, SandboxFailure
 from turnwright.domains.tools import Tool
@@ -165,11 +164,8 @@ def _outline(told: dict[str, Json]) -> Callable[..., Any]:
     def outline() -> None:
         pass
 
-    outline.__name__, outline.__doc__ = str(told["name"]), told["doc"]
     outline.__code__ = outline.__code__.replace(co_consts=(*outline.__code__.co_consts, *map(str, told["texts"])))
-    parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in ("_", *told["wants"])]
-    vars(outline)["__signature__"] = inspect.Signature(parameters)
-    return outline
+    return presented(outline, str(told["name"]), told["doc"], told["wants"])
 
 
 def _refuse_remote_references(schemas: Json) -> None:

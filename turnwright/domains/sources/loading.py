@@ -29,10 +29,16 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
 def describes_tools(document: Json) -> bool:
-    """Whether a document is OpenAPI or tool specs, and so not a recipe."""
+    """Whether a document is OpenAPI, tool specs or a `domain.yaml`, and so not a recipe."""
     if isinstance(document, dict) and "domain" in document:
         return False
+    if declares_a_domain(document):
+        return True
     return is_openapi(document) or any(isinstance(spec, dict) and "name" in spec for spec in specs_in(document))
+
+
+def declares_a_domain(document: Json) -> bool:
+    return isinstance(document, dict) and bool({"entities", "variant_of"} & document.keys())
 
 
 def load_source(reference: str, recipe: Recipe | None) -> Domain | None:

@@ -1,0 +1,91 @@
+"""From a `domain.yaml` to a Domain."""
+
+import datetime
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+from turnwright.domains.declared.checking import Problem, problems_of, shaped
+from turnwright.domains.declared.logic import Coded
+from turnwright.domains.declared.policy import policy_of, rules_of
+from turnwright.domains.declared.records import entities_of, seeded_tables
+from turnwright.domains.declared.spec import FILE, Spec, table_of
+from turnwright.domains.declared.tools import Declared
+from turnwright.domains.domain import Domain
+from turnwright.domains.files import read_document
+from turnwright.domains.hints import Actor, Hints
+from turnwright.domains.recipe_hints import hinted_now
+from turnwright.domains.sandbox.workers import Sandbox
+from turnwright.domains.sources.loading import declares_a_domain
+from turnwright.errors import InputError
+from turnwright.schemas.base import Json, digest
+from turnwright.schemas.recipe import Recipe
+
+DRAFT = "draft.yaml"
+MAX_BYTES = 2**20
+MAX_PROBLEMS = 10
+_FOR_OTHERS = ("server", "live", "include", "real_rows")
+
+
+def load_declared(reference: str, recipe: Recipe | None, load: Callable[[str, Recipe], Domain]) -> Domain | None:
+    """None if the reference names no such file. `load` loads the domain that a variant is of."""
+    path, recipe = Path(reference).expanduser(), recipe or Recipe(domain=reference)
+    if path.is_dir() and not (path / "domain.py").is_file():
+        if not (path / FILE).exists() and (path / DRAFT).is_file():
+            raise InputError(f"{path} holds a draft that was not accepted. To load it anyway, name {path / DRAFT}.")
+        path /= FILE
+    if path.suffix.lower() not in (".yaml", ".yml", ".json") or not path.is_file():
+        return None
+    is_ours = path.name in (FILE, DRAFT)
+    if path.stat().st_size > MAX_BYTES:
+        if is_ours:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+        return None
+    document = read_document(path, lines=True)
+    if not (is_ours or declares_a_domain(document)):
+        return None
+    if isinstance(document, dict) and "variant_of" in document:
+        from turnwright.domains.variants.loading import load_variant
+
+        return load_variant(path, document, recipe, load)
+    if isinstance(spec := checked_spec(document), list):
+        raise refusal(path, spec)
+    if odd := [key for key in _FOR_OTHERS if getattr(recipe, key) != Recipe.model_fields[key].default]:
+        raise InputError(f"The key `{odd[0]}` is for other kinds of domain than {path}.")
+    return declared_domain(spec, recipe)
+
+
+def checked_spec(document: Json) -> Spec | list[Problem]:
+    spec = shaped(Spec, document)
+    return spec if isinstance(spec, list) else problems_of(spec) or spec
+
+
+def refusal(path: Path, problems: list[Problem]) -> InputError:
+    return InputError("\n".join(f"{path}: {problem}" for problem in problems[:MAX_PROBLEMS]))
+
+
+def declared_domain(spec: Spec, recipe: Recipe) -> Domain:
+    """The recipe gives the sandbox's image and limits. Code goes there whatever its `sandbox` says."""
+    now = hinted_now(recipe) if "now" in recipe.hints else datetime.datetime.fromisoformat(spec.now)
+    logins = spec.tools_of(spec.actor, "identify").values()
+    knows = [*dict.fromkeys(field for tool in logins for field in tool.takes)] or [f"{spec.actor}_id"]
+    named = [noun for noun, entity in spec.entities.items() if noun != spec.actor and "name" in entity.fields]
+    domain = Domain(
+        spec.name,
+        seeded_tables(spec, now),
+        now=now,
+        actor=Actor(table=table_of(spec.actor), knows=knows),
+        hints=Hints(hidden=[f"{noun}_id" for noun in named if not spec.is_owned(noun)], currency=spec.currency),
+        synthetic=True,
+    )
+    domain.policy, domain.rules, domain.definition = policy_of(spec), [*rules_of(spec)], digest(spec.model_dump())
+    coded, entities = [name for name, tool in spec.tools.items() if tool.code], entities_of(spec)
+    try:
+        sandbox = Sandbox(recipe) if coded else None
+    except InputError as error:
+        raise InputError(f"{coded[0]} is written in Python, which runs only in the sandbox. {error}") from None
+    domain.seconds = math.inf if sandbox else domain.seconds  # the sandbox keeps the time
+    for name in spec.tools:
+        logic = Coded(spec, name, entities, sandbox) if sandbox and name in coded else None
+        domain.tools[name] = Declared(spec, name, entities, logic).as_tool(now)
+    return domain

@@ -1,0 +1,133 @@
+"""A spec's rules, each as a function and as a sentence. The policy is written from them, so the two can't differ."""
+
+import datetime
+from collections.abc import Callable, Iterator, Sequence
+
+from turnwright.domains.declared.spec import CREATED, RuleSpec, Spec, spoken, table_of
+from turnwright.domains.names import label
+from turnwright.domains.rules import Rule, presented
+from turnwright.domains.state import State
+from turnwright.schemas.base import Json
+
+
+def policy_of(spec: Spec) -> str:
+    user = spoken(spec.actor)
+    ways = [_joined([*map(label, tool.takes)], "and") for tool in spec.tools_of(spec.actor, "identify").values()]
+    owned = [spoken(table_of(noun)) for noun in spec.entities if spec.is_owned(noun)] or ["details"]
+    shared = [spoken(table_of(noun)) for noun in spec.entities if noun != spec.actor and not spec.is_owned(noun)]
+    confirmed = [name for name, tool in spec.tools.items() if tool.confirm]
+    lines = []
+    if ways:
+        lines += [f"Identify the {user} by {' or '.join(ways)} before you read or change their {_joined(owned, 'or')}."]
+        lines[0] += f" Looking up {_joined(shared, 'and')} needs no identification." if shared else ""
+    lines += [f"Never act on another {user}'s {_joined(owned, 'or')}."]
+    if confirmed:
+        lines += [f"Before you call {_joined(confirmed, 'or')}, state the details and wait for the {user} to agree."]
+    lines += [*(sentence_of(spec, rule) for rule in spec.rules), *spec.policy]
+    lines += [f"State only what the {user} or a tool has told you."]
+    return f"You are the assistant of this service: {spec.description}\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+def sentence_of(spec: Spec, rule: RuleSpec) -> str:
+    noun = spec.tools[rule.tools[0]].entity
+    if rule.max_open:
+        return f"Each {spoken(spec.actor)} may have {_open_ones(spec, noun, rule.max_open)} at most."
+    deeds = _joined([_deed(name, noun) for name in rule.tools], "or")
+    if rule.within_days:
+        return f"You can't {deeds} more than {_days(rule.within_days)} after the {spoken(noun)} was created."
+    return f"You can't {deeds} if {_objection(spec, rule, noun)}."
+
+
+def rules_of(spec: Spec) -> Iterator[Rule]:
+    for noun in filter(spec.is_owned, spec.entities):
+        if any(tool.entity == noun and tool.names_a_record for tool in spec.tools.values()):
+            yield Rule(_ownership(spec, noun), ())
+    for number, rule in enumerate(spec.rules, 1):
+        for name in rule.tools:
+            yield Rule(_limiting(spec, rule, name, rule_name(number)), (name,))
+
+
+def rule_name(number: int) -> str:
+    return f"rule_{number}"
+
+
+def breaks(rule: RuleSpec, value: Json, today: datetime.date) -> bool:
+    if rule.notice_days or rule.within_days:
+        ahead = (datetime.date.fromisoformat(value) - today).days
+        return bool(ahead < rule.limit if rule.notice_days else -ahead > rule.limit)
+    return bool(value in rule.never if rule.never else value < rule.limit if rule.at_least else value > rule.limit)
+
+
+def _limiting(spec: Spec, rule: RuleSpec, name: str, title: str) -> Callable[..., str | None]:
+    tool = spec.tools[name]
+    noun, creates, owner = tool.entity, tool.does == "create", f"{spec.actor}_id"
+    holder, field, _ = spec.field_at(noun, rule.field or CREATED)
+    # Notice is counted to the date that a record has now, and any other limit is on the new value.
+    is_given = holder == noun and field in tool.takes and (creates or not rule.notice_days)
+    wanted = owner if rule.max_open else field if is_given else f"{holder if creates else noun}_id"
+
+    def judge(db: State, **arguments: Json) -> str | None:
+        value = arguments[wanted]
+        if rule.max_open:
+            fresh = {"status": statuses[0]} if (statuses := spec.entities[noun].statuses) else {}
+            is_full = len(db[table_of(noun)].where(**{owner: value}, **fresh)) >= rule.max_open
+            return f"The {spoken(spec.actor)} has {_open_ones(spec, noun, rule.max_open)} already." if is_full else None
+        if not is_given:
+            key = value if creates or holder == noun else db[table_of(noun)][value][f"{holder}_id"]
+            value = db[table_of(holder)][key].get(field)
+        try:
+            objection = _objection(spec, rule, noun) if breaks(rule, value, db.today) else None
+        except (TypeError, ValueError):  # the tool refuses a malformed value itself, and an unset one breaks no rule
+            return None
+        return objection and f"{objection[0].upper()}{objection[1:]}."
+
+    return presented(judge, title, sentence_of(spec, rule), [wanted])
+
+
+def _ownership(spec: Spec, noun: str) -> Callable[..., str | None]:
+    def judge(db: State, actor: Json, **arguments: Json) -> str | None:
+        is_own = db[table_of(noun)][arguments[f"{noun}_id"]][f"{spec.actor}_id"] == actor
+        return None if is_own else f"The {spoken(noun)} is another {spoken(spec.actor)}'s."
+
+    return presented(judge, f"own_{table_of(noun)}_only", "", ["actor", f"{noun}_id"])
+
+
+def _objection(spec: Spec, rule: RuleSpec, noun: str) -> str:
+    if rule.within_days:
+        return f"the {spoken(noun)} was created more than {_days(rule.within_days)} ago"
+    holder, name, field = spec.field_at(noun, rule.field or "")
+    assert field
+    subject = f"the {label(name)}" if name.startswith(holder) else f"the {spoken(holder)}'s {label(name)}"
+    if rule.notice_days:
+        return f"{subject} is less than {_days(rule.notice_days)} away"
+    if field.type == "flag":
+        return f"the {spoken(holder)} is {'' if rule.never[0] else 'not '}marked as {label(name).removeprefix('is ')}"
+    if rule.never:
+        return f"{subject} is {_joined([*map(str, rule.never)], 'or')}"
+    if field.type == "count" and name.endswith("s"):
+        subject = f"the number of {label(name).removeprefix('number of ').removeprefix('num ')}"
+    return f"{subject} is {'below' if rule.at_least else 'above'} {spec.currency * (field.type == 'money')}{rule.limit}"
+
+
+def _deed(tool: str, noun: str) -> str:
+    """`change_booking_date` gives "change a booking's date"."""
+    verb, found, rest = spoken(tool).partition(f" {spoken(noun)}")
+    if not found or rest[:1].strip():
+        return f"call {tool}"
+    return f"{verb} {one_of(noun)}" + (f"'s{rest}" if rest else "")
+
+
+def one_of(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeio' or noun.startswith('un') != noun.startswith('uni') else 'a'} {spoken(noun)}"
+
+
+def _open_ones(spec: Spec, noun: str, count: int) -> str:
+    return " ".join([str(count), *spec.entities[noun].statuses[:1], spoken(noun if count == 1 else table_of(noun))])
+
+
+def _days(count: int) -> str:
+    return f"{count} day{'s' * (count != 1)}"
+
+
+def _joined(parts: Sequence[str], word: str) -> str:
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -1,0 +1,207 @@
+"""The shape of a `domain.yaml`: entities, tools and rules. `checking.py` sees that its parts agree."""
+
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from turnwright.domains.domain import DEFAULT_NOW
+from turnwright.domains.names import plural
+from turnwright.schemas.base import Json, Record
+
+FILE = "domain.yaml"
+MAX_NAME = 48
+MAX_ENTITIES, MAX_FIELDS, MAX_TOOLS, MAX_RULES, MAX_VALUES = 30, 30, 200, 200, 200
+MAX_CODE = 20_000  # characters
+CREATED = "created_on"
+LIMITS = ("at_most", "at_least", "never", "notice_days", "within_days", "max_open")
+
+Item = TypeVar("Item")
+FieldType = Literal["text", "choice", "count", "money", "date", "flag", "person", "email", "phone"]
+Does = Literal["identify", "search", "list", "get", "create", "update", "transition", "delete", "code"]
+
+
+def _name(text: str) -> str:
+    if len(text) > MAX_NAME or not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", text):
+        raise ValueError(f"a name is lowercase words joined by _, up to {MAX_NAME} characters")
+    return text
+
+
+def _text(text: str) -> str:
+    text.encode()  # a lone surrogate could not be stored
+    if not (text := " ".join(text.split())):
+        raise ValueError("it is empty")
+    return text
+
+
+def _one_or_many(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Text = Annotated[str, Field(max_length=1000), AfterValidator(_text)]
+Some = Annotated[tuple[Item, ...], BeforeValidator(_one_or_many), Field(max_length=MAX_VALUES)]
+Number = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class Part(Record):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class FieldSpec(Part):
+    """`values` are a choice's options, or a text's examples."""
+
+    type: FieldType
+    values: Some[Text] = ()
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            return {"type": "choice", "values": value}
+        return {"type": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.values and self.type not in ("text", "choice"):
+            raise ValueError(f"a {self.type} takes no values")
+        if self.type not in ("count", "money") and self.is_bounded:
+            raise ValueError(f"a {self.type} takes no min or max")
+        if self.type == "choice" and len(self.values) < 2:
+            raise ValueError("a choice needs two values or more")
+        if len({value.casefold() for value in self.values}) < len(self.values):
+            raise ValueError("a value appears twice")
+        if self.span[0] > self.span[1]:
+            raise ValueError("min is above max")
+        return self
+
+    @property
+    def is_bounded(self) -> bool:
+        return (self.min, self.max) != (None, None)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        low, high = (10, 200) if self.type == "money" else (1, 6)
+        low = min(low, high if self.max is None else self.max) if self.min is None else self.min
+        return low, low + high - 1 if self.max is None else self.max
+
+    def json_schema(self, bounded: bool = True) -> dict[str, Json]:
+        if self.type in ("count", "money"):
+            bounds = {"minimum": self.span[0], "maximum": self.span[1]} if bounded else {}
+            return {"type": "integer" if self.type == "count" else "number", **bounds}
+        if self.type == "choice":
+            return {"type": "string", "enum": [*self.values]}
+        if self.type == "date":
+            return {"type": "string", "format": "date"}
+        return {"type": "boolean" if self.type == "flag" else "string"}
+
+
+Fields = Annotated[dict[Name, FieldSpec], Field(max_length=MAX_FIELDS)]
+
+
+class EntitySpec(Part):
+    links: Some[Name] = ()
+    fields: Fields = Field(default={})
+    statuses: Some[Text] = ()  # a new record has the first
+    records: Some[dict[str, bool | int | float | Text]] = ()  # of a shared entity; a field that is left out is made up
+
+    def of_type(self, *types: FieldType) -> list[str]:
+        return [name for name, field in self.fields.items() if field.type in types]
+
+
+class ToolSpec(Part):
+    does: Does
+    entity: Name
+    description: Text | None = None
+    takes: Some[Name] = ()
+    when: Some[Text] = ()  # the statuses in which it works
+    to: Text | None = None
+    confirm: bool = False
+    phrases: Some[Text] = ()
+    asks: Fields = Field(default={})
+    returns: Fields = Field(default={})
+    changes: Some[Name] = ()
+    refuses: Text | None = None
+    code: Annotated[str, Field(max_length=MAX_CODE)] | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.does in ("create", "update", "transition", "delete") or bool(self.changes)
+
+    @property
+    def names_a_record(self) -> bool:
+        return self.does in ("get", "update", "transition", "delete", "code")
+
+
+class RuleSpec(Part):
+    tools: Annotated[Some[Name], Field(min_length=1)]
+    field: str | None = None  # `guests`, or `room.size` for a linked record's
+    at_most: Number | None = None
+    at_least: Number | None = None
+    never: Some[bool | Text] = ()
+    notice_days: Annotated[int, Field(ge=1, le=365)] | None = None
+    within_days: Annotated[int, Field(ge=1, le=365)] | None = None
+    max_open: Annotated[int, Field(ge=1, le=20)] | None = None
+
+    @model_validator(mode="after")
+    def _one_limit(self) -> Self:
+        if sum(getattr(self, name) not in (None, ()) for name in LIMITS) != 1:
+            raise ValueError(f"a rule has exactly one of {', '.join(LIMITS)}")
+        if (self.field is None) != (self.kind in ("within_days", "max_open")):
+            raise ValueError(f"{self.kind} {'takes no' if self.field else 'needs a'} field")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(name for name in LIMITS if getattr(self, name) not in (None, ()))
+
+    @property
+    def limit(self) -> Any:
+        return getattr(self, self.kind)
+
+
+class Spec(Part):
+    name: Name
+    description: Text
+    actor: Name
+    entities: Annotated[dict[Name, EntitySpec], Field(min_length=1, max_length=MAX_ENTITIES)]
+    tools: Annotated[dict[Name, ToolSpec], Field(min_length=1, max_length=MAX_TOOLS)]
+    rules: Annotated[Some[RuleSpec], Field(max_length=MAX_RULES)] = ()
+    policy: Some[Text] = ()
+    users: Annotated[int, Field(ge=1, le=1000)] = 60
+    now: str = DEFAULT_NOW
+    currency: Annotated[str, Field(max_length=4)] = "$"
+
+    def is_owned(self, noun: str) -> bool:
+        return self.actor in self.entities[noun].links
+
+    def parents(self, noun: str) -> list[str]:
+        """What a record links to, but for its owner."""
+        return [link for link in self.entities[noun].links if link != self.actor]
+
+    def copied(self, noun: str) -> dict[str, tuple[str, str]]:
+        """The fields that a record takes from those it links to: their names, so that people can describe it."""
+        named = (link for link in self.parents(noun) if "name" in self.entities[link].fields)
+        return {f"{link}_name": (link, "name") for link in named}
+
+    def field_at(self, noun: str, place: str) -> tuple[str, str, FieldSpec | None]:
+        """The entity, the name and the declaration of the field that a rule names."""
+        holder, _, name = place.rpartition(".")
+        entity = self.entities.get(holder or noun) if not holder or holder in self.entities[noun].links else None
+        return holder or noun, name, entity.fields.get(name) if entity else None
+
+    def tools_of(self, noun: str, *does: Does) -> dict[str, ToolSpec]:
+        return {name: tool for name, tool in self.tools.items() if tool.entity == noun and tool.does in does}
+
+    def rules_of(self, noun: str) -> list[RuleSpec]:
+        return [rule for rule in self.rules if self.tools[rule.tools[0]].entity == noun]
+
+
+def table_of(noun: str) -> str:
+    return plural(spoken(noun)).replace(" ", "_")
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,147 @@
+"""A spec's tools: operations of the record store, behind the guards of each life cycle."""
+
+import datetime
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+
+from turnwright.domains.declared.policy import one_of
+from turnwright.domains.declared.records import is_value_of, value_of
+from turnwright.domains.declared.spec import FieldSpec, Spec, spoken, table_of
+from turnwright.domains.hints import ToolHints
+from turnwright.domains.names import label
+from turnwright.domains.sources.entities import Action, Entity, Operation
+from turnwright.domains.sources.plausible import Maker
+from turnwright.domains.sources.seeding import Record
+from turnwright.domains.sources.store import Backed
+from turnwright.domains.state import State
+from turnwright.domains.tools import Tool, ToolError
+from turnwright.schemas.base import Json, rng_for
+
+Logic = Callable[[State, Record], Json]
+
+MAX_FOUND = 8
+_ACTIONS: dict[str, Action] = {"identify": "read", "search": "list", "get": "read", "transition": "update"}
+_ACTIONS |= {"list": "list", "create": "create", "update": "update", "delete": "delete", "code": "other"}
+
+
+class Declared:
+    """One tool's `run`. `logic` is its code, if it has any."""
+
+    def __init__(self, spec: Spec, name: str, entities: Mapping[str, Entity], logic: Logic | None) -> None:
+        self.spec, self.name, self.tool, self._logic = spec, name, spec.tools[name], logic
+        self.noun = noun = self.tool.entity
+        self.entity, self.key = spec.entities[noun], f"{noun}_id"
+        self.linked = [noun] if self.tool.names_a_record else []
+        self.linked += self.entity.links if self.tool.does == "create" else []
+        self.linked += [spec.actor] if self.tool.does == "list" and spec.is_owned(noun) else []
+        self.asked = {field: self.entity.fields[field] for field in self.tool.takes} | self.tool.asks
+        self.properties: dict[str, Json] = {f"{link}_id": {"type": "string"} for link in self.linked}
+        self.properties |= {field: declared.json_schema() for field, declared in self.asked.items()}
+        self.properties |= {"query": {"type": "string"}} if self.tool.does == "search" else {}
+        self._store = Backed(self._operation(entities[spoken(noun)]), entities)
+
+    def as_tool(self, now: datetime.datetime) -> Tool:
+        tool, is_shared = self.tool, self.noun != self.spec.actor and not self.spec.is_owned(self.noun)
+        examples = {name: self.examples(name, field, now) for name, field in self.asked.items()}
+        hints = ToolHints(
+            confirm=tool.confirm,
+            login=tool.does == "identify",
+            public=is_shared,
+            examples={name: values for name, values in examples.items() if values and tool.does != "identify"},
+            phrases=tool.phrases,
+        )
+        parameters = {"properties": self.properties, "required": [*self.properties], "additionalProperties": False}
+        description = tool.description or self._description()
+        return Tool(self.name, description, {"type": "object"} | parameters, None, self, hints, reads=not tool.writes)
+
+    def examples(self, name: str, field: FieldSpec, now: datetime.datetime) -> list[Json]:
+        """What users bring. Where a rule limits it, they lie on both sides of the limit."""
+        rules = [rule for rule in self.spec.rules if self.name in rule.tools and rule.field == name]
+        if field.type == "date":
+            notice = max((rule.notice_days or 0 for rule in rules), default=0)
+            dates = [one for one, declared in self.asked.items() if declared.type == "date"]
+            first = notice + 2 + 12 * dates.index(name)
+            days = [*range(first, first + 12), *[notice - 1] * 3 * bool(notice and self.tool.does == "create")]
+            return [(now.date() + datetime.timedelta(days=day)).isoformat() for day in days]
+        if field.type in ("count", "money"):
+            maker = Maker(self.noun, rng_for(self.name, name), now)
+            edges = [*field.span] if rules else []
+            return sorted({*(value_of(field, maker) for _ in range(12)), *edges})
+        return [*field.values] if field.type == "text" else []
+
+    def __call__(self, db: State, arguments: Record) -> Json:
+        self._require_well_formed(arguments, db.today)
+        tool, table = self.tool, db[table_of(self.noun)]
+        if tool.when and (status := table[arguments[self.key]]["status"]) not in tool.when:
+            raise ToolError(f"The {spoken(self.noun)} is {status}.")
+        if self._logic:
+            return self._logic(db, arguments)
+        if tool.does == "create":
+            arguments = arguments | self._from_parents(db, arguments)
+        if len(dates := self.entity.of_type("date")) > 1 and tool.writes and {*dates} & {*arguments}:
+            after = (dict(table[arguments[self.key]]) if tool.names_a_record else {}) | arguments
+            for first, second in pairwise(name for name in dates if name in after):
+                if after[second] < after[first]:
+                    raise ToolError(f"The {label(second)} can't be before the {label(first)}.")
+        return self._shown(self._store(db, arguments), arguments)
+
+    def _require_well_formed(self, arguments: Record, today: datetime.date) -> None:
+        if odd := sorted(self.properties.keys() ^ arguments.keys()):
+            raise ToolError(f"{odd[0]} is {'missing' if odd[0] in self.properties else 'not a parameter'}.")
+        for name, value in arguments.items():
+            if not is_value_of(self.properties[name], value) or not str(value).strip():
+                raise ToolError(f"That {label(name)} is invalid.")
+            if name in self.tool.takes and self.asked[name].type == "date" and value < today.isoformat():
+                raise ToolError(f"The {label(name)} can't be in the past.")
+
+    def _from_parents(self, db: State, arguments: Record) -> Record:
+        parents = {link: db[table_of(link)][arguments[f"{link}_id"]] for link in self.entity.links}
+        owner = f"{self.spec.actor}_id"
+        for link in self.spec.parents(self.noun):
+            if parents[link].get(owner, arguments[owner]) != arguments[owner]:
+                raise ToolError(f"The {spoken(link)} is another {spoken(self.spec.actor)}'s.")
+            if (statuses := self.spec.entities[link].statuses) and parents[link]["status"] != statuses[0]:
+                raise ToolError(f"The {spoken(link)} is {parents[link]['status']}.")
+        return {name: parents[link][field] for name, (link, field) in self.spec.copied(self.noun).items()}
+
+    def _shown(self, result: Json, arguments: Record) -> Json:
+        """A list says enough to tell records apart, and leaves the rest to a look-up if there is one."""
+        does, called = self.tool.does, [self.key, *self.spec.copied(self.noun), "name"]
+        if does == "search" and not result:
+            raise ToolError(f"No {spoken(self.noun)} was found for {arguments['query']!r}.")
+        if does == "list" and self.spec.is_owned(self.noun) and self.spec.tools_of(self.noun, "get"):
+            return [_part(row, [*called, *self.entity.of_type("date")[:1], "status"]) for row in result]
+        if does in ("identify", "create", "update", "transition"):
+            return _part(result, [self.key, "name", "status"] if does != "update" else [self.key, *self.tool.takes])
+        return result[:MAX_FOUND] if does == "search" else result
+
+    def _operation(self, entity: Entity) -> Operation:
+        tool, given = self.tool, {name: name for name in self.properties if name != "query"}
+        operation = Operation(self.name, "", {}, action=_ACTIONS[tool.does], entity=entity)
+        operation.refers = {f"{link}_id": spoken(link) for link in self.linked}
+        operation.search = "query" if tool.does == "search" else None
+        operation.sets = {"status": tool.to} if tool.to else {}
+        if tool.does == "create":
+            operation.writes = given | {name: name for name in self.spec.copied(self.noun)}
+        elif tool.does == "update":
+            operation.locates, operation.writes = {self.key: self.key}, {name: name for name in tool.takes}
+        else:
+            operation.locates = given
+        return operation
+
+    def _description(self) -> str:
+        tool, one, many = self.tool, one_of(self.noun), spoken(table_of(self.noun))
+        fields = " and ".join(map(label, tool.takes))
+        verb = spoken(self.name).partition(f" {spoken(self.noun)}")[0].capitalize()
+        text = {
+            "identify": f"Identify {one} by {fields}",
+            "search": f"Search the {many} by name",
+            "list": f"List {one_of(self.spec.actor)}'s {many}" if self.linked else f"List the {many}",
+            "get": f"Get the details of {one}",
+            "update": f"Change the {fields} of {one}",
+        }.get(tool.does, f"{verb} {one}" if f"_{self.noun}" in self.name else verb)
+        return text + (f" that is {' or '.join(tool.when)}." if tool.when else ".")
+
+
+def _part(record: Record, fields: list[str]) -> Record:
+    return {name: record[name] for name in fields if name in record}

@@ -1,0 +1,147 @@
+"""A variant as a Domain. Every call goes to a world of the original, wherever that runs."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from turnwright.domains.domain import Domain
+from turnwright.domains.hints import Actor
+from turnwright.domains.names import is_id, label, object_of
+from turnwright.domains.rules import Rule, presented
+from turnwright.domains.sources.recording import SourceDomain
+from turnwright.domains.tools import Tool, Usage
+from turnwright.domains.variants.spec import AddedTool, VariantSpec
+from turnwright.domains.variants.translation import Translation
+from turnwright.domains.watching import Ground
+from turnwright.domains.world import Result, World, as_json
+from turnwright.schemas.base import Json, digest
+from turnwright.schemas.tasks import Change
+
+
+class Variant(Domain):
+    def __init__(self, spec: VariantSpec, base: Domain) -> None:
+        self.base, self.added, self.names = base, spec.tools.add, (names := Translation(spec))
+        actor = base.actor and Actor(table=names.name(base.actor.table), knows=[*map(names.place, base.actor.knows)])
+        listed = {key: (*map(names.place, value),) for key, value in base.hints if isinstance(value, tuple)}
+        super().__init__(
+            spec.name,
+            scenarios={name: names.shown(as_json(data)) for name, data in base.scenarios.items()},
+            now=base.now,
+            actor=actor,
+            parallel=base.parallel,
+            synthetic=base.synthetic,
+            hints=base.hints.model_copy(update=listed),
+        )
+        kept = {spec.tools.rename.get(name, name): name for name in base.tools if name not in spec.tools.remove}
+        self.originals = kept | {name: added.like for name, added in self.added.items()}
+        self._called = {old: new for new, old in kept.items()}
+        self.policy, self.results, self.seconds = names.text(base.policy), base.results, base.seconds
+        self.notes, self.setters = [*base.notes], {self._called.get(name, name) for name in base.setters}
+        self.definition = digest(spec.model_dump(exclude={"variant_of", "settings"}), base.fingerprint)
+        self.tools = {name: self._tool(name, base.tools[old]) for name, old in self.originals.items()}
+        covered = ((rule, [new for new, old in self.originals.items() if old in rule.tools]) for rule in base.rules)
+        self.rules = [Rule(self._outline(rule), (*tools,)) for rule, tools in covered if tools or not rule.tools]
+
+    def world(self, scenario: str | None = None, seed: int = 0) -> World:
+        return _VariantWorld(self, self.base.world(scenario, seed))
+
+    def literals(self, tool: str) -> list[str]:
+        return self.base.literals(self.originals[tool])
+
+    def _tool(self, name: str, tool: Tool) -> Tool:
+        names, old = self.names, tool.hints
+        examples = {k: names.place(v) if isinstance(v, str) else (*names.renamed(v),) for k, v in old.examples.items()}
+        hints = {
+            "requires": tuple(self._called[one] for one in old.requires),
+            "examples": {names.name(key): values for key, values in examples.items()},
+            "valid": old.valid and (lambda arguments: old.valid(names.original(arguments))),
+            "phrases": (*map(names.phrase, old.phrases),),
+            "reports": (*map(names.phrase, old.reports),),
+            "questions": {names.name(key): (*map(names.phrase, texts),) for key, texts in old.questions.items()},
+        }
+        tool = replace(
+            tool,
+            name=name,
+            description=names.text(tool.description),
+            parameters=names.schema(tool.parameters, of_a_result=False),
+            returns=names.schema(tool.returns, of_a_result=True),
+            hints=old.model_copy(update=hints),
+            usage=tool.usage and self._usage(tool.usage),
+            gist=names.phrase(tool.gist),
+            unasked=frozenset(map(names.place, tool.unasked)),
+        )
+        if not (added := self.added.get(name)):
+            return tool
+        description = (
+            f"Get only the {' and '.join(map(label, added.shows))} of one {object_of(added.like) or 'record'}."
+        )
+        return replace(tool, description=description, returns=None)
+
+    def _usage(self, usage: Usage) -> Usage:
+        place = self.names.place
+        nouns = ({place(key): noun for key, noun in some.items()} for some in (usage.nouns, usage.result_nouns))
+        always, never, unlinked = (frozenset(map(place, some)) for some in (usage.always, usage.never, usage.unlinked))
+        return Usage(next(nouns), next(nouns), usage.nested, always, never, unlinked)
+
+    def _outline(self, rule: Rule) -> Callable[..., Any]:
+        """For those who read rules. The original's world applies them."""
+
+        def outline() -> None:
+            pass
+
+        vars(outline)["__wrapped__"] = rule.function
+        wants = [self.names.name(one) for one in rule.wants]
+        return presented(outline, rule.function.__name__, inspect.getdoc(rule.function), wants)
+
+
+class SourceVariant(Variant, SourceDomain):
+    def __init__(self, spec: VariantSpec, base: SourceDomain) -> None:
+        super().__init__(spec, base)
+        self.recording = base.recording
+
+
+class _VariantWorld(World):
+    domain: Variant
+
+    def __init__(self, domain: Variant, inner: World) -> None:
+        self.domain, self._inner, self._names = domain, inner, domain.names
+
+    def fork(self) -> World:
+        return _VariantWorld(self.domain, self._inner.fork())
+
+    def call(self, name: str, arguments: dict[str, Json]) -> Result:
+        result, added = self._inner.call(*self._original(name, arguments)), self.domain.added.get(name)
+        if result.ok:
+            value = self._names.shown(_narrowed(result.value, added) if added else result.value)
+        else:
+            value = self._names.refusal(result.value)
+        said = result.said if value == result.value else None
+        return replace(result, value=value, changes=self._renamed(result.changes), said=said)
+
+    def changes(self) -> tuple[Change, ...]:
+        return self._renamed(self._inner.changes())
+
+    def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
+        return self._inner.broken_rules(*self._original(name, arguments), actor)
+
+    def grounds(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None = None) -> list[Ground]:
+        seen = self._inner.grounds(*self._original(name, arguments), actor, objection)
+        return [(self._names.name(field), value) for field, value in seen]
+
+    def _original(self, name: str, arguments: dict[str, Json]) -> tuple[str, dict[str, Json]]:
+        return self.domain.originals[name], self._names.original(arguments)
+
+    def _renamed(self, changes: Iterable[Change]) -> tuple[Change, ...]:
+        name, renamed = self._names.name, self._names.renamed
+        return tuple(
+            Change(op=one.op, path=(*map(name, one.path),), before=renamed(one.before), after=renamed(one.after))
+            for one in changes
+        )
+
+
+def _narrowed(value: Json, added: AddedTool) -> Json:
+    if not isinstance(value, dict):
+        return value
+    own = [key for key in value if is_id(key)][:1]
+    return {key: one for key, one in value.items() if key in (*own, *added.shows)}
