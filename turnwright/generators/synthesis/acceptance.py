@@ -1,0 +1,75 @@
+"""Whether a domain is fit to make data: its tools are tried, and then tasks are sampled, played and replayed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from turnwright.domains.declared.checking import Problem
+from turnwright.domains.declared.loading import declared_domain
+from turnwright.domains.declared.spec import Spec
+from turnwright.domains.declared.trials import Walk
+from turnwright.domains.domain import Domain
+from turnwright.domains.lifetime import clearing_up
+from turnwright.errors import InputError
+from turnwright.generators.graph import build_graph
+from turnwright.generators.plan import DeadEnd
+from turnwright.generators.sampler import Sampler
+from turnwright.generators.settling import settled_task
+from turnwright.models.chat import Cast
+from turnwright.schemas.base import Json
+from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.rows import Trajectory
+from turnwright.simulators.conversation import rehearsal
+from turnwright.verifiers.referee import errors
+from turnwright.verifiers.replay import replay
+
+TASKS = 12
+MAX_LOST = 2  # of those tasks, to a dead end or a check. A run replaces such a task
+
+
+@dataclass
+class Verdict:
+    problems: list[Problem] = field(default_factory=list)
+    tests: dict[str, Json] = field(default_factory=dict)  # what was run, for the report
+    reached: list[str] = field(default_factory=list)
+    rows: list[Trajectory] = field(default_factory=list)
+
+
+async def judge_spec(spec: Spec, recipe: Recipe) -> Verdict:
+    with clearing_up():  # each draft's code gets a container of its own
+        walk = Walk(spec, declared_domain(spec, recipe))
+        verdict = Verdict(problems) if (problems := walk.run()) else await judge_tasks(walk.domain, spec.tools)
+    calls = {name: {key: counts[key] for key in ("succeeded", "refused")} for name, counts in walk.counts.items()}
+    verdict.tests = {"calls": calls, **verdict.tests}
+    return verdict
+
+
+async def judge_tasks(domain: Domain, needed: Collection[str]) -> Verdict:
+    """Tasks must reach the `needed` tools."""
+    graph = build_graph(domain, "none")
+    verdict = Verdict(reached=[name for name, node in graph.nodes.items() if not node.problem])
+    for name in (name for name in needed if name not in verdict.reached):
+        verdict.problems.append(Problem(f"tools.{name}", f"it is in no task: {graph.nodes[name].problem}."))
+    if verdict.problems:
+        return verdict
+    try:
+        sampler = Sampler(domain, graph, Recipe(domain=domain.name))
+    except InputError as error:
+        return Verdict([Problem("tasks", str(error))])
+    lost = []
+    for index in range(TASKS):
+        try:
+            task, _ = await settled_task(sampler, index, 0, Cast())
+        except DeadEnd as dead_end:
+            lost.append(str(dead_end))
+            continue
+        row = (outcome := await rehearsal(domain, task)).conversation
+        if not outcome.kept:
+            lost.append(next((finding.message for finding in errors(row.findings)), "It was rejected."))
+        elif found := errors(replay(domain, task, row)):
+            verdict.problems.append(Problem("tasks", f"one doesn't replay: {found[0].message}"))
+        else:
+            verdict.rows.append(row)
+    if len(lost) > MAX_LOST:
+        verdict.problems.append(Problem("tasks", f"{len(lost)} of {TASKS} gave no conversation. The first: {lost[0]}"))
+    verdict.tests = {"tasks": TASKS, "replayed": len(verdict.rows)}
+    return verdict

@@ -1,0 +1,98 @@
+"""The step that gives a spec its rules. Code lists those that its tools could have, and the model picks."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turnwright.domains.declared.spec import Spec, spoken
+from turnwright.generators.synthesis.asking import Asker, some, together
+from turnwright.models.chat import strict_object
+from turnwright.schemas.base import Json
+
+MAX_CHOSEN = 4
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30}
+_DURATION = re.compile(rf"\b(\d{{1,4}}|an?|{'|'.join(_NUMBERS)})[ -](?:\w+ )?({'|'.join(_DAYS)})s?\b", re.IGNORECASE)
+_COUNT = re.compile(rf"(?<![$.:\d])\b(\d{{1,3}}|{'|'.join(_NUMBERS)})\b(?![%:]|\.\d)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    tool: str
+    kind: str
+    field: str | None
+    limits: Sequence[Json]
+
+    def rule(self, limit: Json) -> Json:
+        field = {"field": self.field} if self.field else {}
+        return {"tools": [self.tool], **field, self.kind: [limit] if self.kind == "never" else limit}
+
+    def schema(self, limits: Sequence[Json]) -> Json:
+        return strict_object(rule={"const": self.text}, N={"enum": [*limits]})
+
+
+async def chosen_rules(asker: Asker, brief: str, spec: Spec) -> list[Json]:
+    known = {one.text: one for one in _candidates(spec)}
+
+    def read(answer: Json) -> list[Json]:
+        return [known[text].rule(limit) for text, limit in {one["rule"]: one["N"] for one in answer["rules"]}.items()]
+
+    schema = strict_object(rules=some({"anyOf": [one.schema(one.limits) for one in known.values()]}, 2, MAX_CHOSEN))
+    return await asker.ask("rules", "\n".join([brief, "Rules:", *known]), schema, read)
+
+
+async def stated_rules(asker: Asker, sentences: Sequence[str], spec: Spec) -> dict[str, Json]:
+    """For each sentence of the documents, its rule or None. A rule's limit can only be one that the sentence gives."""
+
+    async def rule_of(number: int, sentence: str) -> Json:
+        known = {one.text: (one, limits) for one in _candidates(spec) if (limits := _limits_in(sentence, one))}
+        if not known:
+            return None
+        schema = {
+            "anyOf": [*(one.schema(limits) for one, limits in known.values()), strict_object(rule={"const": "none"})]
+        }
+        question = "\n".join([f"Sentence: {sentence}", "Rules:", *known])
+        answer = await asker.ask(f"stated_rule {number}", question, schema, dict)
+        return known[answer["rule"]][0].rule(answer["N"]) if answer["rule"] in known else None
+
+    found = await together(rule_of(number, sentence) for number, sentence in enumerate(sentences, 1))
+    return dict(zip(sentences, found, strict=True))
+
+
+def _candidates(spec: Spec) -> Iterator[Candidate]:
+    for name, tool in spec.tools.items():
+        if not (spec.is_owned(tool.entity) and tool.writes) or tool.code:
+            continue
+        entity, deed = spec.entities[tool.entity], spoken(name)
+        if tool.does == "create":
+            yield Candidate(f"{deed}: at most N open at once", name, "max_open", None, range(2, 6))
+            for field in entity.of_type("count"):
+                limits = range(1, entity.fields[field].span[1])
+                yield Candidate(f"{deed}: at most N {spoken(field)}", name, "at_most", field, limits)
+            for link in spec.parents(tool.entity):
+                for field in spec.entities[link].of_type("choice"):
+                    present = dict.fromkeys(record[field] for record in spec.entities[link].records)
+                    text = f"{deed}: never if the {spoken(link)} {spoken(field)} is N"
+                    yield from [Candidate(text, name, "never", f"{link}.{field}", [*present])] * (len(present) > 1)
+        else:
+            yield Candidate(f"{deed}: within N days of creating it", name, "within_days", None, (3, 7, 14, 30, 60))
+        if tool.does == "create" or entity.statuses[0] in tool.when:
+            for field in entity.of_type("date")[:1]:
+                text = f"{deed}: at least N days before the {spoken(field)}"
+                yield Candidate(text, name, "notice_days", field, (1, 2, 3, 5, 7, 14))
+
+
+def _limits_in(sentence: str, candidate: Candidate) -> list[Json]:
+    if candidate.kind == "never":
+        return [one for one in candidate.limits if re.search(rf"\b{re.escape(one)}", sentence, re.IGNORECASE)]
+    if candidate.kind.endswith("_days"):
+        days = (math.ceil(_number(count) * _DAYS[unit.lower()]) for count, unit in _DURATION.findall(sentence))
+        return sorted({count for count in days if 1 <= count <= 365})
+    counts = map(_number, _COUNT.findall(_DURATION.sub("", sentence)))
+    return sorted({count for count in counts if 1 <= count <= (20 if candidate.kind == "max_open" else 999)})
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isdecimal() else _NUMBERS.index(text.lower()) if text.lower() in _NUMBERS else 1

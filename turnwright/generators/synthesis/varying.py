@@ -1,0 +1,118 @@
+"""Choosing a variant's edits, with no model. Names carry meaning here, so a new one must be read as the old one is."""
+
+import json
+import random
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from turnwright.data import resource
+from turnwright.domains.domain import Domain
+from turnwright.domains.names import is_id, is_name, is_trait, object_of, own_id_field, singular, verb_of, words
+from turnwright.domains.variants.loading import known_fields
+from turnwright.domains.variants.translation import keys_in
+from turnwright.schemas.base import Json
+from turnwright.schemas.rows import Trajectory
+
+_STYLES = ("snake", "camel", "kebab", "pascal")  # a field's is one of the first two
+_VERDICTS = ("error", "errors", "success", "ok", "result", "message")
+
+
+class Varier:
+    """`rows` are some conversations in the domain, which show the fields that only results have."""
+
+    def __init__(self, base: Domain, rows: Sequence[Trajectory], reached: Sequence[str]) -> None:
+        self.base, self._reached, self._records = base, reached, dict(_records(rows))
+        self._known = known_fields(base).union(keys_in([*_results(rows)]))
+        self._said = " ".join([base.policy, *(tool.description for tool in base.tools.values())])
+        self._taken = {slot.name for tool in base.tools.values() for slot in tool.all_slots}
+
+    def edits(self, rng: random.Random, boldness: float) -> dict[str, Json]:
+        """`boldness` is the chance of each edit that changes more than the case style."""
+        bank, style = resource("variants"), rng.choice(_STYLES)
+        field_style = "camel" if style in ("camel", "pascal") else "snake"
+        verbs, endings = (
+            {old: rng.choice(new) for old, new in bank[part].items() if rng.random() < boldness}
+            for part in ("verbs", "endings")
+        )
+        endings |= {"ids": f"{endings['id']}s"} if "id" in endings else {}
+        tools = {
+            name: _styled([verbs.get(w, w) if w == verb_of(name) else w for w in words(name)], style)
+            for name in self.base.tools
+        }
+        tables = {name for data in self.base.scenarios.values() for name in data}
+        plain = sorted(name for name in self._known - tables - {*_VERDICTS} if re.fullmatch(r"[a-z][A-Za-z_]*", name))
+        fields = {name: _styled(_reworded(words(name), endings), field_style) for name in plain}
+
+        def maybe(options: list[Json]) -> list[Json]:
+            return [rng.choice(options)] if options and rng.random() < boldness + 0.2 else []
+
+        removed, narrow = maybe(self._spare_fields()), {}
+        for tool, field in maybe([pair for pair in self._narrowable() if pair[1] not in removed]):
+            parts = [verbs.get("get", "get"), *dict.fromkeys([*words(object_of(tool)), *words(field)])]
+            narrow[_styled(parts, style)] = {"like": tool, "shows": [field]}
+        extra = {
+            _styled(words(name), field_style): {"beside": key, "values": bank["fields"][name]}
+            for key in maybe(sorted({own_id_field(record) for record in self._records.values()}))
+            for name in maybe([name for name in bank["fields"] if name not in self._known])
+        }
+        return {
+            "tools": {
+                "rename": _changed(tools, {*tools, *narrow}),
+                "remove": maybe(self._spare_tools()),
+                "add": narrow,
+            },
+            "fields": {"rename": _changed(fields, self._known), "remove": removed, "add": extra},
+        }
+
+    def _spare_tools(self) -> list[str]:
+        """Deeds that nothing names. A read may be the only way to some record."""
+        deeds = [name for name in self._reached if not self.base.tools[name].sounds_like_a_read]
+        needed = {name for tool in self.base.tools.values() for name in tool.hints.requires}
+        return [name for name in deeds if name not in needed and name not in self._said] if len(deeds) > 2 else []
+
+    def _spare_fields(self) -> list[str]:
+        """Details that no tool takes, and that neither the policy nor a description speaks of."""
+        said = {*map(singular, words(self._said))}
+        details = {field for record in self._records.values() for field in _details(record)} - self._taken
+        return sorted(name for name in details if not is_trait(name) and singular(words(name)[-1]) not in said)
+
+    def _narrowable(self) -> list[tuple[str, str]]:
+        return [(tool, field) for tool, record in sorted(self._records.items()) for field in _details(record)]
+
+
+def _results(rows: Sequence[Trajectory]) -> Iterator[list[Json]]:
+    for message in (message for row in rows for message in row.messages if message.role == "tool"):
+        with suppress(ValueError):
+            yield [message.name, json.loads(message.content or "")]
+
+
+def _records(rows: Sequence[Trajectory]) -> Iterator[tuple[str, dict[str, Json]]]:
+    """One result of each tool that gets a whole record."""
+    for tool, value in _results(rows):
+        if verb_of(tool) in ("get", "fetch", "retrieve", "view") and isinstance(value, dict) and own_id_field(value):
+            yield tool, value
+
+
+def _details(record: dict[str, Json]) -> list[str]:
+    scalars = (name for name, value in record.items() if isinstance(value, str | int | float))
+    return [name for name in scalars if not (is_id(name) or is_name(name))]
+
+
+def _reworded(parts: tuple[str, ...], endings: dict[str, str]) -> list[str]:
+    if parts in (("id",), ("ids",)):
+        return [*parts]
+    return [*parts[:-1], *endings.get(parts[-1], parts[-1]).split()]
+
+
+def _styled(parts: Sequence[str], style: str) -> str:
+    if style in ("snake", "kebab"):
+        return ("_" if style == "snake" else "-").join(parts)
+    return "".join(part.capitalize() if at or style == "pascal" else part for at, part in enumerate(parts))
+
+
+def _changed(names: dict[str, str], taken: set[str]) -> dict[str, str]:
+    """Without those that would stay the same, or clash."""
+    firsts = {new: old for old, new in reversed(names.items())}
+    fit = (old for old, new in names.items() if re.fullmatch(r"[A-Za-z][\w-]{0,63}", new, re.ASCII))
+    return {old: names[old] for old in fit if names[old] not in taken and firsts[names[old]] == old}
