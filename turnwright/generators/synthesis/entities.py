@@ -5,7 +5,7 @@ from functools import partial
 from turnwright.domains.declared.checking import field_name_problem
 from turnwright.domains.declared.policy import one_of
 from turnwright.domains.declared.spec import spoken
-from turnwright.domains.names import READ_VERBS
+from turnwright.domains.names import EDIT_VERBS, READ_VERBS
 from turnwright.generators.synthesis.asking import (
     TITLE,
     VALUE,
@@ -37,7 +37,7 @@ async def offered(asker: Asker, brief: str, noun: str) -> Json:
 
     def read(answer: Json) -> Json:
         records: dict[str, Json] = {}
-        for group, entry in ((group, entry) for group in groups for entry in answer[group]):
+        for group, entry in ((one, each) for one in groups for each in answer[one]):
             record = {"name": " ".join(entry["name"].split()), by: group}
             records.setdefault(record["name"].casefold(), record | {snake(key): entry[key] for key in columns})
         _require_enough([*records])
@@ -83,7 +83,7 @@ async def held(asker: Asker, brief: str, noun: str, parents: list[str]) -> tuple
 def _fields(nouns: list[str], answer: Json) -> dict[str, Json]:
     """Without those that the entity has anyway, or that can't be used."""
     dates = (snake(name if name.split()[-1] == "date" else f"{name} date") for name in answer.get("dates", ()))
-    found: list[tuple[str, Json]] = [(name, "date") for name in dates]
+    found: list[tuple[str, Json]] = [(name, "date") for name in dates if "birth" not in name]  # they all lie ahead
     found += [(snake(one["name"]), values) for one in answer["choices"] if len(values := distinct(one["values"])) > 1]
     found += [(snake(name), "money") for name in answer.get("amounts", ())]
     for one in answer["counts"]:
@@ -109,9 +109,7 @@ def _life(answer: Json) -> Json:
         raise Unusable(f"To {answer['verb']} a record doesn't create it.")
     if answer["status"] == answer["ends"]:
         raise Unusable("It must end in another status than it starts in.")
-    changing = [
-        one for one in answer["actions"] if one["verb"] not in (*READ_VERBS, answer["verb"], "change", "update")
-    ]
+    changing = [one for one in answer["actions"] if one["verb"] not in (*READ_VERBS, *EDIT_VERBS, answer["verb"])]
     if not (moves := {one["verb"]: one["status"] for one in changing}) or {*moves.values()} == {answer["status"]}:
         raise Unusable("It needs an action that leads to another status.")
     return {**answer, "actions": moves}
