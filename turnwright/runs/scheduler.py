@@ -59,7 +59,8 @@ class Scheduler:
         self._recipe = recipe
         self._curator = curator
         self._interrupt = interrupt
-        models = {id(model): model for model in (cast.agent, cast.user, cast.writer) if model} if cast else {}
+        sides = (cast.agent, cast.user, cast.writer, cast.student) if cast else ()
+        models = {id(model): model for model in sides if model}
         self._served = [model for model in models.values() if hasattr(model, "capacity")]
         if self._served:
             curator.load()  # now, and not for many seconds on the event loop once the servers are full
