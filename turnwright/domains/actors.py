@@ -1,6 +1,7 @@
 """The people who can be the user, what each knows, and whose a record is."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from turnwright.domains.hints import Actor, suggestion
@@ -45,11 +46,14 @@ class Actors:
 
     def names_one(self, field: str) -> bool:
         """Whether a field or parameter of this name holds an actor's id, as `customer_id` does."""
-        return is_id(field) and words(field)[:-1] == tuple(self.noun.split())
+        return bool(_ids_of(self.noun, (field,)))
 
     def known(self, actor: Json) -> dict[tuple[str, ...], Json]:
         """What this actor knows, by the words of each field's name."""
-        record = as_json(self._records[actor])
+        record = self._records[actor]
+        if type(record) is dict:  # the rest of a record can be long
+            record = {path[0]: record[path[0]] for path in self._knows if path[0] in record}
+        record = as_json(record)
         return {
             words(field_of(place)): value
             for path in self._knows
@@ -60,5 +64,12 @@ class Actors:
     def is_anothers(self, record: Json, actor: Json) -> bool:
         if not isinstance(record, dict):
             return False
-        owners = (value for field, value in record.items() if self.names_one(field) and isinstance(value, str | int))
-        return any(str(owner) != str(actor) for owner in owners)
+        for field in _ids_of(self.noun, tuple(record)):
+            if isinstance(owner := record[field], str | int) and str(owner) != str(actor):
+                return True
+        return False
+
+
+@lru_cache(maxsize=4096)
+def _ids_of(noun: str, fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(field for field in fields if is_id(field) and words(field)[:-1] == tuple(noun.split()))

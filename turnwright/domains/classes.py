@@ -88,9 +88,12 @@ def _made_by(factory: Callable[..., Any], reference: str, now: datetime.datetime
         inspect.signature(factory).bind()
     except TypeError as error:
         raise InputError(f"{reference} is {error}. Name a function that makes it without arguments.") from None
-    with seeded(0, now):  # so that the ids and dates that it starts with are the same in every process
+
+    def make() -> Any:
         made = finished(factory())
         return [*made] if isinstance(made, Iterator) else made
+
+    return seeded(0, now, make)  # so that the ids and dates that it starts with are the same in every process
 
 
 def _own_classes(kind: type) -> list[type]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import lru_cache
 
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Path
@@ -13,7 +14,10 @@ _ATOMS = frozenset({str, int, float, bool, type(None)})
 def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
     if isinstance(value, dict):
         for key, child in value.items():
-            yield from leaves(child, (*path, key))
+            if type(child) in _ATOMS:
+                yield (*path, key), child
+            else:
+                yield from leaves(child, (*path, key))
     elif isinstance(value, list):
         for position, child in enumerate(value):
             yield from leaves(child, (*path, position))
@@ -41,6 +45,7 @@ def put(target: Json, path: Path, value: Json) -> None:
         target = target[part]
 
 
+@lru_cache(maxsize=4096)
 def pattern_of(path: Path) -> str:
     return "".join("[]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
 
@@ -51,7 +56,10 @@ def show(path: Path) -> str:
 
 def field_of(path: Path) -> str:
     """The last name on a path."""
-    return next((part for part in reversed(path) if isinstance(part, str)), "")
+    for part in reversed(path):
+        if isinstance(part, str):
+            return part
+    return ""
 
 
 def clone(value: Json) -> Json:

@@ -84,14 +84,18 @@ class Tool:
         return not (self.hints.confirm or self.hints.acts) and (self.hints.login or reads)
 
     def with_defaults(self, arguments: dict[str, Json]) -> dict[str, Json]:
-        properties = self.parameters.get("properties", {})
-        return {name: part["default"] for name, part in properties.items() if "default" in part} | arguments
+        return self._defaults | arguments
 
     def argument_problem(self, arguments: Json) -> str | None:
         return self._validators[0].problem(arguments)
 
     def result_problem(self, result: Json) -> str | None:
         return self._validators[1].problem(result)
+
+    @cached_property
+    def _defaults(self) -> dict[str, Json]:
+        properties = self.parameters.get("properties", {})
+        return {name: part["default"] for name, part in properties.items() if "default" in part}
 
     @cached_property
     def _validators(self) -> tuple["_Validator", "_Validator"]:
@@ -101,7 +105,7 @@ class Tool:
 class _Validator:
     """One value is checked many times: by the sampler, the self-test, and each try at a turn."""
 
-    _REMEMBERED = 256
+    _REMEMBERED = 2048
 
     def __init__(self, schema: dict[str, Json], formats: FormatChecker | None = None) -> None:
         self._validator = Draft202012Validator(schema, format_checker=formats)

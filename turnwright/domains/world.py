@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_jsonable_python
 
+from turnwright.caching import cached_property
 from turnwright.domains.ambient import seeded
 from turnwright.domains.deadlines import Overrun, within
 from turnwright.domains.diffs import diff
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 Status = Literal["success", "refusal", "crash"]
 _ERROR_PREFIX = re.compile(r"\s*(error|failed|failure|exception|invalid|not found|\w+ ?error(?=:))\b", re.IGNORECASE)
+_PLAIN, _TEXT = frozenset({str, int, bool, type(None)}), frozenset({str})
 _NOT_FOUND = re.compile(r"(\S+ ){0,3}not found\.?", re.IGNORECASE)
 
 
@@ -71,15 +74,16 @@ class World:
         signature = seed_of(self._seed, name, tool.with_defaults(arguments))
         if self.domain.overruns.expected(name, arguments):
             return overran(self.domain)
+        seed = signature + self._writes.count(signature)
         try:
-            with seeded(signature + self._writes.count(signature), self._state.now):
-                outcome = self._run(tool, arguments)
+            outcome = seeded(seed, self._state.now, lambda: self._run(tool, arguments))
         except Overrun:
             outcome = None
         self.domain.overruns.note(name, arguments, outcome is None)
         outcome = outcome or overran(self.domain)
-        if edits := self._state._commit():
-            self._changes = None
+        if not (edits := self._state._commit()):
+            return outcome
+        self._changes = None
         changes, moved = self._diff(edits), any(place[0] in self.domain.hints.transient for place, _, _ in edits)
         minted = tuple(minted_ids(changes, arguments)) if changes else ()
         if changes:
@@ -115,15 +119,15 @@ class World:
 
     def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
         """What the domain's rules say against making this call now. A rule can't change the world."""
-        rules = [rule for rule in self.domain.rules if rule.covers(name)]
-        if not rules:
-            return []
         arguments = self.domain.tools[name].with_defaults(arguments)
+        if not (rules := [rule for rule in self.domain.rules if rule.covers(name) and rule.can_judge(arguments)]):
+            return []
+
+        def judged() -> list[str | None]:
+            return [rule.judge(self._state._fork(), name, clone(arguments), actor) for rule in rules]
+
         try:
-            with seeded(self._seed, self._state.now):
-                verdicts = self._timed(
-                    lambda: [rule.judge(self._state._fork(), name, clone(arguments), actor) for rule in rules]
-                )
+            verdicts = seeded(self._seed, self._state.now, lambda: self._timed(judged))
         except Overrun:
             raise InputError(f"A rule for {name} ran past its limit of {self.domain.seconds:g} seconds.") from None
         return [verdict for verdict in verdicts if verdict]
@@ -133,13 +137,14 @@ class World:
         tool = self.domain.tools[name]
         call = {"tool": name, "arguments": tool.with_defaults(clone(arguments)), "actor": actor}
         judges = [partial(rule.judge, **call) for rule in self.domain.rules if rule.covers(name)]
-        with seeded(self._seed, self._state.now):
+
+        def watched() -> list[Ground]:
             if objection is None:
-                seen = looked_at(self._state, lambda state: tool.run(state, clone(arguments)))[1]
-            else:
-                looks = (looked_at(self._state, judge) for judge in judges)
-                seen = next((seen for verdict, seen in looks if verdict == objection), [])
-        return [(field, as_json(value)) for field, value in seen]
+                return looked_at(self._state, lambda state: tool.run(state, clone(arguments)))[1]
+            looks = (looked_at(self._state, judge) for judge in judges)
+            return next((seen for verdict, seen in looks if verdict == objection), [])
+
+        return [(field, as_json(value)) for field, value in seeded(self._seed, self._state.now, watched)]
 
     def _diff(self, edits: Iterable[Edit]) -> tuple[Change, ...]:
         hints = self.domain.hints
@@ -170,7 +175,15 @@ def looks_like_error(value: Json) -> bool:
 
 
 def as_json(value: Any) -> Json:
-    return value if value is MISSING else to_jsonable_python(_ordered(value), fallback=_plain, inf_nan_mode="null")
+    """A copy. Most values are JSON already, and pydantic is asked only about the parts that aren't."""
+    kind = type(value)
+    if kind in _PLAIN or value is MISSING or (kind is float and isfinite(value)):
+        return value
+    if kind is list:
+        return [child if type(child) in _PLAIN else as_json(child) for child in value]
+    if kind is dict and _TEXT.issuperset(map(type, value)):
+        return {key: child if type(child) in _PLAIN else as_json(child) for key, child in value.items()}
+    return to_jsonable_python(_ordered(value), fallback=_plain, inf_nan_mode="null")
 
 
 def _ordered(value: Any) -> Any:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.tools import Tool
@@ -79,6 +80,10 @@ class Sampler:
 
     def task(self, index: int, retry: int = 0) -> Task:
         """Each retry is another task of the same kinds. Raises DeadEnd, with the commonest cause, if there is none."""
+        with many_calls():
+            return self._task(index, retry)
+
+    def _task(self, index: int, retry: int) -> Task:
         seed = seed_of(self.recipe.seed, index, self.domain.name, retry)
         rng, for_test = rng_for(self.recipe.seed, index, retry), self.split(index) == "test"
         kinds = self._mixes[for_test].kinds(index)

@@ -1,7 +1,6 @@
 """Each task tests itself: the gold calls pass, while doing nothing and a wrong argument fail."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.paths import clone, leaves, put, value_at
@@ -20,7 +19,7 @@ def self_test(domain: Domain, task: Task) -> None:
     """On a fresh world, so it also catches a tool that doesn't give the same result twice. Raises DeadEnd."""
     now = Situation.opening(domain, task)
     for position, request in enumerate(task.requests):
-        now = replace(now, position=position, request_start=len(now.messages)).with_message(Message(role="user"))
+        now = now.but(position=position, request_start=len(now.messages)).with_message(Message(role="user"))
         if is_served(now.with_message(_STALLING)):
             raise DeadEnd("doing nothing passes the task")
         goal = now.steps[request.goals[0].step][1] if request.goals else None
@@ -45,7 +44,7 @@ def _to_be_said(request: Request) -> list[Json]:
 
 
 def _after(now: Situation, steps: Sequence[Step], must_match: bool = False) -> Situation:
-    now = replace(now, world=now.world.fork())
+    now = now.but(world=now.world.fork())
     for step in steps:
         faults = sum(event.times or 0 for event in now.request.events if event.step == step.id)
         for _ in range(step.tries if step.effect == "blocked" else 1 + faults):

@@ -75,7 +75,10 @@ class Usage(Record):
     completion_tokens: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value + getattr(other, name) for name, value in self})
+        return Usage(**{name: value + vars(other)[name] for name, value in vars(self).items()})
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: value - vars(other)[name] for name, value in vars(self).items()})
 
 
 class Attempt(Record):

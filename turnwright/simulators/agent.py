@@ -57,7 +57,7 @@ class Agent:
         move = planned_move(self.worded(episode.now))
         tries: list[Try] = []
         for rung in self.rungs:
-            uses_model = rung != "scripted" and not (rung == "guided" and move.calls)
+            uses_model = rung != "scripted" and not (rung == "guided" and move.kind == "call")
             way, is_last = f"{rung} {move.kind}", rung == self.rungs[-1]
             if uses_model and not is_last and not self.odds.worth_trying(way):
                 continue
@@ -77,7 +77,7 @@ class Agent:
 
     async def _try(self, episode: Episode, rung: Rung, move: Move, earlier: Sequence[Try], seed: int) -> Try:
         now = episode.now
-        if rung == "scripted" or (rung == "guided" and move.calls):
+        if rung == "scripted" or (rung == "guided" and move.kind == "call"):
             author = "scripted" if rung == "scripted" else "plan"
             message = Message(role="assistant", content=move.line.text or None, tool_calls=move.calls, author=author)
             return await _play(episode, rung, message)

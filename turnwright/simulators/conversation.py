@@ -107,7 +107,7 @@ class Conversation:
             for episode in self.episode, self._last_write:
                 own = [finding for finding in found if finding.turn < len(episode.messages)]
                 findings = sorted([*episode.now.findings, *own], key=lambda finding: finding.turn)
-                episode.now = replace(episode.now, findings=tuple(findings))
+                episode.now = episode.now.but(findings=tuple(findings))
 
     def _advance(self, episode: Episode, moment: Situation | None = None) -> None:
         episode.now = moment or episode.now
@@ -130,7 +130,7 @@ class Conversation:
     def _journal(self, journal: Callable[[Progress], None] | None) -> None:
         """Scripted turns cost nothing to make again, so they wait for the next turn that a model wrote."""
         old, now = self._journalled, self.episode.now
-        if journal and old.usage != self.usage:
+        if journal and vars(old.usage) != vars(self.usage):
             self._journalled = self._mark()
             journal(
                 Progress(
@@ -140,7 +140,7 @@ class Conversation:
                     acts=tuple(act for act in now.acts if act.turn >= old.messages),
                     preferences=tuple(self.preferences[old.preferences :]),
                     attempts=tuple(self.attempts[old.attempts :]),
-                    usage=Usage(**{name: value - getattr(old.usage, name) for name, value in self.usage}),
+                    usage=self.usage - old.usage,
                 )
             )
 

@@ -1,6 +1,5 @@
 """One task being played. It owns the world, the user and the checks, and is driven from outside."""
 
-from copy import copy
 from dataclasses import dataclass
 
 from turnwright.domains.domain import Domain
@@ -47,7 +46,9 @@ class Episode:
         return self.done and not self.now.faults
 
     def fork(self) -> "Episode":
-        return copy(self)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     async def reset(self) -> Observation:
         """Start again, up to the user's first message."""

@@ -50,7 +50,7 @@ class Phrasebook:
             worded.tools = {name: _worded(tool, bank.tools.get(name), testing) for name, tool in domain.tools.items()}
 
     def worded(self, now: Situation) -> Situation:
-        return replace(now, domain=self._domains[now.task.split == "test"]) if self._bank.tools else now
+        return now.but(domain=self._domains[now.task.split == "test"]) if self._bank.tools else now
 
     def with_reasons(self, task: Task) -> Task:
         """The user's own words for a reason go into the task, which is how the checks trace them to its value."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from turnwright.data import resource
 from turnwright.domains.names import plural, singular
@@ -36,13 +37,18 @@ _SUBJECT = re.compile(r" (?:i|we|you|your|is|are|was|has|have) ")
 
 
 def rewording_prompt(name: str, **slots: str) -> list[Message]:
+    return [*_opening(name), Message(role="user", content=fill(resource("prompts")[name]["turn"], slots))]
+
+
+@cache
+def _opening(name: str) -> list[Message]:
     """The instructions and examples come first and never vary, so that a server's prefix cache holds them."""
     prompt = resource("prompts")[name]
     messages = [Message(role="system", content=prompt["system"])]
     for example in prompt["examples"]:
         messages.append(Message(role="user", content=fill(prompt["turn"], example)))
         messages.append(Message(role="assistant", content=example["reply"]))
-    return [*messages, Message(role="user", content=fill(prompt["turn"], slots))]
+    return messages
 
 
 def tidy(content: str | None) -> str:
@@ -57,8 +63,9 @@ def is_copy(line: Line, text: str) -> bool:
 
 def drift(line: Line, prose: str) -> Iterator[str]:
     """How a rewording departs from its line. It needn't be more than the line is: a fragment may stay one."""
-    excused = {*_departures(line, line.text)}
-    yield from (fault for fault in _departures(line, prose) if fault not in excused)
+    if faults := [*_departures(line, prose)]:
+        excused = {*_departures(line, line.text)}
+        yield from (fault for fault in faults if fault not in excused)
 
 
 def _departures(line: Line, prose: str) -> Iterator[str]:

@@ -1,10 +1,14 @@
 """What the plan would do or say next, from the state that a conversation has really reached."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
+from turnwright.caching import cached_property
 from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Function, ToolCall, call_id
+from turnwright.schemas.tasks import Step
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording import agent_lines, choices, corrections, refusals, topics
 from turnwright.simulators.wording.lines import Line
@@ -16,34 +20,49 @@ from turnwright.verifiers.situation import Situation
 
 @dataclass(frozen=True)
 class Move:
-    """Either calls or a line."""
+    """Either calls or a line. Neither is written until it is read: a model that is right unaided needs none."""
 
     kind: Literal["call", "ask", "propose", "report", "refuse"]
-    calls: tuple[ToolCall, ...] = ()
-    line: Line = Line("")  # noqa: RUF009 - immutable
+    _write: Callable[[], tuple[ToolCall, ...] | Line]
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return () if self.kind != "call" or isinstance(self._written, Line) else self._written
+
+    @property
+    def line(self) -> Line:
+        return self._written if isinstance(self._written, Line) else Line("")
+
+    @cached_property
+    def _written(self) -> tuple[ToolCall, ...] | Line:
+        return self._write()
 
 
 def planned_move(now: Situation) -> Move:
     if now.closing:
-        return Move("report", line=agent_lines.farewell(now))
+        return Move("report", lambda: agent_lines.farewell(now))
     if not (steps := next_steps(now)):
         if now.request.declined:
-            return Move("refuse", line=refusals.decline(now))
-        line = topics.answer(now) if now.request.topic else choices.with_the_winner(now, agent_lines.report(now))
-        return Move("report", line=line)
+            return Move("refuse", lambda: refusals.decline(now))
+        if now.request.topic:
+            return Move("report", lambda: topics.answer(now))
+        return Move("report", lambda: choices.with_the_winner(now, agent_lines.report(now)))
     for step in steps:
         if facts := now.awaited(step):
-            return Move("ask", line=choices.ask(now, step, facts))
+            return Move("ask", partial(choices.ask, now, step, facts))
     if unconfirmed := unagreed(now, steps):
-        return Move("propose", line=choices.with_the_winner(now, agent_lines.propose(now, unconfirmed)))
-    made = (
+        return Move("propose", lambda: choices.with_the_winner(now, agent_lines.propose(now, unconfirmed)))
+    return Move("call", lambda: _calls(now, steps))
+
+
+def _calls(now: Situation, steps: list[Step]) -> tuple[ToolCall, ...]:
+    return tuple(
         ToolCall(
             id=call_id(now.task.seed, len(now.messages), position),
             function=Function(name=step.tool, arguments=to_text(rebound(now, step))),
         )
         for position, step in enumerate(steps if now.domain.parallel else steps[:1])
     )
-    return Move("call", tuple(made))
 
 
 def planned_line(now: Situation, move: Act) -> Line:

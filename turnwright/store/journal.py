@@ -5,8 +5,12 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from io import FileIO
 from itertools import chain
 from pathlib import Path
+
+from pydantic_core import PydanticSerializationError
 
 from turnwright.schemas.base import Record
 from turnwright.schemas.messages import Message
@@ -35,6 +39,7 @@ class Journal:
 
     def __init__(self, path: Path, start: int) -> None:
         self._path = path
+        self._file: FileIO | None = None
         self.outcomes: dict[Try, Outcome] = {}
         self.progress: defaultdict[Try, list[Partial]] = defaultdict(list)
         self._lines: defaultdict[Try, list[bytes]] = defaultdict(list)  # of `progress`, so that compacting is quick
@@ -50,18 +55,16 @@ class Journal:
 
     def append(self, entry: Entry) -> None:
         # No fsync: the operating system keeps what a killed process wrote, and a power cut costs only model time.
-        with self._path.open("ab", buffering=0) as file:
-            size, line = file.tell(), _line(entry)
-            try:
-                if file.write(line) < len(line):  # a full disk takes what fits
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            except OSError:
-                file.truncate(size)  # or the torn line would hide those that fit later
-                raise
+        self._file = self._file or self._path.open("ab", buffering=0)
+        line = _line(entry)
+        if (written := self._file.write(line)) < len(line):  # a full disk takes what fits
+            self._file.truncate(self._file.tell() - written)  # or the torn line would hide those that fit later
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self._remember(entry, line)
 
     def compact(self, start: int) -> None:
         """Write the file again without the entries below `start`, and without a torn last line."""
+        self.close()
         self.outcomes = {key: outcome for key, outcome in self.outcomes.items() if outcome.index >= start}
         lines = [*map(_line, self.outcomes.values()), *chain.from_iterable(self._lines.values())]
         if not lines:
@@ -69,6 +72,11 @@ class Journal:
             return
         with replacing(self._path) as file:
             file.writelines(lines)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
 
     def _remember(self, entry: Entry, line: bytes) -> None:
         if isinstance(entry, Outcome):
@@ -93,5 +101,8 @@ class Journal:
 
 
 def _line(entry: Entry) -> bytes:
-    # The standard library's JSON, because it alone gives back NaN, huge integers and lone surrogates.
+    """The standard library's JSON is the slowest, but it alone gives back NaN and lone surrogates."""
+    if not isinstance(entry, Outcome) and not (isinstance(entry, Progress) and entry.reviewed):  # no task, so no NaN
+        with suppress(PydanticSerializationError):
+            return entry.__pydantic_serializer__.to_json(entry) + b"\n"
     return json.dumps(entry.model_dump()).encode() + b"\n"

@@ -10,7 +10,7 @@ from turnwright.verifiers.situation import Call, Situation
 
 def with_call(now: Situation, name: str, arguments_text: str) -> Situation:
     """The call runs in `now.world`, so fork that first."""
-    return replace(now, calls=(*now.calls, _execute(now, name, arguments_text)))
+    return now.but(calls=(*now.calls, _execute(now, name, arguments_text)))
 
 
 def _execute(now: Situation, name: str, arguments_text: str) -> Call:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
+from turnwright.caching import cached_property
 from turnwright.schemas.messages import Message
 from turnwright.schemas.verdicts import Act, Blame, Finding, Severity
 from turnwright.verifiers.situation import Call, Situation

@@ -7,14 +7,15 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from turnwright.caching import cached_property
 from turnwright.domains.records import RecordKey, records_in
 from turnwright.schemas.base import Json
 from turnwright.verifiers.dates import Day, is_date, same_day
 from turnwright.verifiers.text import NUMBER_WORDS, Text, has_phone_number, plain_words, read
 
-_CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{5,}\b")
+CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{5,}\b")
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,40}")
 
 
@@ -96,7 +97,7 @@ class Evidence:
         return any(same_day(seen, day) for source in self.sources for seen in source.text.days)
 
     def unseen_ids(self, text: Text) -> list[str]:
-        capitals = (word for word in set(_CAPITALS.findall(text.raw)) if not self._has_text(word))
+        capitals = (word for word in set(CAPITALS.findall(text.raw)) if not self._has_text(word))
         return sorted(
             [*(token for token in text.ids if not self._has_text(token)), *filter(self._is_miscopied, capitals)]
         )

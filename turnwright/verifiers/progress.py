@@ -38,6 +38,12 @@ def is_step(now: Situation, call: Call, step: Step) -> bool:
 
 def made(now: Situation, step: Step) -> Call | None:
     """The call that did this step. A read from another request counts if it gave the planned result."""
+    if step.id not in now.done_by:
+        now.done_by[step.id] = _first_that_did(now, step)
+    return now.done_by[step.id]
+
+
+def _first_that_did(now: Situation, step: Step) -> Call | None:
     position = now.steps[step.id][0]
     for call in now.calls:
         if call.name == step.tool and call.result.ok:

@@ -1,7 +1,6 @@
 """Taking one turn: run its calls on a fork, check it, and give the conversation that follows."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Message, ToolCall
@@ -22,18 +21,17 @@ from turnwright.verifiers.user_checks import USER_CHECKS
 
 
 def user_turn(now: Situation, message: Message, act: Act) -> Situation:
-    after = replace(
-        now,
+    after = now.but(
         messages=(*now.messages, message),
         acts=(*now.acts, act),
         evidence=now.evidence + in_prose(spelled_out(message.content or "", now.domain.now.date())),
         revealed=now.revealed.union(act.facts),
     )
     if act.kind in ("request", "change"):
-        after = replace(after, position=act.request, request_start=act.turn, agreed=())
+        after = after.but(position=act.request, request_start=act.turn, agreed=())
     elif act.kind == "confirm":
-        after = replace(after, agreed=(*now.agreed, now.messages[-1].content or ""))
-    return replace(after, findings=now.findings + _findings(Turn(now, after, message, act), USER_CHECKS))
+        after = after.but(agreed=(*now.agreed, now.messages[-1].content or ""))
+    return after.but(findings=now.findings + _findings(Turn(now, after, message, act), USER_CHECKS))
 
 
 def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
@@ -45,7 +43,7 @@ def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
         after = _with_results(after, message.tool_calls)
         checks += CALL_CHECKS
         if [call.function for call in message.tool_calls] == [due_mistake(now)]:
-            after = replace(after, staged=now.staged | {len(now.messages)})
+            after = after.but(staged=now.staged | {len(now.messages)})
     else:
         if act.kind == "unknown" and now.request.point and is_served(after):  # it made the point, in whatever words
             act = act.model_copy(update={"kind": "report"})
@@ -53,14 +51,14 @@ def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
             act = act.model_copy(update={"kind": "propose"})
         skipped = [check for check in REPLY_CHECKS if check.needs_act and act.kind == "unknown"]
         act = act.model_copy(update={"request": now.position, "not_run": tuple(check.name for check in skipped)})
-        after = replace(after, acts=(*now.acts, act))
+        after = after.but(acts=(*now.acts, act))
         checks += [check for check in REPLY_CHECKS if check not in skipped]
     findings = _findings(Turn(now, after, message, act), checks)
     if len(now.messages) in after.staged and not errors(findings):  # a refused read is otherwise only a warning
         findings = tuple(finding.model_copy(update={"severity": "error"}) for finding in findings)
     marked = message.model_copy(update={"train": not errors(findings)})
     messages = (*now.messages, marked, *after.messages[len(now.messages) + 1 :])
-    return replace(after, messages=messages, findings=now.findings + findings)
+    return after.but(messages=messages, findings=now.findings + findings)
 
 
 def with_error(now: Situation, turn: int, check: str, blame: Blame, message: str) -> Situation:
@@ -68,7 +66,7 @@ def with_error(now: Situation, turn: int, check: str, blame: Blame, message: str
     finding = Finding(turn=turn, check=check, severity="error", blame=blame, message=message)
     masked = now.messages[turn].model_copy(update={"train": False})
     messages = (*now.messages[:turn], masked, *now.messages[turn + 1 :])
-    return replace(now, messages=messages, findings=(*now.findings, finding))
+    return now.but(messages=messages, findings=(*now.findings, finding))
 
 
 def new_findings(before: Situation, after: Situation) -> tuple[Finding, ...]:
@@ -84,7 +82,7 @@ def _findings(turn: Turn, checks: Iterable[Check]) -> tuple[Finding, ...]:
 
 
 def _with_results(now: Situation, tool_calls: tuple[ToolCall, ...]) -> Situation:
-    after, evidence, results = replace(now, world=now.world.fork()), now.evidence, []
+    after, evidence, results = now.but(world=now.world.fork()), now.evidence, []
     for made in tool_calls:
         after = with_call(after, made.function.name, made.function.arguments)
         call = after.calls[-1]
@@ -94,4 +92,4 @@ def _with_results(now: Situation, tool_calls: tuple[ToolCall, ...]) -> Situation
                 evidence += in_result(to_text(call.result.value))
         shown = result_text(now, call)
         results.append(Message(role="tool", content=shown, tool_call_id=made.id, name=call.name, author="tool"))
-    return replace(after, evidence=evidence, messages=(*now.messages, *results))
+    return after.but(evidence=evidence, messages=(*now.messages, *results))

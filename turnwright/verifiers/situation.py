@@ -1,8 +1,9 @@
 """A conversation at one moment. It never changes, so a fork of a conversation is a second reference to it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, fields
+from typing import Any
 
+from turnwright.caching import cached_property
 from turnwright.domains.actors import Actors
 from turnwright.domains.domain import Domain
 from turnwright.domains.tools import Tool
@@ -61,13 +62,22 @@ class Situation:
         system = Message(role="system", content=domain.system_message, author="domain")
         return cls(domain, task, domain.world(task.scenario, task.seed), (system,), in_prose(domain.system_message))
 
+    def but(self, **changes: Any) -> "Situation":
+        """As `dataclasses.replace`, but what was worked out from the other fields is kept."""
+        twin = object.__new__(Situation)
+        (held := twin.__dict__).update(self.__dict__, **changes)
+        for field in changes:
+            for derived in _DERIVED[field]:
+                held.pop(derived, None)
+        return twin
+
     def with_message(self, message: Message) -> "Situation":
-        return replace(self, messages=(*self.messages, message))
+        return self.but(messages=(*self.messages, message))
 
     def serving(self, position: int) -> "Situation":
-        return replace(self, position=position)
+        return self.but(position=position)
 
-    @property
+    @cached_property
     def request(self) -> Request:
         return self.task.requests[self.position]
 
@@ -109,7 +119,12 @@ class Situation:
         """The errors so far, but for those that the task staged."""
         return [one for one in self.findings if one.severity == "error" and one.turn not in self.staged]
 
-    @property
+    @cached_property
+    def done_by(self) -> dict[str, Call | None]:
+        """By step, the answers that `progress.made` has given."""
+        return {}
+
+    @cached_property
     def recent_calls(self) -> list[Call]:
         """Those made during this request."""
         return [call for call in self.calls if call.request == self.position]
@@ -131,3 +146,13 @@ class Situation:
     def said(self) -> str:
         """The agent's prose during this request."""
         return "\n".join(m.content for m in self.messages[self.request_start :] if m.role == "assistant" and m.content)
+
+
+_SOURCES = {  # of each cached property
+    "request": ("task", "position"),
+    "steps": ("task", "position"),
+    "withheld": ("task", "position", "revealed"),
+    "recent_calls": ("calls", "position"),
+    "done_by": ("domain", "task", "position", "calls"),
+}
+_DERIVED = {field.name: [name for name in _SOURCES if field.name in _SOURCES[name]] for field in fields(Situation)}

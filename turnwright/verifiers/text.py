@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import filterfalse
 
+from turnwright.caching import cached_property
 from turnwright.schemas.base import Json
 from turnwright.verifiers.dates import ISO_MOMENT, TIME, clock_of, same_day, take_moments
 from turnwright.verifiers.dates import MONTHS as MONTHS
@@ -112,6 +113,8 @@ class Text:
         return [*filter(None, map(str.strip, lines))]
 
     def states(self, value: Json) -> bool:
+        if type(value) is str and (needle := _needle(value)) and needle not in self.words:
+            return False
         if isinstance(value, dict | list):
             return all(map(self.states, value.values() if isinstance(value, dict) else value))
         if value is None or isinstance(value, bool):
@@ -167,6 +170,14 @@ def plain_words(raw: str) -> str:
     else:
         words = _WORD.findall(unicodedata.normalize("NFC", raw).casefold())
     return f" {' '.join(words if _SPELLINGS.keys().isdisjoint(words) else map(_SPELLINGS.get, words, words))} "
+
+
+@lru_cache(maxsize=8192)
+def _needle(value: str) -> str:
+    """What the words of any text that states this value hold. Nothing, if it can be said in other words."""
+    wanted = plain_words(value)
+    is_figures = not value[:1].isalpha() or ISO_MOMENT.fullmatch(value) or TIME.fullmatch(value)
+    return "" if is_figures or len(wanted.split()) >= LONG_TEXT_WORDS else wanted.rstrip()
 
 
 def whole_number(word: str) -> int:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
+from turnwright.domains.domain import Domain
 from turnwright.domains.free_text import has_the_words
 from turnwright.schemas.base import to_text
 from turnwright.schemas.tasks import Fact
 from turnwright.verifiers.checks import Checks, Turn
 from turnwright.verifiers.dates import show_day
-from turnwright.verifiers.evidence import in_prose, in_result, show_number
+from turnwright.verifiers.evidence import CAPITALS, Evidence, in_prose, in_result, show_number
 from turnwright.verifiers.idioms import spelled_out
 from turnwright.verifiers.patterns import any_phrase
 from turnwright.verifiers.prose_checks import MARKUP
@@ -58,6 +60,11 @@ def _facts(turn: Turn) -> list[Fact]:
     return [fact for request in turn.after.task.requests[: turn.after.position + 1] for fact in request.facts]
 
 
+@lru_cache(maxsize=16)
+def _in_phrases(domain: Domain) -> Evidence:
+    return in_prose(" | ".join(" ".join(tool.hints.phrases) for tool in domain.tools.values()))
+
+
 @USER_CHECKS.add()
 def missing_fact(turn: Turn) -> Iterator[str]:
     for fact in _facts(turn):
@@ -67,23 +74,24 @@ def missing_fact(turn: Turn) -> Iterator[str]:
 
 @USER_CHECKS.add()
 def leaked_fact(turn: Turn) -> Iterator[str]:
-    told = to_text([fact.value for fact in _facts(turn) if fact.name in turn.after.revealed])
+    told = [fact.value for fact in _facts(turn) if fact.name in turn.after.revealed]
     for fact in turn.after.withheld:
-        if _meant(turn).states(fact.value) and not in_result(told).has(fact.value):
+        if _meant(turn).states(fact.value) and not in_result(to_text(told)).has(fact.value):
             yield f"The message must not state the {fact.label} yet."
 
 
 @USER_CHECKS.add()
 def invented_fact(turn: Turn) -> Iterator[str]:
     """The user knows their facts and what was said aloud, but has not seen a tool's result."""
+    text = _meant(turn)
+    if not (text.ids or text.numbers or text.counts or text.days or CAPITALS.search(text.raw)):
+        return
     known = in_result(to_text([[fact.value, fact.said] for fact in _facts(turn)]))
     known += in_prose(" | ".join(str(fact.value) for fact in _facts(turn)))
     for message in turn.before.messages:
         if message.role in ("user", "assistant") and message.content:
             known += in_prose(spelled_out(message.content, turn.before.domain.now.date()))
-    for tool in turn.before.domain.tools.values():
-        known += in_prose(" ".join(tool.hints.phrases))
-    text = _meant(turn)
+    known += _in_phrases(turn.before.domain)
     numbers = [
         *known.unseen_numbers(text),
         *(count for count in sorted(text.counts) if count > 1 and not known.has(count)),

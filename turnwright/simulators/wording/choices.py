@@ -47,7 +47,7 @@ def as_first_put(now: Situation, move: Act) -> Line:
     goals = tuple(map(told, request.goals))
     requests = [*now.task.requests]
     requests[move.request] = request.model_copy(update={"goals": goals})
-    line = user_line(replace(now, task=now.task.model_copy(update={"requests": tuple(requests)})), move)
+    line = user_line(now.but(task=now.task.model_copy(update={"requests": tuple(requests)})), move)
     ranks = [_rank(voice, m.choice) for m in mentions_of(request.goals) if m.choice and m.choice.how != "which"]
     return replace(line, topics=(*line.topics, *(before or behind for before, behind in ranks)))
 

@@ -22,12 +22,14 @@ RELATIVE_CHANCE = 0.6
 
 
 def colloquial(text: str, now: Situation, persona: Persona, rng: random.Random) -> str:
+    relative = rng.random() < RELATIVE_CHANCE * (0.3 if persona.style == "formal" else 1)
+    if not (values := [found for found in _VALUE.finditer(text) if not found["quoted"]]):
+        return text
     today = now.domain.now.date()
     meaning = _meaning(text, today)
     literal = [str(fact.value) for request in now.task.requests for fact in request.facts]
-    relative = rng.random() < RELATIVE_CHANCE * (0.3 if persona.style == "formal" else 1)
-    for found in reversed([*_VALUE.finditer(text)]):
-        if found["quoted"] or any(found[0].removeprefix("on ") in value for value in literal):
+    for found in reversed(values):
+        if any(found[0].removeprefix("on ") in value for value in literal):
             continue
         if found["month"]:
             ways = [*_relative(found, today, rng)] if relative else []

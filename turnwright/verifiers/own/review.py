@@ -56,7 +56,7 @@ class Review:
             return now
         marked = now.messages[turn].model_copy(update={"train": all(one.severity != "error" for one in found)})
         messages = (*now.messages[:turn], marked, *now.messages[turn + 1 :])
-        return replace(now, messages=messages, findings=(*now.findings, *found))
+        return now.but(messages=messages, findings=(*now.findings, *found))
 
     def _checked(self, turn: int, view: View) -> Iterator[Finding]:
         for check in self.checks:
