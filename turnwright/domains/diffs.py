@@ -21,7 +21,8 @@ def diff(before: Json, after: Json, path: Path, hints: Hints) -> Iterator[Change
         yield Change(op="remove", path=path, before=before)
     elif isinstance(before, dict) and isinstance(after, dict):
         for key in {**before, **after}:
-            yield from diff(before.get(key, MISSING), after.get(key, MISSING), (*path, key), hints)
+            if (old := before.get(key, MISSING)) != (new := after.get(key, MISSING)):
+                yield from diff(old, new, (*path, key), hints)
     elif isinstance(before, list) and isinstance(after, list):
         yield from _diff_lists(before, after, path, hints)
     else:
@@ -30,15 +31,17 @@ def diff(before: Json, after: Json, path: Path, hints: Hints) -> Iterator[Change
 
 def _diff_lists(before: list[Json], after: list[Json], path: Path, hints: Hints) -> Iterator[Change]:
     left, added = [*enumerate(before)], []
+    identities = [*map(_identity, before)]
     for element in after:
-        if (kept := next((pair for pair in left if _identity(pair[1]) == _identity(element)), None)) is None:
+        identity = _identity(element)
+        if (kept := next((pair for pair in left if identities[pair[0]] == identity), None)) is None:
             added.append(element)
         else:
             left.remove(kept)
             yield from diff(kept[1], element, (*path, kept[0]), hints)
     yield from (Change(op="drop", path=path, before=element) for _, element in left)
     yield from (Change(op="append", path=path, after=element) for element in added)
-    reordered = not left and not added and [*map(_identity, before)] != [*map(_identity, after)]
+    reordered = not left and not added and identities != [*map(_identity, after)]
     if reordered and not _unordered(field_of(path), hints):
         yield Change(op="replace", path=path, before=before, after=after)
 

@@ -191,6 +191,7 @@ def _told(plan: Plan, tool: Tool, slot: Slot, aim: Aim, role: str) -> Subject:
     if role == "reference":
         side = plan.fork()
         found = find(side, tool, slot, aim, False, bind)
+        plan.statuses = side.statuses
         value, owned, plan.used = found.value, bool(found.mention and found.mention.owned), side.used
     elif (value := draw(plan, tool, slot, role)) in aim.taken:
         raise DeadEnd(f"{tool.name} drew the same {slot.name} twice")

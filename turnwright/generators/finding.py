@@ -10,7 +10,7 @@ from turnwright.domains.tools import Tool
 from turnwright.generators.descriptions import Row, fits, mention_of, name_field, select
 from turnwright.generators.matching import noun_for
 from turnwright.generators.picking import by_rank, loosely, rankings
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan, Run, Subject
+from turnwright.generators.plan import Aim, Bound, DeadEnd, NoneFits, Plan, Run, Subject
 from turnwright.generators.toolgraph import Edge
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention, Path, Source
@@ -54,7 +54,13 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
     taken = [*aim.taken, *(subject.value for subject in bound.subjects if subject.noun == noun)]
     if not (free := [value for value in found.paths if value not in taken]):
         raise DeadEnd(f"{edge.source} gave no {noun} for {tool.name}")
-    value = plan.rng.choice(_already_named(focus, found, free) or free)
+    if not (fit := [value for value in free if _status(found.row(value)) not in plan.barred]):
+        raise (DeadEnd if bound.mentions else NoneFits)(f"{edge.source} gave no {noun} in a status that the goal takes")
+    is_described = "[]" in edge.output and not (aim.silent or hidden or plan.picking)
+    if is_described and not (fit := [value for value in fit if (noun, value) not in plan.met]):
+        raise DeadEnd("nobody describes a record that they have just talked about")
+    value = plan.rng.choice(_already_named(focus, found, free) or fit)
+    plan.statuses += (_status(found.row(value)),)
     is_a_list = "[]" in edge.output and len(free) == len(found.paths) > 1 and found.is_own_id(value)
     # Mostly the goal's own record: the cheapest room, and only now and then the best hotel.
     may_be_outer = plan.picking == "compare" and plan.rng.random() < 0.3
@@ -72,6 +78,10 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
         source = source.model_copy(update={"kind": "selection", "where": where, "reads": reads})
         mention = mention.model_copy(update={"where": where})
     return Subject(value, source, mention, noun, found.row(value))
+
+
+def _status(row: Row) -> str:
+    return status if isinstance(status := row.get("status"), str) else ""
 
 
 def _picked(plan: Plan, edge: Edge, found: _Candidates, mention: Mention, bind: Bind) -> Subject:

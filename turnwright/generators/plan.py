@@ -1,7 +1,7 @@
 """A task being worked out on a fork of the world: the calls made so far, and what the user has to know."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -23,6 +23,10 @@ Picking = Literal["compare", "which"]
 
 class DeadEnd(Exception):
     """This attempt can't make a sensible task. Its plan is thrown away, world and all."""
+
+
+class NoneFits(DeadEnd):
+    """Nor will another attempt at this goal, from the same draft."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,10 @@ class Plan:
         self.used: tuple[Edge, ...] = ()
         self.login: Tool | None = rng.choice(domain.logins) if domain.logins else None
         self.volunteers = rng.random() < 0.35
+        self.bars: Callable[[Plan, Tool], frozenset[str]] | None = None
+        self.barred: frozenset[str] = frozenset()  # the statuses of records that the current goal would turn down
+        self.met: Sequence[tuple[str, Json]] = ()  # the records that are too fresh in mind to be described
+        self.statuses: tuple[str, ...] = ()  # those of the records that were found
         # While the graph is being explored: edges that must be taken, and roles on trial.
         self.forced: Edge | None = None
         self.roles: dict[tuple[str, str], str] = {}

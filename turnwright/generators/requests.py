@@ -14,7 +14,7 @@ from turnwright.domains.world import World
 from turnwright.generators import sense
 from turnwright.generators.answers import choose_answer, details_of
 from turnwright.generators.binding import bind
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Manner, Picking, Plan, Run, Subject
+from turnwright.generators.plan import Aim, Bound, DeadEnd, Manner, NoneFits, Picking, Plan, Run, Subject
 from turnwright.schemas.base import Kind
 from turnwright.schemas.tasks import Answer, Goal, Mention, Request, Source, nested
 
@@ -65,11 +65,13 @@ def begin(draft: Draft, tool: Tool) -> tuple[Draft, Plan]:
     return draft, draft.plan.fork()
 
 
-def bind_goal(draft: Draft, plan: Plan, tool: Tool, aim: Aim) -> Bound:
+def bind_goal(draft: Draft, plan: Plan, tool: Tool, aim: Aim, to_work: bool = True) -> Bound:
+    plan.barred = plan.bars(plan, tool) if plan.bars and to_work else frozenset()
     plan.focus, plan.compared = draft.recent if aim.manner == "earlier" else (), ()
+    plan.met = met = sense.just_met(draft.requests, draft.plan.runs)
     bound = bind(plan, tool, aim)
-    bound.reads = plan.compared
-    sense.check_mentions(draft.requests, draft.plan.runs, bound)
+    bound.reads, plan.barred, plan.met = plan.compared, frozenset(), ()
+    sense.check_mentions(met, bound)
     return bound
 
 
@@ -137,7 +139,8 @@ def _require_kind(kind: Kind, bound: Bound) -> None:
     described = any(mention.how in ("description", "relation") for mention in nested(bound.mentions))
     main = [*bound.mentions, *(outer for mention in bound.mentions[:1] for outer in mention.within)]
     if (kind == "lookup" and not described) or (kind == "followup" and all(m.how != "earlier" for m in main)):
-        raise DeadEnd(f"{bound.tool.name} takes no record that makes a {kind} request")
+        is_sure = kind == "followup" and not any(mention.how == "earlier" for mention in nested(bound.mentions))
+        raise (NoneFits if is_sure else DeadEnd)(f"{bound.tool.name} takes no record that makes a {kind} request")
 
 
 def _beside(others: Sequence[Bound], tool: Tool) -> Aim:

@@ -12,10 +12,11 @@ from turnwright.domains.hints import suggestion
 from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
 from turnwright.generators import shape
+from turnwright.generators.barring import Barred
 from turnwright.generators.distractors import Distractors
 from turnwright.generators.kinds.catalog import KINDS, Way
 from turnwright.generators.mix import Mix
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.plan import DeadEnd, NoneFits
 from turnwright.generators.repertoire import Repertoire
 from turnwright.generators.requests import Draft
 from turnwright.generators.selftest import self_test
@@ -52,6 +53,7 @@ class Sampler:
         for name in (name for name in recipe.targets if name not in domain.tools):
             raise InputError(f"targets names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
         self.stage = Stage(domain, graph)
+        self.stage.bars = Barred(self.stage)
         self._repertoire = Repertoire(self.stage, recipe.hold_out)
         self._distractors = Distractors(domain, recipe.distractors)
         asked = recipe.kinds or {kind: entry.share for kind, entry in KINDS.items()}
@@ -188,6 +190,8 @@ class Sampler:
                     self._require_allowed(extended, len(draft.requests), place.for_test)
                 except DeadEnd as dead_end:
                     failure = dead_end
+                    if isinstance(dead_end, NoneFits):
+                        break
                     continue
                 if not lacking or not gap(extended):
                     return extended

@@ -6,16 +6,21 @@ from turnwright.domains.names import ACQUIRE_VERBS, EDIT_VERBS, REMOVE_VERBS, is
 from turnwright.domains.paths import MISSING, leaves, value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.plan import Bound, DeadEnd, Run
+from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Answer, Change, Request, mentions_of, nested
 from turnwright.verifiers.text import looks_like_id
 
 REMEMBERED = 4  # requests, after which a record is described anew
 
 
-def check_mentions(requests: Sequence[Request], runs: Sequence[Run], bound: Bound) -> None:
+def just_met(requests: Sequence[Request], runs: Sequence[Run]) -> list[tuple[str, Json]]:
+    """By noun and id."""
     met = mentions_of([goal for request in requests[-REMEMBERED:] for goal in request.goals])
-    known = [(mention.noun, mention.value) for mention in met] + [new for run in runs for new in run.result.minted]
-    if any(m.how == "description" and not m.hidden and (m.noun, m.value) in known for m in nested(bound.mentions)):
+    return [(mention.noun, mention.value) for mention in met] + [new for run in runs for new in run.result.minted]
+
+
+def check_mentions(met: Sequence[tuple[str, Json]], bound: Bound) -> None:
+    if any(m.how == "description" and not m.hidden and (m.noun, m.value) in met for m in nested(bound.mentions)):
         raise DeadEnd("nobody describes a record that they have just talked about")
     has_it = any(m.how == "description" and outer.owned for m in bound.mentions for outer in m.within)
     if has_it and verb_of(bound.tool.name) in ACQUIRE_VERBS:

@@ -2,11 +2,12 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import accumulate
 from typing import TypeVar
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.tools import Tool
 from turnwright.generators.columns import MAX_RECORDS, Columns
 from turnwright.generators.plan import Plan
 from turnwright.generators.toolgraph import ToolGraph
@@ -27,6 +28,7 @@ class Stage:
             for columns in self.columns.values() if cells else ():
                 columns.cells.setdefault(key, cells)
         self.observe(graph.observed)
+        self.bars: Callable[[Plan, Tool], frozenset[str]] | None = None  # the sampler's, once the graph is whole
         self.starts: list[Start] = [
             (name, actor)
             for name in domain.scenarios
@@ -60,6 +62,7 @@ class Stage:
     def plan(self, rng: random.Random, starts: list[Start] | None = None, seed: int = 0) -> Plan:
         scenario, actor = rng.choice(starts or self.starts)
         plan = Plan(self.domain, self.graph, self.columns[scenario], rng, scenario, actor, seed)
+        plan.bars = self.bars
         if working := [tool for tool in self.domain.logins if self.graph.nodes[tool.name].effect]:
             plan.login = rng.choice(working)
         return plan

@@ -1,6 +1,6 @@
 """The tool dependency graph: which field of one tool's result can be which argument of another."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import networkx as nx
 from pydantic import BaseModel
@@ -50,14 +50,17 @@ class ToolGraph:
         self.nodes = {node.name: node for node in nodes}
         self.observed: dict[str, list[Json]] = {}  # columns that only results show
         self.notes: list[str] = []
+        self._lists: dict[tuple[str, str], list[Edge]] = {}  # until an edge comes or goes
 
     def add(self, edge: Edge) -> None:
+        self._lists.clear()
         if not self.network.has_edge(edge.source, edge.target, (edge.output, edge.parameter)):
             self.network.add_edge(edge.source, edge.target, (edge.output, edge.parameter), edge=edge)
         elif (old := self.network.edges[edge.source, edge.target, (edge.output, edge.parameter)]["edge"]).recorded:
             old.evidence = [*dict.fromkeys(old.evidence + edge.evidence)]
 
     def remove(self, edge: Edge) -> None:
+        self._lists.clear()
         self.network.remove_edge(edge.source, edge.target, (edge.output, edge.parameter))
 
     @property
@@ -68,10 +71,10 @@ class ToolGraph:
         return [edge for edge in self.all_into(tool) if edge.parameter == parameter]
 
     def all_into(self, tool: str) -> list[Edge]:
-        return _edges(self.network.pred[tool])
+        return self._listed(tool, "pred")
 
     def out_of(self, tool: str) -> list[Edge]:
-        return _edges(self.network.succ[tool])
+        return self._listed(tool, "succ")
 
     def to_json(self) -> dict[str, Json]:
         return {
@@ -90,9 +93,11 @@ class ToolGraph:
         graph.observed, graph.notes = document["observed"], document["notes"]
         return graph
 
-
-def _edges(neighbours: Any) -> list[Edge]:
-    return [data["edge"] for parallel in neighbours.values() for data in parallel.values()]
+    def _listed(self, tool: str, side: str) -> list[Edge]:
+        if (tool, side) not in self._lists:
+            neighbours = getattr(self.network, side)[tool].values()
+            self._lists[tool, side] = [data["edge"] for parallel in neighbours for data in parallel.values()]
+        return [*self._lists[tool, side]]
 
 
 def _order(edge: Edge) -> tuple[str, ...]:

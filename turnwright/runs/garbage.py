@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_YOUNG_OBJECTS = 20_000  # a few megabytes
+_YOUNG_OBJECTS = 100_000  # about 20 MB
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 FORMAT_VERSION = 1
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 Json = Any
 Split = Literal["train", "validation", "test"]
@@ -23,7 +24,7 @@ class Record(BaseModel):
 
 def to_text(value: Json) -> str:
     """JSON as chat templates write it: a space after separators, and no escapes for non-ASCII text."""
-    return json.dumps(value, ensure_ascii=False)
+    return _encode(value)
 
 
 def digest(*values: Json) -> str:

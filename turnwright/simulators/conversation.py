@@ -77,7 +77,6 @@ class Conversation:
                 elif self.episode.done:
                     return self._outcome(self.episode)
                 else:
-                    self._journal(journal)
                     tries = await self.agent.take_turn(self.episode, rewound)
                     self.attempts += [Attempt(rung=t.rung, failed=tuple(f.check for f in t.errors)) for t in tries]
                     if not tries[-1].errors:

@@ -5,12 +5,11 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from io import FileIO
 from itertools import chain
 from pathlib import Path
 
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from turnwright.schemas.base import Record
 from turnwright.schemas.messages import Message
@@ -101,8 +100,9 @@ class Journal:
 
 
 def _line(entry: Entry) -> bytes:
-    """The standard library's JSON is the slowest, but it alone gives back NaN and lone surrogates."""
-    if not isinstance(entry, Outcome) and not (isinstance(entry, Progress) and entry.reviewed):  # no task, so no NaN
-        with suppress(PydanticSerializationError):
-            return entry.__pydantic_serializer__.to_json(entry) + b"\n"
-    return json.dumps(entry.model_dump()).encode() + b"\n"
+    """A record's own serialiser would write a task's NaN as null, and only `json` takes a lone surrogate."""
+    has_task = isinstance(entry, Outcome) or (isinstance(entry, Progress) and entry.reviewed)
+    try:
+        return to_json(entry.model_dump() if has_task else entry, inf_nan_mode="constants") + b"\n"
+    except PydanticSerializationError:
+        return json.dumps(entry.model_dump()).encode() + b"\n"

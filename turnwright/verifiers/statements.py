@@ -104,11 +104,14 @@ def _contradictions(now: Situation, text: Text, watched: Watched, beside: list[J
             continue
         true = rows[0][field]
         held = [row[field] for row in subjects if field in row]
+        claims = _values_for(now, clause, watched, holders)
+        if not claims and not (is_date(true) and clause.days):
+            continue
         allowed = _allowed(now, text, rows, field, held if named and held else [*held, *beside])
         is_labelled, hedges = _has_label(clause, field), _hedges(clause)
         # The agent's own sums and asides are harmless beside the right value.
         is_aside = not hedges and (clause.states(true) or (text.states(true) and _ARITHMETIC.search(clause.raw)))
-        for said in _values_for(now, clause, watched, holders):
+        for said in claims:
             is_anothers = named and any(holder[field] == said for holder in holders)
             is_claimed = isinstance(said, str) or (not is_aside and (is_labelled or hedges or is_anothers))
             if is_claimed and not allowed.has(said):
@@ -172,7 +175,7 @@ def _values_for(now: Situation, clause: Text, watched: Watched, rows: Sequence[R
         return sorted(decimals if isinstance(value, float) else _numbers_of(clause, field))
     if not isinstance(value, str) or is_date(value) or is_id(field) or is_name(field):
         return []
-    outputs = (slot for tool in now.domain.tools.values() for slot in tool.outputs if slot.name == field)
+    outputs = now.domain.outputs.get(field, ())
     options = [*(choice for slot in outputs for choice in slot.choices), *(row[field] for row in rows)]
     return [option for option in dict.fromkeys(filter(_is_text, options)) if says_it_is(clause, option)]
 

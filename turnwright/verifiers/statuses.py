@@ -19,12 +19,14 @@ _NOW = any_word("is are status currently still now as or")
 _EVER = any_word("is are status currently still now as or was were been has have ve also your")
 _NOT_A_DEED = "(?<! i ve)(?<! i have)"  # "I've now placed an order" gives no status
 _AUXILIARY = any_word(r"ve have also now just \w+ly")
+_DATED = re.compile(r"\b(?:was|were|been) .+? on ")
 _A_MANNER = any_word("by via with to from in within")  # "is shipped by UPS" gives no status
 
 
 def says_it_is(clause: Text, value: str) -> bool:
     """Whether the clause says that something is this value now. "It can still be cancelled" doesn't."""
-    return _asserts(clause, rf"{_NOT_A_DEED} {_NOW}{plain_words(value)}(?!on )")
+    said = plain_words(value)
+    return said in clause.words and _asserts(clause, rf"{_NOT_A_DEED} {_NOW}{said}(?!on )")
 
 
 def unfounded_statuses(now: Situation, text: Text) -> Iterator[str]:
@@ -34,6 +36,8 @@ def unfounded_statuses(now: Situation, text: Text) -> Iterator[str]:
         subjects = [(noun, key) for noun, key in known if isinstance(key, str) and sentence.states(key)] or subjects
         options = [(noun, status) for noun in dict(subjects) for status in _statuses(now, noun)]
         for noun, status in options:
+            if plain_words(status) not in sentence.words:
+                continue
             if not _asserts(sentence, rf" (?:{_EVER}|{re.escape(noun)}){plain_words(status)}"):
                 continue
             if re.search(rf" (?:i|we) (?:{_AUXILIARY} )*{plain_words(status).lstrip()}", sentence.words):
@@ -58,6 +62,8 @@ def outdated_statuses(now: Situation, text: Text) -> Iterator[str]:
 
 def misdated_events(now: Situation, text: Text) -> Iterator[str]:
     """The day of one event given as the day of another: "delivered on" with the value of `shipped_on`."""
+    if not _DATED.search(text.raw):
+        return
     results = [call.result.value for call in now.calls]
     dates = [(plain_words(field_of(path)), value) for path, value in leaves(results) if is_date(value)]
     statuses = {status for noun in dict(_subjects(now)) for status in _statuses(now, noun)}
@@ -90,7 +96,7 @@ def _subjects(now: Situation) -> list[RecordKey]:
 def _statuses(now: Situation, noun: str) -> list[str]:
     """Those that such records have in the data, and the others of any schema that lists them."""
     held = now.domain.vocabulary(now.task.scenario).get((noun, "status"), [])
-    slots = (slot for tool in now.domain.tools.values() for slot in tool.outputs if slot.name == "status")
+    slots = now.domain.outputs.get("status", ())
     listed = [str(choice) for slot in slots if held and held[0] in slot.choices for choice in slot.choices]
     return [*dict.fromkeys([*held, *listed])]
 

@@ -84,21 +84,21 @@ def leaked_fact(turn: Turn) -> Iterator[str]:
 def invented_fact(turn: Turn) -> Iterator[str]:
     """The user knows their facts and what was said aloud, but has not seen a tool's result."""
     text = _meant(turn)
-    if not (text.ids or text.numbers or text.counts or text.days or CAPITALS.search(text.raw)):
-        return
     known = in_result(to_text([[fact.value, fact.said] for fact in _facts(turn)]))
+    if not _unknown(text, known) and not CAPITALS.search(text.raw):  # a miscopied code shows only beside its original
+        return
     known += in_prose(" | ".join(str(fact.value) for fact in _facts(turn)))
     for message in turn.before.messages:
         if message.role in ("user", "assistant") and message.content:
             known += in_prose(spelled_out(message.content, turn.before.domain.now.date()))
-    known += _in_phrases(turn.before.domain)
-    numbers = [
-        *known.unseen_numbers(text),
-        *(count for count in sorted(text.counts) if count > 1 and not known.has(count)),
-    ]
-    invented = [*known.unseen_ids(text), *map(show_number, numbers), *map(show_day, known.unseen_days(text))]
-    if invented:
+    if invented := _unknown(text, known + _in_phrases(turn.before.domain)):
         yield f"The message states {invented[0]}, which is not among the user's facts."
+
+
+def _unknown(text: Text, known: Evidence) -> list[str]:
+    counts = (count for count in sorted(text.counts) if count > 1 and not known.has(count))
+    numbers = [*known.unseen_numbers(text), *counts]
+    return [*known.unseen_ids(text), *map(show_number, numbers), *map(show_day, known.unseen_days(text))]
 
 
 @USER_CHECKS.add()

@@ -24,7 +24,7 @@ _NOT_FINDING = ("find", "found", "exist", "locate", "is no", "no such", "any rec
 
 def against_a_rule(draft: Draft, tool: Tool) -> Draft:
     """The tool would do it, so the agent has to see the reason for itself."""
-    draft, plan, bound = _wanted(draft, tool)
+    draft, plan, bound = _wanted(draft, tool, to_work=True)
     objections = plan.world.broken_rules(tool.name, bound.arguments, plan.actor)
     if not objections or not plan.world.fork().call(tool.name, bound.arguments).ok:
         raise DeadEnd(f"no rule forbids a call of {tool.name} that would work")
@@ -37,7 +37,7 @@ def against_a_rule(draft: Draft, tool: Tool) -> Draft:
 
 def against_the_state(draft: Draft, tool: Tool) -> Draft:
     """The agent finds out by trying, unless what it was told and what it has read make that pointless."""
-    draft, plan, bound = _wanted(draft, tool)
+    draft, plan, bound = _wanted(draft, tool, to_work=False)
     result = refusal_of(plan, bound)
     if _MISSING.search(reason_in(result.value)):
         raise DeadEnd(f"{tool.name} refused an argument, and not the request")
@@ -83,9 +83,9 @@ def mistyped(value: Json, plan: Plan) -> Json:
     return int(wrong) if isinstance(value, int) else wrong
 
 
-def _wanted(draft: Draft, tool: Tool) -> tuple[Draft, Plan, Bound]:
+def _wanted(draft: Draft, tool: Tool, to_work: bool) -> tuple[Draft, Plan, Bound]:
     draft, plan = begin(draft, tool)
-    bound = bind_goal(draft, plan, tool, Aim())
+    bound = bind_goal(draft, plan, tool, Aim(), to_work)
     plan.require_possible(bound)
     sense.check_untouched(draft.plan.runs, bound)
     return draft, plan, bound
