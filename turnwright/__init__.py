@@ -11,6 +11,7 @@ from turnwright.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from turnwright.api.authoring import check, graph, init
+    from turnwright.api.evolving import evolve
     from turnwright.api.exporting import export
     from turnwright.api.generating import generate, preview
     from turnwright.api.publishing import publish
@@ -36,6 +37,7 @@ __all__ = [
     "TurnwrightError",
     "check",
     "evaluate",
+    "evolve",
     "export",
     "generate",
     "graph",
@@ -58,6 +60,7 @@ _MODULES = {
     "ToolError": "domains.tools",
     "check": "api.authoring",
     "evaluate": "api.training",
+    "evolve": "api.evolving",
     "export": "api.exporting",
     "generate": "api.generating",
     "graph": "api.authoring",

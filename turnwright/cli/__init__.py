@@ -9,6 +9,7 @@ import typer
 
 from turnwright.cli.check import check
 from turnwright.cli.eval import evaluate
+from turnwright.cli.evolve import evolve
 from turnwright.cli.export import export
 from turnwright.cli.generate import generate
 from turnwright.cli.graph import graph
@@ -32,6 +33,7 @@ for command in (generate, preview, check, graph, verify, report, init):
     app.command()(command)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(evolve)
 app.command()(export)
 app.command()(publish)
 app.command()(serve)
