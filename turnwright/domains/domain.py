@@ -16,7 +16,6 @@ from turnwright.domains.functions import tool_from
 from turnwright.domains.hints import Actor, Fits, Hints, ToolHints
 from turnwright.domains.records import Vocabulary, vocabulary_of
 from turnwright.domains.rules import Rule
-from turnwright.domains.slots import Slot
 from turnwright.domains.state import State
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World, as_json
@@ -126,14 +125,6 @@ class Domain:
     def literals(self, tool: str) -> list[str]:
         """The short texts in a tool's code, among which may be the values that it accepts."""
         return [text for function in self._code if function.__name__ == tool for text in literals_of(function)]
-
-    @cached_property
-    def outputs(self) -> dict[str, list[Slot]]:
-        """The fields of every tool's result, by name."""
-        named: dict[str, list[Slot]] = {}
-        for slot in (slot for tool in self.tools.values() for slot in tool.outputs):
-            named.setdefault(slot.name, []).append(slot)
-        return named
 
     @cached_property
     def logins(self) -> list[Tool]:

@@ -27,13 +27,10 @@ class Rule:
     def covers(self, tool: str) -> bool:
         return not self.tools or tool in self.tools
 
-    def can_judge(self, arguments: dict[str, Json]) -> bool:
-        return all(name in arguments or name in CONTEXT for name in self.wants)
-
     def judge(self, state: State, tool: str, arguments: dict[str, Json], actor: Json) -> str | None:
-        if not self.can_judge(arguments):
-            return None
         known = {"actor": actor, "tool": tool} | arguments
+        if not all(name in known for name in self.wants):
+            return None
         try:
             verdict: object = self.function(state, **{name: known[name] for name in self.wants})
         except NotFound:

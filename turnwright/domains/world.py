@@ -15,6 +15,7 @@ from turnwright.domains.deadlines import Overrun, within
 from turnwright.domains.diffs import diff
 from turnwright.domains.paths import MISSING, clone
 from turnwright.domains.renaming import Minted, minted_ids, with_placeholders
+from turnwright.domains.rules import CONTEXT
 from turnwright.domains.state import Edit, State
 from turnwright.domains.tools import Tool, ToolError
 from turnwright.domains.watching import Ground, looked_at
@@ -120,7 +121,8 @@ class World:
     def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
         """What the domain's rules say against making this call now. A rule can't change the world."""
         arguments = self.domain.tools[name].with_defaults(arguments)
-        if not (rules := [rule for rule in self.domain.rules if rule.covers(name) and rule.can_judge(arguments)]):
+        known = {*arguments, *CONTEXT}
+        if not (rules := [rule for rule in self.domain.rules if rule.covers(name) and known.issuperset(rule.wants)]):
             return []
 
         def judged() -> list[str | None]:

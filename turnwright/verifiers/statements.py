@@ -17,7 +17,7 @@ from turnwright.verifiers.evidence import Evidence, in_result
 from turnwright.verifiers.patterns import any_phrase, any_word
 from turnwright.verifiers.progress import actual_value, made
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.statuses import says_it_is
+from turnwright.verifiers.statuses import outputs_named, says_it_is
 from turnwright.verifiers.substitutions import mentions_in
 from turnwright.verifiers.text import NUMBER_WORDS, Text, plain_words, read, whole_number
 
@@ -175,7 +175,7 @@ def _values_for(now: Situation, clause: Text, watched: Watched, rows: Sequence[R
         return sorted(decimals if isinstance(value, float) else _numbers_of(clause, field))
     if not isinstance(value, str) or is_date(value) or is_id(field) or is_name(field):
         return []
-    outputs = now.domain.outputs.get(field, ())
+    outputs = outputs_named(now.domain, field)
     options = [*(choice for slot in outputs for choice in slot.choices), *(row[field] for row in rows)]
     return [option for option in dict.fromkeys(filter(_is_text, options)) if says_it_is(clause, option)]
 

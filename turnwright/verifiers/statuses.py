@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
+from turnwright.domains.domain import Domain
 from turnwright.domains.names import is_id, noun_of
 from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.records import RecordKey, records_in
+from turnwright.domains.slots import Slot
 from turnwright.schemas.base import Json
 from turnwright.verifiers.dates import is_date
 from turnwright.verifiers.patterns import HYPOTHETICAL, any_word
@@ -27,6 +30,11 @@ def says_it_is(clause: Text, value: str) -> bool:
     """Whether the clause says that something is this value now. "It can still be cancelled" doesn't."""
     said = plain_words(value)
     return said in clause.words and _asserts(clause, rf"{_NOT_A_DEED} {_NOW}{said}(?!on )")
+
+
+@lru_cache(maxsize=256)
+def outputs_named(domain: Domain, field: str) -> list[Slot]:
+    return [slot for tool in domain.tools.values() for slot in tool.outputs if slot.name == field]
 
 
 def unfounded_statuses(now: Situation, text: Text) -> Iterator[str]:
@@ -96,7 +104,7 @@ def _subjects(now: Situation) -> list[RecordKey]:
 def _statuses(now: Situation, noun: str) -> list[str]:
     """Those that such records have in the data, and the others of any schema that lists them."""
     held = now.domain.vocabulary(now.task.scenario).get((noun, "status"), [])
-    slots = now.domain.outputs.get("status", ())
+    slots = outputs_named(now.domain, "status")
     listed = [str(choice) for slot in slots if held and held[0] in slot.choices for choice in slot.choices]
     return [*dict.fromkeys([*held, *listed])]
 

@@ -3,10 +3,10 @@
 # `RULE@test` where there is one. Small talk must fit any domain, and hold no number, day or other fact.
 
 greeting:
-  terse: ["", "", "", "", "Hi, ", "Hey, ", "Hi. ", "Hello. "]
+  terse: ["", "", "", "", "Hi, ", "Hey, ", "Hi. ", "(Hello|Hey). "]
   casual: ["Hi, ", "Hey, ", "Hey! ", "Hey there, ", "Hi there, ", "Hiya, ", "Hello, ", "Hi! ", "", "", "So, ", "OK so ", "Hey, so "]
-  polite: ["Hello, ", "Hi, ", "Hi there, ", "Hi there. ", "Good (morning|afternoon|evening)(,|.) ", "Hello there, ", "Hello! ", "Excuse me, ", "", "Sorry to bother you, but "]
-  formal: ["Hello, ", "Hello. ", "Good (morning|afternoon)(,|.) ", "Good day. ", "", "", "Hello,\n\n", "(Dear support team|To the support team|Good morning),\n\n"]
+  polite: ["Hello, ", "Hi, ", "Hi there, ", "Hi there. ", "Good (morning|afternoon|evening)(,|.) ", "Hello there, ", "(Hello|Good morning|Good afternoon)! ", "Excuse me, ", "", "Sorry to bother you, but "]
+  formal: ["Hello, ", "(Hello|Good evening). ", "Good (morning|afternoon)(,|.) ", "Good day. ", "", "", "Hello,\n\n", "(Dear support team|To the support team|Good morning),\n\n"]
   chatty:
     - "Hi, (hope you're doing well|hope your day's going well|glad I got through|thanks for being there)(.|!) "
     - "(Hello|Hi there|Hey there|Hello hello|Oh hi)! "
