@@ -1,39 +1,85 @@
 """CPU time and peak memory of `turnwright generate`, with curation, for ten times as many scripted conversations.
 
-python benchmarks/scale.py [-n 10000] [--domain shop]
+python benchmarks/scale.py [-n 10000] [--times 100] [--requests 4]
 
-Each run is a process of its own. A shard is a tenth of the smaller run, as the default shard is of 10,000.
+The shop gets `--times` the customers, so that it doesn't run out of tasks. Each run is a process of its own. The two
+take turns, one second to ten, so that both meet the same machine. A shard is a tenth of the smaller run.
 """
 
 import argparse
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+from large_state import enlarged
 
-def measure(domain, n, shard_size):
-    with tempfile.TemporaryDirectory() as folder:
-        recipe, out = Path(folder, "recipe.yaml"), Path(folder, "run")
-        recipe.write_text(json.dumps({"domain": domain, "n": n, "model": "none", "shard_size": shard_size}))
-        command = [sys.executable, "-m", "turnwright", "generate", recipe, "--out", out]
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0, "The run failed."
-        counts = json.loads((out / "manifest.json").read_text())["counts"]
-    seconds, megabytes = (
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024),
-    )
+import turnwright.data.shop
+
+FACTOR = 10
+
+
+def large_shop(folder, times):
+    shutil.copytree(Path(turnwright.data.shop.__file__).parent, folder)
+    data = folder / "db.json"
+    data.write_text(json.dumps(enlarged(json.loads(data.read_text()), times)))
+    return folder
+
+
+def started(out, recipe):
+    (file := out.with_suffix(".yaml")).write_text(json.dumps(recipe | {"out": str(out)}))
+    process = subprocess.Popen([sys.executable, "-m", "turnwright", "generate", file], stdout=subprocess.DEVNULL)
+    process.send_signal(signal.SIGSTOP)
+    return process
+
+
+def take_turns(seconds):
+    """`seconds` are each process's turn. Returns what each used."""
+    used = {}
+    try:
+        while waiting := [process for process in seconds if process not in used]:
+            for process in waiting:
+                os.kill(process.pid, signal.SIGCONT)
+                time.sleep(seconds[process])
+                os.kill(process.pid, signal.SIGSTOP)
+                ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+                if ended:
+                    used[process] = usage
+                    assert status == 0, "A run failed."
+    finally:
+        for process in seconds.keys() - used.keys():
+            process.kill()
+    return [used[process] for process in seconds]
+
+
+def reported(out, usage):
+    counts = json.loads((out / "manifest.json").read_text())["counts"]
+    seconds = usage.ru_utime + usage.ru_stime
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
     print(f"{counts['kept']:,} kept of {counts['tried']:,}: {seconds:.0f} s of CPU, {megabytes:.0f} MB", flush=True)
     return seconds, megabytes
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=10_000, help="the smaller run")
-    parser.add_argument("--domain", default="shop")
+    parser.add_argument("--times", type=int, default=100)
+    parser.add_argument("--requests", type=int, default=4, help="in a conversation, at most")
     options = parser.parse_args()
-    small, large = (measure(options.domain, n, options.n // 10) for n in (options.n, 10 * options.n))
+    with tempfile.TemporaryDirectory() as folder:
+        domain = large_shop(Path(folder, "shop"), options.times)
+        recipe = {"domain": str(domain), "model": "none", "shard_size": options.n // 10}
+        recipe["requests"] = {"max": options.requests}
+        outs = {size: Path(folder, f"run-{size}") for size in (1, FACTOR)}
+        usages = take_turns({started(out, recipe | {"n": size * options.n}): size for size, out in outs.items()})
+        small, large = map(reported, outs.values(), usages)
     print(f"{large[0] / small[0]:.2f} times the time, {large[1] / small[1]:.2f} times the peak memory")
+
+
+if __name__ == "__main__":
+    main()

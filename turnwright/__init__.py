@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from turnwright.api.generating import generate, preview
     from turnwright.api.publishing import publish
     from turnwright.api.reporting import report
+    from turnwright.api.scheduling import schedule
     from turnwright.api.serving import serve
+    from turnwright.api.synthesizing import synth
     from turnwright.api.training import evaluate, train
     from turnwright.api.verifying import verify
     from turnwright.domains.domain import Domain
@@ -45,7 +47,9 @@ __all__ = [
     "preview",
     "publish",
     "report",
+    "schedule",
     "serve",
+    "synth",
     "train",
     "turn_check",
     "verify",
@@ -68,7 +72,9 @@ _MODULES = {
     "preview": "api.generating",
     "publish": "api.publishing",
     "report": "api.reporting",
+    "schedule": "api.scheduling",
     "serve": "api.serving",
+    "synth": "api.synthesizing",
     "train": "api.training",
     "turn_check": "verifiers.own.functions",
     "verify": "api.verifying",

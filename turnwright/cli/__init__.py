@@ -17,7 +17,9 @@ from turnwright.cli.init import init
 from turnwright.cli.preview import preview
 from turnwright.cli.publish import publish
 from turnwright.cli.report import report
+from turnwright.cli.schedule import schedule
 from turnwright.cli.serve import serve
+from turnwright.cli.synth import synth
 from turnwright.cli.train import train
 from turnwright.cli.verify import verify
 from turnwright.version import __version__
@@ -37,6 +39,8 @@ app.command()(evolve)
 app.command()(export)
 app.command()(publish)
 app.command()(serve)
+app.command()(schedule)
+app.command()(synth)
 
 
 def _print_version(wanted: bool) -> None:
