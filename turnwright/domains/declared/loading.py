@@ -24,6 +24,7 @@ from turnwright.schemas.recipe import Recipe
 DRAFT = "draft.yaml"
 MAX_BYTES = 2**20
 MAX_PROBLEMS = 10
+_NAMES = (FILE, "domain.yml")
 _FOR_OTHERS = ("server", "live", "include", "real_rows")
 
 
@@ -33,10 +34,10 @@ def load_declared(reference: str, recipe: Recipe | None, load: Callable[[str, Re
     if path.is_dir() and not (path / "domain.py").is_file():
         if not (path / FILE).exists() and (path / DRAFT).is_file():
             raise InputError(f"{path} holds a draft that was not accepted. To load it anyway, name {path / DRAFT}.")
-        path /= FILE
+        path = next((one for one in sorted(path.iterdir()) if one.name.lower() in _NAMES), path / FILE)
     if path.suffix.lower() not in (".yaml", ".yml", ".json") or not path.is_file():
         return None
-    is_ours = path.name in (FILE, DRAFT)
+    is_ours = path.name.lower() in (*_NAMES, DRAFT)
     if path.stat().st_size > MAX_BYTES:
         if is_ours:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")

@@ -1,6 +1,7 @@
 """The shape of a `domain.yaml`: entities, tools and rules. `checking.py` sees that its parts agree."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -31,7 +32,7 @@ def _text(text: str) -> str:
     text.encode()  # a lone surrogate could not be stored
     if not (text := " ".join(text.split())):
         raise ValueError("it is empty")
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _one_or_many(value: Any) -> Any:

@@ -38,7 +38,7 @@ def describes_tools(document: Json) -> bool:
 
 
 def declares_a_domain(document: Json) -> bool:
-    return isinstance(document, dict) and bool({"entities", "variant_of"} & document.keys())
+    return isinstance(document, dict) and ("variant_of" in document or {"entities", "actor"} <= document.keys())
 
 
 def load_source(reference: str, recipe: Recipe | None) -> Domain | None:
@@ -81,6 +81,8 @@ def _is_a_document(path: Path) -> bool:
 def _operations(file: Path, in_a_folder: bool, notes: list[str]) -> list[Operation]:
     try:
         document = read_document(file, lines=True)
+        if declares_a_domain(document):
+            raise InputError(f"{file} declares a whole domain, so give its own path, or call it domain.yaml.")
         if not describes_tools(document):
             raise InputError(f"{file} holds neither tool specs nor an OpenAPI document.")
         return [

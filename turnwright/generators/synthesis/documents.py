@@ -3,6 +3,7 @@
 import logging
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +77,7 @@ def read_passages(source: Path) -> list[Passage]:
 def _passages(file: Path, name: str) -> Iterator[Passage]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
-    if "\0" in (text := read_text(file)):
+    if "\0" in (text := unicodedata.normalize("NFC", read_text(file))):
         raise InputError(f"{file} is not text.")
     text = re.sub(r"\A\s*```(?:markdown|md|text)?\n(.*)\n```\s*\Z", r"\1", text, flags=re.S)
     parts = [file.stem, None, *_HEADING.split(_NOT_PROSE.sub("", re.sub(r"[^\S\n]", " ", text)))]
