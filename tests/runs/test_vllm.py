@@ -145,6 +145,18 @@ def test_a_failed_start_shows_the_cause(generate, tmp_path):
     assert cause_in("usage: vllm\nvllm: error: unrecognized arguments: --x\n") == "error: unrecognized arguments: --x"
 
 
+def test_a_warning_is_not_the_cause_of_a_killed_engine():
+    """The lines are from vLLM 0.35's log."""
+    text = (
+        "(APIServer pid=7) WARNING 12-25 15:55:33 [system_utils.py:289] Found ulimit of 20000 and failed to "
+        "automatically increase with error current limit exceeds maximum limit. This can cause fd limit errors like "
+        "`OSError: [Errno 24] Too many open files`. Consider increasing with ulimit -n\n"
+        "(APIServer pid=7) ERROR 12-25 16:12:18 [async_llm.py:975] vllm.v1.engine.exceptions.EngineDeadError: "
+        "EngineCore encountered an issue. See stack trace (above) for the root cause.\n"
+    )
+    assert cause_in(text).startswith("its engine ended without an error")
+
+
 def test_the_server_ends_after_kill_9(machine, tmp_path):
     code = """
 import threading, time

@@ -29,6 +29,7 @@ UNWELL_SECONDS = 120
 RESTARTS, STEADY_SECONDS = 3, 600  # in a row, where so long a life breaks the row
 _NEWS_SECONDS = 30
 _EXCEPTION = re.compile(r"\b[\w.]*(?:Error|Exception): .+|\berror: .+|\bValue error, .+")
+_REMARK = re.compile(r"\b(?:DEBUG|INFO|WARNING) \d\d-\d\d ")  # some of which quote errors that have not happened
 _CONSEQUENCE = re.compile(r"root cause|EngineDeadError|see stack trace|validation errors? for", re.IGNORECASE)
 
 
@@ -66,7 +67,7 @@ class _Keeper:
     def __init__(self, launch: Launch, key: str, scratch: Scratch, failure: Path) -> None:
         self._launch, self._key, self._scratch, self._failure = launch, key, scratch, failure
         self.has_started, self._is_closing = threading.Event(), threading.Event()
-        self.last_line = ""
+        self.last_line = _last_line("")
         self._thread = threading.Thread(target=self._keep, daemon=True)
         self._thread.start()
 
@@ -124,8 +125,10 @@ class _Keeper:
 
 def cause_in(text: str) -> str:
     """The front end's own traceback comes last, and only says that the engine failed."""
-    errors = [found[0] for line in text.splitlines() if (found := _EXCEPTION.search(line))]
+    errors = [found[0] for line in text.splitlines() if (found := _EXCEPTION.search(line)) and not _REMARK.search(line)]
     causes = [error for error in errors if not _CONSEQUENCE.search(error)]
+    if not causes and any("EngineDeadError" in error for error in errors):
+        return "its engine ended without an error, as when it is killed for lack of memory"
     return (causes or errors or [_last_line(text)])[-1].strip()[:600]
 
 

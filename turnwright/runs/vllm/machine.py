@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sysconfig
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +40,9 @@ def installed(settings: Vllm) -> Vllm | None:
         if not _has_image(settings.image):
             raise InputError(f"vllm.image: Docker isn't running, or lacks the image. Run: docker pull {settings.image}")
         return settings
-    if command := shutil.which(Path(settings.command or "vllm").expanduser()):
+    # The extra puts it beside this Python, whose environment may not be activated.
+    folders = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
+    if command := shutil.which(Path(settings.command or "vllm").expanduser(), path=folders):
         return settings.model_copy(update={"command": str(Path(command).absolute())})
     if settings.command:
         raise InputError(f"vllm.command: {settings.command} is not an executable.")

@@ -3,9 +3,9 @@
 import asyncio
 import importlib.util
 import logging
+import re
 import signal
 import socket
-from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -55,7 +55,8 @@ class Cluster:
             self._ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except Exception as error:
             self._ray.shutdown()
-            advice = "" if "://" in address else " From outside the cluster's nodes, give ray://HOST:10001."
+            may_be_outside = "://" not in address and not re.search("token|Version mismatch", str(error))
+            advice = " From outside the cluster's nodes, give ray://HOST:10001." * may_be_outside
             raise InputError(f"Can't connect to Ray at {address}: {_cause(error)}{advice}") from None
         finally:
             with suppress(ValueError):  # only the main thread may, and only there has Ray replaced it
@@ -130,11 +131,10 @@ class RayLink:
     async def _call(self, method: str, *arguments: object) -> Any:
         errors = self._ray.exceptions
         try:
-            answer: Awaitable[Any] = getattr(self._actor, method).remote(*arguments)
-            return await answer
+            return await _result_of(getattr(self._actor, method).remote(*arguments))
         except Exception as error:
             if getattr(error, "actor_init_failed", False) or isinstance(error, errors.RayTaskError):
-                advice = f" Every node needs Turnwright: {_INSTALL}" if "No module named" in str(error) else ""
+                advice = f" Run `{_INSTALL}` on every node." if "No module named" in str(error) else ""
                 raise TurnwrightError(f"A worker{self.where} can't start: {_cause(error)}{advice}") from None
             if isinstance(error, errors.RayError):
                 raise WorkerDied(f"was lost ({_cause(error)})") from None
@@ -145,8 +145,21 @@ class RayLink:
             self._ray.kill(self._actor)
 
 
+async def _result_of(reference: Any) -> Any:
+    """Awaiting the reference itself would pass a cancellation on to its future, which breaks Ray Client's thread."""
+    future, is_done, loop = reference.future(), asyncio.Event(), asyncio.get_running_loop()
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(is_done.set)
+
+    future.add_done_callback(wake)
+    await is_done.wait()
+    return future.result()
+
+
 def _cause(error: Exception) -> str:
     """Ray's messages are whole tracebacks, with the cause last."""
     text = str(error).strip() or type(error).__name__
     mismatch = text.rfind("Version mismatch")
-    return " ".join((text[mismatch:] if mismatch >= 0 else text.splitlines()[-1]).split())[:400].rstrip(".") + "."
+    return " ".join((text[mismatch:] if mismatch >= 0 else text.splitlines()[-1]).split())[:600].rstrip(".") + "."
