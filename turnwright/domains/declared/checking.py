@@ -28,7 +28,7 @@ _KEYS = {
 }
 _NEEDED = {"identify": ["takes"], "update": ["takes"], "transition": ["when", "to"], "code": ["returns", "code"]}
 _LIMITED = {"at_most": "count money", "at_least": "count money", "never": "choice flag", "notice_days": "date"}
-_RESERVED = ("status", CREATED, "actor", "tool", "db", "query", "today", "error", "errors", "success", "ok")
+RESERVED = ("status", CREATED, "actor", "tool", "db", "query", "today", "error", "errors", "success", "ok")
 
 
 class Problem(NamedTuple):
@@ -64,7 +64,7 @@ def problems_of(spec: Spec) -> list[Problem]:
 
 
 def field_name_problem(name: str) -> str | None:
-    if name in _RESERVED or keyword.iskeyword(name):
+    if name in RESERVED or keyword.iskeyword(name):
         return f"the name {name!r} is reserved."
     return f"{name!r} reads like an id. Use `links` for that." if is_id(name) else None
 
@@ -79,7 +79,7 @@ def _entities(spec: Spec) -> Iterator[Problem]:
     above: list[str] = []
     for noun, entity in spec.entities.items():
         place = f"entities.{noun}"
-        if noun in _RESERVED or table_of(noun) in map(table_of, above):
+        if noun in RESERVED or table_of(noun) in map(table_of, above):
             yield Problem(place, "that name is taken.")
         if missing := [*unknown(f"{place}.links", "earlier entity", entity.links, above)]:
             yield from missing
@@ -88,9 +88,9 @@ def _entities(spec: Spec) -> Iterator[Problem]:
         if noun == spec.actor and (entity.links or entity.statuses):
             yield Problem(place, "the actor has no links or statuses.")
         elif not spec.is_owned(noun) and (owned := [link for link in entity.links if spec.is_owned(link)]):
-            yield Problem(f"{place}.links", f"a {owned[0]} belongs to a {spec.actor}, so link to {spec.actor} too.")
+            yield Problem(f"{place}.links", f"{owned[0]} is owned, so link to {spec.actor} too.")
         elif noun != spec.actor and not spec.is_owned(noun) and "name" not in entity.of_type("text", "person"):
-            yield Problem(f"{place}.fields", f"what no {spec.actor} owns needs a `name`, of type text or person.")
+            yield Problem(f"{place}.fields", "what all users share needs a `name`, of type text or person.")
         for key in ("links", "statuses"):
             if len({one.casefold() for one in getattr(entity, key)}) < len(getattr(entity, key)):
                 yield Problem(f"{place}.{key}", "one appears twice.")
@@ -133,7 +133,7 @@ def _tool(spec: Spec, name: str, tool: ToolSpec) -> Iterator[Problem]:
         if is_owned
         else ("search", "list", "get", "code")
     ) or (tool.changes and not (is_actor or is_owned)):
-        whose = "the actor" if is_actor else f"a {spec.actor}'s own" if is_owned else "shared by all users"
+        whose = "the actor" if is_actor else "each user's own" if is_owned else "shared by all users"
         yield Problem(f"{place}.does", f"it can't do that to {tool.entity}, which is {whose}.")
     yield from unknown(f"{place}.takes", "field", tool.takes, entity.fields)
     yield from unknown(f"{place}.changes", "field", tool.changes, [*entity.fields, *["status"][: len(entity.statuses)]])
@@ -176,7 +176,7 @@ def _rule(spec: Spec, place: str, rule: RuleSpec) -> Iterator[Problem]:
     elif rule.max_open and not all(creates):
         yield Problem(f"{place}.tools", "max_open is for tools that create.")
     elif rule.within_days and (any(creates) or not spec.is_owned(noun)):
-        yield Problem(f"{place}.tools", f"within_days is for tools that work on a {spec.actor}'s existing record.")
+        yield Problem(f"{place}.tools", "within_days is for tools that work on a user's existing record.")
     elif rule.field:
         holder, name, field = spec.field_at(noun, rule.field)
         if not field:
@@ -185,7 +185,7 @@ def _rule(spec: Spec, place: str, rule: RuleSpec) -> Iterator[Problem]:
         elif field.type not in (types := _LIMITED[rule.kind].split()):
             yield Problem(f"{place}.field", f"{rule.kind} needs a {' or '.join(types)}, and {name} is a {field.type}.")
         elif holder == noun and any(tool.does == "create" and name not in tool.takes for tool in tools):
-            yield Problem(f"{place}.field", f"the tool that creates a {noun} doesn't take {name}.")
+            yield Problem(f"{place}.field", f"the tool that creates the {noun} doesn't take {name}.")
         elif wrong := [one for one in rule.never if one not in (field.values or (True, False))]:
             yield Problem(
                 f"{place}.never", f"{name} is never {wrong[0]!r}: it is {[*field.values] or 'true or false'}."

@@ -21,16 +21,17 @@ def call(source: str, name: str, noun: str, given: dict[str, Json], now: str) ->
 
 
 def _once(source: str, name: str, noun: str, given: dict[str, Json], now: datetime.datetime) -> Json:
-    names: dict[str, Json] = {"__name__": "tool", "ToolError": ToolError}
+    def work() -> Json:
+        names: dict[str, Json] = {"__name__": "tool", "ToolError": ToolError}
+        exec(compile(source, _FILE, "exec"), names)
+        offered, wanted = given | {"today": now.date()}, inspect.signature(names[name]).parameters
+        if unknown := [one for one in wanted if one not in offered]:
+            return {"crash": f"It can't take {unknown[0]}. It may take {', '.join(offered)}."}
+        result = names[name](**{one: offered[one] for one in wanted})
+        return {"result": as_json(result), "record": as_json(given[noun])}
+
     try:
-        with seeded(seed_of(name, given), now):
-            exec(compile(source, _FILE, "exec"), names)
-            offered = given | {"today": now.date()}
-            wanted = inspect.signature(names[name]).parameters
-            if unknown := [one for one in wanted if one not in offered]:
-                return {"crash": f"It can't take {unknown[0]}. It may take {', '.join(offered)}."}
-            result = names[name](**{one: offered[one] for one in wanted})
-            return {"result": as_json(result), "record": as_json(given[noun])}
+        return seeded(seed_of(name, given), now, work)
     except ToolError as error:
         return {"refusal": str(error)}
     except (Exception, SystemExit) as error:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from turnwright.domains.deadlines import GIVE_UP_AFTER
 from turnwright.domains.declared.records import faults, is_value_of
-from turnwright.domains.declared.spec import Spec, spoken, table_of
+from turnwright.domains.declared.spec import Spec, in_code, spoken, table_of
 from turnwright.domains.sandbox.workers import Sandbox, SandboxFailure
 from turnwright.domains.sources.entities import Entity
 from turnwright.domains.sources.seeding import Record
@@ -34,8 +34,10 @@ class Coded:
         tool, noun = self._tool, self._tool.entity
         key = arguments[f"{noun}_id"]
         before = dict(db[table_of(noun)][key])
-        given = {link: dict(db[table_of(link)][before[f"{link}_id"]]) for link in self._spec.entities[noun].links}
-        given |= {noun: before} | {name: arguments[name] for name in tool.asks}
+        given = {
+            in_code(link): dict(db[table_of(link)][before[f"{link}_id"]]) for link in self._spec.entities[noun].links
+        }
+        given |= {in_code(noun): before} | {name: arguments[name] for name in tool.asks}
         outcome = self._outcome(json.dumps([given, db.now.isoformat()], sort_keys=True))
         if "crash" in outcome:
             raise BrokenCode(str(outcome["crash"])[:MAX_MESSAGE])
@@ -60,7 +62,9 @@ class Coded:
             if self._lost >= GIVE_UP_AFTER:
                 return {"crash": "It keeps hanging or exiting."}
             try:
-                told = self._sandbox.run(_INSIDE, self._tool.code, self._name, self._tool.entity, *json.loads(request))
+                told = self._sandbox.run(
+                    _INSIDE, self._tool.code, self._name, in_code(self._tool.entity), *json.loads(request)
+                )
                 outcome, self._lost = told if isinstance(told, dict) else {}, 0
             except SandboxFailure as failure:
                 outcome, self._lost = {"crash": str(failure)}, self._lost + (not failure.raised)

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from turnwright.domains.declared.policy import breaks
+from turnwright.domains.declared.policy import breaks, one_of
 from turnwright.domains.declared.spec import CREATED, FieldSpec, Spec, spoken, table_of
 from turnwright.domains.sources.entities import Entity, Link
 from turnwright.domains.sources.plausible import Maker
@@ -37,13 +37,13 @@ def faults(spec: Spec, entity: Entity, record: Record, tables: Mapping[str, Any]
     """What is wrong with one stored record."""
     for name, value in record.items():
         if not (name in entity.fields and is_value_of(entity.fields[name], value)):
-            yield f"the {name} of a {entity.noun} can't be {str(value)[:80]!r}"
+            yield f"the {name} of {one_of(entity.noun)} can't be {str(value)[:80]!r}"
     for name, link in entity.links.items():
         owner = f"{spec.actor}_id"
         if (parent := tables[table_of(link.noun)].get(record.get(name))) is None:
-            yield f"a {entity.noun} links to a {link.noun} that doesn't exist"
+            yield f"the {link.noun} of {one_of(entity.noun)} doesn't exist"
         elif parent.get(owner, record.get(owner)) != record.get(owner):
-            yield f"a {entity.noun} links to another {spec.actor}'s {link.noun}"
+            yield f"{one_of(entity.noun)} links to another {spec.actor}'s {link.noun}"
 
 
 def is_value_of(schema: Json, value: Json) -> bool:

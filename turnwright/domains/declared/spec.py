@@ -1,5 +1,6 @@
 """The shape of a `domain.yaml`: entities, tools and rules. `checking.py` sees that its parts agree."""
 
+import keyword
 import re
 import unicodedata
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -202,6 +203,11 @@ class Spec(Part):
 
 def table_of(noun: str) -> str:
     return plural(spoken(noun)).replace(" ", "_")
+
+
+def in_code(noun: str) -> str:
+    """What a function calls a record: a gym's `class` is `class_`."""
+    return f"{noun}_" if keyword.iskeyword(noun) else noun
 
 
 def spoken(name: str) -> str:

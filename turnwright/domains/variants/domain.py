@@ -11,7 +11,7 @@ from turnwright.domains.names import is_id, label, object_of
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import Tool, Usage
-from turnwright.domains.variants.spec import AddedTool, VariantSpec
+from turnwright.domains.variants.spec import VariantSpec
 from turnwright.domains.variants.translation import Translation
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result, World, as_json
@@ -113,7 +113,8 @@ class _VariantWorld(World):
     def call(self, name: str, arguments: dict[str, Json]) -> Result:
         result, added = self._inner.call(*self._original(name, arguments)), self.domain.added.get(name)
         if result.ok:
-            value = self._names.shown(_narrowed(result.value, added) if added else result.value)
+            value = self._names.shown(result.value)
+            value = _narrowed(value, [*map(self._names.name, added.shows)]) if added else value
         else:
             value = self._names.refusal(result.value)
         said = result.said if value == result.value else None
@@ -140,8 +141,8 @@ class _VariantWorld(World):
         )
 
 
-def _narrowed(value: Json, added: AddedTool) -> Json:
+def _narrowed(value: Json, fields: list[str]) -> Json:
     if not isinstance(value, dict):
         return value
     own = [key for key in value if is_id(key)][:1]
-    return {key: one for key, one in value.items() if key in (*own, *added.shows)}
+    return {key: one for key, one in value.items() if key in (*own, *fields)}

@@ -5,7 +5,7 @@ import keyword
 
 from turnwright.domains.declared.checking import field_name_problem
 from turnwright.domains.declared.records import seeded_tables
-from turnwright.domains.declared.spec import MAX_CODE, Spec, spoken, table_of
+from turnwright.domains.declared.spec import MAX_CODE, Spec, in_code, spoken, table_of
 from turnwright.generators.synthesis.asking import SENTENCE, WORDS, Asker, Unusable, snake, some, together, whole
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json, to_text
@@ -58,8 +58,8 @@ def _described(spec: Spec, noun: str) -> str:
 async def _code(asker: Asker, spec: Spec, name: str, tool: Json) -> str:
     nouns = [tool["entity"], *spec.parents(tool["entity"])]
     tables = seeded_tables(spec, datetime.datetime.fromisoformat(spec.now))
-    lines = [f"def {name}({', '.join([*nouns, *tool.get('asks', ()), 'today'])}):", tool["description"]]
-    lines += [f"{noun} = {to_text(next(iter(tables[table_of(noun)].values()), {}))}" for noun in nouns]
+    lines = [f"def {name}({', '.join([*map(in_code, nouns), *tool.get('asks', ()), 'today'])}):", tool["description"]]
+    lines += [f"{in_code(noun)} = {to_text(next(iter(tables[table_of(noun)].values()), {}))}" for noun in nouns]
     lines += [f"Statuses: {', '.join(spec.entities[nouns[0]].statuses)}."]
     lines += [f"Return {result} ({kind})." for result, kind in tool["returns"].items()]
     lines[-1] += "".join(f" Change its {field}." for field in tool.get("changes", ()))

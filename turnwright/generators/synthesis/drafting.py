@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from turnwright.domains.declared.checking import Problem, field_name_problem
+from turnwright.domains.declared.checking import RESERVED, Problem
 from turnwright.domains.declared.loading import checked_spec
 from turnwright.domains.declared.spec import Spec, spoken, table_of
 from turnwright.domains.names import singular
@@ -115,7 +115,7 @@ def _outline(answer: Json) -> tuple[str, str, dict[str, list[str]]]:
     for flow in answer["flows"]:
         chosen, got = _noun(flow["catalog lists"]), _noun(flow["deal record"])
         taken = {user, *_NOTHING, *links, *(link for parents in links.values() for link in parents)}
-        if got not in taken and chosen not in (user, got) and not any(map(field_name_problem, (user, chosen, got))):
+        if got not in taken and chosen not in (user, got) and not {user, chosen, got} & {*RESERVED}:
             links[got] = [] if chosen in _NOTHING else [chosen]
     if not links:
         raise Unusable("The user, the catalog's entry and the record need three different nouns.")

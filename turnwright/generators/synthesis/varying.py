@@ -69,7 +69,8 @@ class Varier:
         """Deeds that nothing names. A read may be the only way to some record."""
         deeds = [name for name in self._reached if not self.base.tools[name].sounds_like_a_read]
         needed = {name for tool in self.base.tools.values() for name in tool.hints.requires}
-        return [name for name in deeds if name not in needed and name not in self._said] if len(deeds) > 2 else []
+        spare = [name for name in deeds if name not in needed and name not in self._said] if len(deeds) > 2 else []
+        return [name for name in spare if verb_of(name) not in map(singular, words(self.base.policy))]
 
     def _spare_fields(self) -> list[str]:
         """Details that no tool takes, and that neither the policy nor a description speaks of."""

@@ -20,7 +20,7 @@ from turnwright.generators.synthesis.varying import Varier
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.synthesis.folder import Report, SynthFolder
 from turnwright.runs.synthesis.writing import outcome
-from turnwright.schemas.base import digest, rng_for
+from turnwright.schemas.base import Json, digest, rng_for
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.synthesis import SynthSettings
 
@@ -28,52 +28,55 @@ log = logging.getLogger(__name__)
 
 BOLDNESS = 0.7  # of a first draft; each repair has two thirds of the last one's
 _DRAWS = 20  # for edits that no other variant has
+_EXHAUSTED = Problem("", "No edits were found that another variant doesn't have.")
 
 
-async def write_variants(
-    base: Domain, recipe: Recipe, settings: SynthSettings, folder: SynthFolder, interrupt: threading.Event
-) -> None:
+class VariantWriter:
     """`recipe` is the original's."""
-    reports = folder.reports()
-    settled = {n for n, one in reports.items() if (one.status == "accepted" or one.edited) and not folder.is_edited(n)}
-    if not (waiting := [number for number in range(1, settings.n + 1) if number not in settled]):
-        return
-    log.info("Sampling tasks of %s", base.name)
-    if (original := await judge_tasks(base, ())).problems:
-        raise InputError(f"{base.name} itself fails the tests that its variants must pass: {original.problems[0]}")
-    folder.add_briefs([Brief(f"A variant of {base.name}.")] * (not folder.briefs))
-    varier, seen = (
-        Varier(base, original.rows, original.reached),
-        {one.tests.get("edits") for one in reports.values() if one.status == "accepted"},
-    )
-    for number in waiting:
-        if interrupt.is_set():
-            raise Interrupted
-        if folder.is_edited(number):
-            verdict = await _judge_file(folder.spec_file(number), original)
-            folder.save(number, reports[number].model_copy(update=outcome(verdict) | {"edited": True}))
-            continue
-        name, rng, repaired = f"{base.name}_v{number}", rng_for("variant", settings.seed, number), list[list[str]]()
-        head = {"name": name, "variant_of": _from(folder.place(number, name), recipe.domain)}
-        carried = recipe.model_dump(mode="json", include={*SETTINGS}, exclude_defaults=True)
-        head |= {"settings": carried} if carried else {}
-        for repair in range(1 + settings.repairs):
-            draws = [varier.edits(rng, BOLDNESS * (2 / 3) ** repair) for _ in range(_DRAWS)]
-            edits = next((one for one in draws if digest(one) not in seen and any(one["tools"].values())), None)
-            document = head | {part: {k: v for k, v in some.items() if v} for part, some in (edits or {}).items()}
-            made = (
-                variant_of(VariantSpec.model_validate(document), base)
-                if edits
-                else [Problem("", "It has no more variants.")]
-            )
-            verdict = Verdict(made) if isinstance(made, list) else await _judge(made, original)
-            if not verdict.problems:
-                seen.add(digest(edits))
+
+    def __init__(self, base: Domain, settings: SynthSettings, recipe: Recipe, folder: SynthFolder) -> None:
+        self.base, self.settings, self.recipe, self.folder = base, settings, recipe, folder
+        self._seen = {one.tests.get("edits") for one in folder.reports().values() if one.status == "accepted"}
+
+    async def run(self, interrupt: threading.Event) -> None:
+        folder, reports = self.folder, self.folder.reports()
+        kept = {number for number, report in reports.items() if report.status == "accepted" or report.edited}
+        if not (waiting := [n for n in range(1, self.settings.n + 1) if n not in kept or folder.is_edited(n)]):
+            return
+        log.info("Sampling tasks of %s", self.base.name)
+        if (original := await judge_tasks(self.base, ())).problems:
+            raise InputError(f"{self.base.name} itself fails the tests for its variants: {original.problems[0]}")
+        if not folder.briefs:
+            folder.add_briefs([Brief(f"A variant of {self.base.name}.")])
+        varier = Varier(self.base, original.rows, original.reached)
+        for number in waiting:
+            if interrupt.is_set():
+                raise Interrupted
+            if folder.is_edited(number):
+                verdict = await _judge_file(folder.spec_file(number), original)
+                folder.save(number, reports[number].model_copy(update=outcome(verdict) | {"edited": True}))
+            else:
+                await self._write(number, varier, original)
+
+    async def _write(self, number: int, varier: Varier, original: Verdict) -> None:
+        name, rng = f"{self.base.name}_v{number}", rng_for("variant", self.settings.seed, number)
+        head: dict[str, Json] = {"name": name, "variant_of": _from(self.folder.place(number, name), self.recipe.domain)}
+        if carried := self.recipe.model_dump(mode="json", include={*SETTINGS}, exclude_defaults=True):
+            head["settings"] = carried
+        verdicts = []
+        for repair in range(1 + self.settings.repairs):
+            draws = (varier.edits(rng, BOLDNESS * (2 / 3) ** repair) for _ in range(_DRAWS))
+            edits = next((one for one in draws if digest(one) not in self._seen and any(one["tools"].values())), {})
+            document = head | {part: {k: v for k, v in some.items() if v} for part, some in edits.items()}
+            made = variant_of(VariantSpec.model_validate(document), self.base) if edits else [_EXHAUSTED]
+            verdicts.append(Verdict(made) if isinstance(made, list) else await _judge(made, original))
+            if not verdicts[-1].problems:
+                self._seen.add(digest(edits))
                 break
-            repaired += [[*map(str, verdict.problems)]] * (repair < settings.repairs)
-        verdict.tests["edits"] = digest(edits)
-        report = Report(name=name, description=folder.briefs[0].description, repaired=repaired, **outcome(verdict))
-        folder.save(number, report, document)
+        *earlier, last = verdicts
+        last.tests["edits"], repaired = digest(edits), [[*map(str, one.problems)] for one in earlier]
+        report = Report(name=name, description=self.folder.briefs[0].description, repaired=repaired, **outcome(last))
+        self.folder.save(number, report, document)
         log.info("%s: %s", name, report.status)
 
 

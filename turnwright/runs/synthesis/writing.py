@@ -42,13 +42,15 @@ class Writer:
 
     async def run(self, interrupt: threading.Event) -> None:
         await self._take_stock()
-        if len(self._accepted) >= self.material.wanted:
+        done = {number for number, report in self.folder.reports().items() if report.edited} | {*self._accepted}
+        is_all_done = 0 < len(self.folder.briefs) == len(done) and not self.material.is_a_theme
+        if is_all_done or len(self._accepted) >= self.material.wanted:
             return
         async with AsyncExitStack() as stack:
             hosting = stack.enter_context(serving(plan_servers(self.recipe), interrupt))
             model = (await stack.enter_async_context(open_cast(self.recipe, hosting))).agent
             assert model
-            await interruptible(lambda: self._write_all(model), interrupt)
+            await interruptible(lambda: self._write_all(model, done), interrupt)
 
     async def _take_stock(self) -> None:
         """A spec that a person has edited is tested as it stands."""
@@ -67,9 +69,8 @@ class Writer:
             if report.status == "accepted" and isinstance(spec, Spec):
                 self._accepted[number] = spec_words(spec)
 
-    async def _write_all(self, model: ChatModel) -> None:
+    async def _write_all(self, model: ChatModel, done: set[int]) -> None:
         folder, room = self.folder, asyncio.Semaphore(AT_ONCE)
-        done = {number for number, report in folder.reports().items() if report.edited} | {*self._accepted}
 
         async def write(number: int) -> None:
             async with room:
