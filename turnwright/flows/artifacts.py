@@ -11,7 +11,7 @@ from turnwright.store.hub.scanning import without_secrets
 from turnwright.store.summary import Table, printable
 
 MAX_ROWS, MAX_CHARACTERS = 50, 1000
-_WIDTH = 110
+_WIDTH = 76  # what the UI shows without scrolling, on a laptop
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _samples(folder: RunFolder, manifest: Manifest) -> Iterator[Block]:
     latest = manifest.model_copy(update={"files": {name: 0 for name in names if name.endswith(newest)}})
     with suppress(InputError):  # a shard that a full disk cut short
         for row in islice(folder.conversations(latest), SAMPLES):
-            yield Listing(f"{row.id}: {', '.join(row.kinds)}", [*_transcript(row)])
+            yield Listing(f"{', '.join(row.kinds)} ({row.id})", [*_transcript(row)])
 
 
 def _transcript(row: Trajectory) -> Iterator[str]:

@@ -68,7 +68,7 @@ class Scheduler:
         self._patience = Patience(start.counts)
         self._finished_earlier = dict(start.finished)
         self._next_to_open = self._next_to_settle = start.counts.indices
-        self._kept = start.counts.kept
+        self._kept = self._kept_earlier = start.counts.kept
         self._rejected = start.counts.rejected
         self._running: set[asyncio.Task[Outcome]] = set()
         self._due: list[Try] = []  # a heap, so that retries go before new indices
@@ -206,4 +206,4 @@ class Scheduler:
         kept, rejected = self._kept + waiting, self._rejected + sum(map(len, self._tries.values())) - waiting
         message = f"Kept {kept:,} of {self._recipe.n:,}, rejected {rejected:,}, playing {len(self._running)}"
         turns = f", {self._turns:,} turns so far" if self._turns else ""
-        self._progress.update(kept, self._recipe.n, message + turns)
+        self._progress.update(kept - self._kept_earlier, self._recipe.n - self._kept_earlier, message + turns)
