@@ -19,7 +19,7 @@ from turnwright.api import pipeline
 from turnwright.api.scheduling import schedule
 from turnwright.models.chat import Cast, ServerDown
 from turnwright.runs.growth import Growth
-from turnwright.runs.interrupts import Busy
+from turnwright.runs.interrupts import Busy, Interrupted, outside_event_loop
 
 RECIPE = {
     "domain": "library",
@@ -169,6 +169,16 @@ def test_an_old_row_that_no_longer_replays_blocks_publishing_until_it_does(night
     shard.write_bytes(sound)
     night.run()
     assert night.published == [2, 4]
+
+
+def test_a_run_that_is_cancelled_after_its_gates_publishes_nothing(night, monkeypatch):
+    def cancelled_run(interrupt):
+        monkeypatch.setattr(pipeline.pages, "show_gates", lambda *_: interrupt.set())
+        night.run()
+
+    with pytest.raises(Interrupted):
+        outside_event_loop(cancelled_run)
+    assert night.published == []
 
 
 def test_a_second_run_is_skipped_while_one_is_going(night):

@@ -21,6 +21,7 @@ from turnwright.flows.serving import name_of
 from turnwright.flows.steps import step
 from turnwright.runs.endings import Unfinished
 from turnwright.runs.growth import Growth
+from turnwright.runs.interrupts import handling_signals, stop_if_asked
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.recipe import Recipe
@@ -96,12 +97,14 @@ def _gated(growth: Growth, recipe: Recipe) -> Manifest:
 def _later_stages(run: Path, recipe: Recipe, manifest: Manifest) -> dict[str, Any]:
     plan, size, model, scores = recipe.schedule, manifest.counts.kept, None, None
     if plan.train:
+        stop_if_asked()
         model = _trained(run, recipe, plan.train, size)
     if plan.evaluate and not manifest.counts.splits.get(plan.evaluate.split):
         log.warning("The %s split has no task yet, so nothing is evaluated.", plan.evaluate.split)
     elif plan.evaluate:
         file = run / EVALS_FOLDER / f"scheduled-{size}.json"
         if not file.exists():
+            stop_if_asked()
             trained = {"model": str(model)} if model and not plan.evaluate.base_url else {}
             evaluate(run, domain=recipe, out=file, **trained | plan.evaluate.model_dump(exclude_defaults=True))
         scores = read_result(file, Evaluation).model_dump(mode="json") | {"file": str(file)}
@@ -138,6 +141,12 @@ def _run_of(model: Path) -> str | None:
 
 def _published(kind: str, folder: Path, repository: str, recipe: Recipe) -> dict[str, Any]:
     settings = recipe.schedule.publish.model_dump(exclude={"dataset", "model"})
-    result = step(f"publish the {kind}", lambda: publish(folder, repository, **settings))
+
+    def upload() -> dict[str, Any]:
+        with handling_signals():  # it resumes from wherever it is cut off
+            stop_if_asked()
+            return publish(folder, repository, **settings)
+
+    result = step(f"publish the {kind}", upload)
     log.info("%s", f"Version {result['tag']} is at {result['url']}" if "url" in result else "The scan passed.")
     return result

@@ -67,6 +67,8 @@ def schedule(
                 serve(file, read, run_pipeline, interrupt)
 
     first = read()
+    if not once and not first.schedule.cron:
+        raise InputError("Say when to run, as in --cron '0 2 * * *' or the recipe key schedule.cron. Or give --once.")
     _check_later_stages(first)
     try:
         return outside_event_loop(run_once if once else keep_serving)

@@ -35,10 +35,10 @@ async def _make_database(folder: Path) -> None:
 
     database, empty = folder / "prefect.db", folder.parent / f"empty-{prefect.__version__}.db"
     draft = folder / "empty.db"
-    if database.exists():
-        return
+    for left_over in folder.glob("prefect.db*"):
+        left_over.unlink()
     if empty.exists():
-        Path(shutil.copyfile(empty, draft)).replace(database)
+        shutil.copyfile(empty, database)
         return
     await provide_database_interface().create_db()
     with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(draft)) as copy:
@@ -50,7 +50,9 @@ async def _serve(folder: Path, port: int | None) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    await _make_database(folder)
+    if not (made := folder / "made").exists():  # a start that was cut short leaves half a database
+        await _make_database(folder)
+        made.touch()
     app = create_app(ephemeral=port is None, final=True)
     listener = socket.create_server(("127.0.0.1", port or 0))
     print(listener.getsockname()[1], flush=True)  # Requests queue on the socket until the app is up.

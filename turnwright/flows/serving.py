@@ -28,14 +28,12 @@ def check_schedule(recipe: Recipe) -> None:
     from prefect.client.schemas.schedules import CronSchedule
 
     schedule = recipe.schedule
-    if not schedule.cron:
-        raise InputError("Say when to run, as in --cron '0 2 * * *' or the recipe key schedule.cron. Or give --once.")
     try:
         ZoneInfo(schedule.timezone)
     except (LookupError, ValueError, OSError):
         raise InputError(f"{schedule.timezone!r} is no time zone. Give a name such as Europe/Paris.") from None
     try:
-        CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+        CronSchedule(cron=schedule.cron or "", timezone=schedule.timezone)
     except ValueError:
         raise InputError(
             f"{schedule.cron!r} is no cron expression. Give a minute, hour, day, month and weekday, as in '0 2 * * *'."

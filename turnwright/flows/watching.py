@@ -106,7 +106,7 @@ def watching(interrupt: threading.Event, subject: str) -> Iterator[None]:
     watcher = Watcher(context.flow_run.id, interrupt, subject, get_run_logger(context))
     with ExitStack() as stack:
         if not current.get():
-            package, handler = logging.getLogger("turnwright"), _ToPrefect(logging.INFO)
+            package, handler = logging.getLogger("turnwright"), _ToPrefect(watcher)
             package.addHandler(handler)
             stack.callback(package.removeHandler, handler)
         stack.callback(current.reset, current.set(watcher))
@@ -121,6 +121,9 @@ def for_others(text: str) -> str:
 
 
 class _ToPrefect(logging.Handler):
+    def __init__(self, outermost: Watcher) -> None:
+        super().__init__(logging.INFO)
+        self._outermost = outermost  # for threads that don't carry the context
+
     def emit(self, record: logging.LogRecord) -> None:
-        if watcher := current.get():
-            watcher.logger.log(record.levelno, "%s", for_others(record.getMessage()))
+        (current.get() or self._outermost).logger.log(record.levelno, "%s", for_others(record.getMessage()))

@@ -46,6 +46,12 @@ def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
             raise
 
 
+def stop_if_asked() -> None:
+    """For between the stages of some work."""
+    if (interrupt := _outer.get()) and interrupt.is_set():
+        raise Interrupted
+
+
 @contextmanager
 def handling_signals(interrupt: threading.Event | None = None) -> Iterator[None]:
     """Ctrl-C or SIGTERM sets `interrupt`. A second Ctrl-C, or any signal without a flag, doesn't wait.
