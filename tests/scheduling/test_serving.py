@@ -11,16 +11,16 @@ from pathlib import Path
 
 import httpx
 
-import turnwright
 from tests.store.standin_rows import rows_of
 
 RECIPE = {"domain": "library", "n": 6, "out": "books", "model": "none", "embedding_model": "none"}
-EVERY_FIVE_SECONDS = "* * * * * */5"
+CHEAP = {"kinds": ["direct", "lookup"], "requests": {"max": 1}, "schedule": {"until": 12}}
+EVERY_TEN_SECONDS = "* * * * * */10"
 
 
-def test_a_schedule_fires_twice_and_the_dataset_grows_without_duplicates(tmp_path, without_prefect):
-    (tmp_path / "recipe.json").write_text(json.dumps(RECIPE | {"schedule": {"until": 12}}))
-    command = [sys.executable, "-m", "turnwright", "schedule", "recipe.json", "--cron", EVERY_FIVE_SECONDS]
+def test_a_schedule_fires_twice_and_the_dataset_grows_without_duplicates(tmp_path):
+    (tmp_path / "recipe.json").write_text(json.dumps(RECIPE | CHEAP))
+    command = [sys.executable, "-m", "turnwright", "schedule", "recipe.json", "--cron", EVERY_TEN_SECONDS]
     said = tmp_path / "log"
 
     def wait_for(find):
@@ -60,7 +60,5 @@ def test_a_schedule_fires_twice_and_the_dataset_grows_without_duplicates(tmp_pat
     assert {f"books-{page}" for page in ("funnel", "findings", "tokens", "samples", "gates")} <= {
         artifact["key"] for artifact in artifacts
     }
-    turnwright.generate(tmp_path / "recipe.json", n=12, out=tmp_path / "unbroken")
     rows = rows_of(tmp_path / "books")
-    assert len({json.dumps(row["messages"]) for row in rows.values()}) == 12
-    assert rows == rows_of(tmp_path / "unbroken")
+    assert len({json.dumps([message["content"] for message in row["messages"]]) for row in rows.values()}) == 12

@@ -67,6 +67,8 @@ async def _serve(file: Path, read: Callable[[], Recipe], work: Work, interrupt: 
             if interrupt.is_set() and runner.started:
                 log.info("Stopping")
                 await runner.astop()
+            elif runner.stopping:
+                await runner.cancel_all()  # a run that was only just starting
             elif version != (version := _version(file)):
                 await _renew(file, read, work)
     await running
