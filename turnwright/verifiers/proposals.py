@@ -68,4 +68,7 @@ def _names(now: Situation, text: Text, slot: Slot, value: Json) -> bool:
     others = (other for (kind, key), other in now.evidence.records.items() if kind == noun and key != value)
     shared = {str(trait) for other in others for _, trait in leaves(other)}
     traits = (trait for path, trait in leaves(record) if path[-1] in ("name", "title") and trait not in shared)
-    return any(isinstance(trait, str) and text.states(trait) for trait in traits)
+    # A record that links to it may carry its name, as a rental has a `bike_name` beside its `bike_id`.
+    linking = (other for other in now.evidence.records.values() if other.get(slot.name) == value)
+    carried = (name for other in linking if (name := other.get(f"{noun.replace(' ', '_')}_name")) not in [*shared])
+    return any(isinstance(trait, str) and text.states(trait) for trait in (*traits, *carried))
