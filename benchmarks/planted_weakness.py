@@ -27,14 +27,14 @@ def main(domain: str, folder: Path) -> None:
         result = evolve(domain, student=student, out=folder / name, **ROUND | settings)
         return tasks_of(folder / name / "round-1/data"), result["rounds"][0]["pool"]
 
-    uniform, _ = new_tasks("uniform", [], n=300, probe=1, aimed_share=0)
+    uniform, _ = new_tasks("uniform", [], n=200, probe=1, aimed_share=0)
     counts = Counter(trait for task in uniform for trait in {t for one in task.requests for t in traits(task, one)})
     shares = {trait: count / len(uniform) for trait, count in sorted(counts.items())}
     rng, seed = random.Random(0), 0
     for sort in "tool", "kind", "edge":
         for flaw in rng.sample([trait for trait in shares if trait[0] == sort and 0.05 <= shares[trait] <= 0.25], 2):
             seed += 1
-            tasks, pool = new_tasks(str(seed), [flaw], n=60, probe=100, seed=seed)
+            tasks, pool = new_tasks(str(seed), [flaw], n=50, probe=100, seed=seed)
             share = sum(holds(task, flaw) for task in tasks) / len(tasks)
             found = ", ".join(f"{one['sort']} {one['name']}" for one in pool if one["recurring"]) or "nothing"
             figures = f"uniform {shares[flaw]:.1%}, aimed {share:.1%}, {share / shares[flaw]:.1f} times"
