@@ -27,7 +27,7 @@ FULL = {"lora_rank": 0, "batch_size": 16, "micro_batch_size": 16, "max_length": 
 SAMPLING = {"temperature": 0.7, "max_tokens": 64}
 # The arms differ only in their aim. Each round's model is scored, whether or not it was promoted.
 ROUND = {"rounds": 1, "n": 160, "trials": 3, "validation": 1, "test": 0, "warm_up": 0}
-ROUND["train"] = FULL | {"max_steps": 60, "save_steps": 60, "learning_rate": 2e-3, "gradient_checkpointing": False}
+ROUND["train"] = FULL | {"max_steps": 40, "save_steps": 40, "learning_rate": 2e-3, "gradient_checkpointing": False}
 ARMS = {"aimed": {"probe": 60}, "uniform": {"probe": 1, "aimed_share": 0}}
 
 
@@ -39,7 +39,7 @@ def main(folder: Path) -> None:
     start = trained("sft", run, folder / "random", folder / "start", DOMAIN, **settings)
 
     def scored(model: Path, name: str):
-        result = evaluated(run, model, folder / f"{name}.json", DOMAIN, trials=2, **SAMPLING)
+        result = evaluated(run, model, folder / f"{name}.json", DOMAIN, trials=1, **SAMPLING | {"temperature": 0})
         kinds = ", ".join(f"{kind} {100 * one.pass_1:.0f} (of {one.tasks})" for kind, one in result.kinds.items())
         print(f"{name}: pass^1 {shown(result, 'pass^1')} on {result.tasks} test tasks; {kinds}", flush=True)
         return result
@@ -56,7 +56,7 @@ def main(folder: Path) -> None:
             print(f"  recurring, with its share of the data: {', '.join(found) or 'none'}")
         print(f"seed {seed}, aimed less uniform: {shown(compared(*results.values()), 'pass^1', sign='+')}", flush=True)
         for ours, theirs in zip(*(result.by_task for result in results.values()), strict=True):
-            if (aimed := task_values(ours, 2)) and (uniform := task_values(theirs, 2)):
+            if (aimed := task_values(ours, 1)) and (uniform := task_values(theirs, 1)):
                 gains.setdefault(ours.id, []).append(aimed["pass^1"] - uniform["pass^1"])
     mean = summed_up([{"pass^1": fmean(values)} for values in gains.values()], paired=True)
     print(f"mean over seeds, aimed less uniform: {shown(mean, 'pass^1', sign='+')}")

@@ -6,6 +6,7 @@ Only the train split is aimed or eased, so a run's held-out tasks are those that
 from collections.abc import Sequence
 from contextlib import suppress
 
+from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.generators import shape
@@ -47,7 +48,9 @@ class AimedSampler(Sampler):
 
     def task(self, index: int, retry: int = 0) -> Task:
         focus = self._focus_at(index) if (retry + 1) % PLAIN_RETRY else None
-        task = (self._aimed(focus, index, retry) if focus else None) or self._plain(index, retry)
+        with many_calls():
+            aimed = self._aimed(focus, index, retry) if focus else None
+        task = aimed or self._plain(index, retry)
         share = self.recipe.helpful_errors
         if share and task.split == "train" and rng_for(task.seed, "errors").random() < share:
             return task.model_copy(update={"helpful_errors": True})
