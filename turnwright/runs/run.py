@@ -114,6 +114,7 @@ class Run:
     async def aclose(self) -> None:
         await self._scheduler.aclose()
         self._curator.close()
+        self._journal.close()
         if self._pool:
             await self._pool.aclose()
 
