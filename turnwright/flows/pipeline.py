@@ -39,7 +39,6 @@ def pipeline_flow(work: Work, shown: Recipe | None = None) -> Any:
             recipe: What to use in place of the file's values.
         """
         ending = Ending[dict[str, Json]]()
-        logging.getLogger("prefect.flow_runs").addFilter(_is_news)
 
         def run(interrupt: threading.Event) -> object:
             with ending.noted(), already_connected(), following(interrupt, "pipeline"):
@@ -49,13 +48,6 @@ def pipeline_flow(work: Work, shown: Recipe | None = None) -> Any:
         return outside_event_loop(run)
 
     return pipeline
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """Prefect follows a state that we return with a traceback that only repeats its message."""
-    from prefect.exceptions import CancelledRun, FailedRun
-
-    return not (record.exc_info and isinstance(record.exc_info[1], CancelledRun | FailedRun))
 
 
 def flow_run_id() -> str | None:

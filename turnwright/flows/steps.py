@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from turnwright.errors import TurnwrightError
 from turnwright.flows.backend import prefect_backend
-from turnwright.flows.watching import for_others, watching
+from turnwright.flows.watching import current, for_others, watching
 from turnwright.runs.interrupts import Busy, Interrupted, handling_signals
 from turnwright.schemas.base import Json
 
@@ -90,6 +90,8 @@ def step(name: str, work: Callable[[], Result], run_name: str | None = None) -> 
     def body() -> object:
         with ending.noted():
             ending.result = work()
+            if watcher := current.get():
+                watcher.note_done()
         return ending.state or _done(run_name or name)
 
     return ending.outcome(_task(body, name, run_name)(return_state=True))

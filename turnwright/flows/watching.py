@@ -48,14 +48,18 @@ class Watcher:
     def note_progress(self, done: int, total: int, message: str) -> None:
         self._showing._latest[_BAR] = Artifact("progress", round(100 * min(done / max(total, 1), 1), 1), message)
 
+    def note_done(self) -> None:
+        """Updates are spaced out, so the last step of some work has none."""
+        if _BAR in self._showing._latest:
+            self.note_progress(1, 1, "Done")
+
     @contextmanager
     def visiting(self) -> Iterator[None]:
         thread = threading.Thread(target=copy_context().run, args=(self._visit,), daemon=True)
         thread.start()
         try:
             yield
-            if _BAR in self._latest:  # updates are spaced out, so the last step has none
-                self.note_progress(1, 1, "Done")
+            self.note_done()
         finally:
             self._ended.set()
             thread.join(_SECONDS_FOR_THE_LAST)
@@ -109,6 +113,8 @@ def watching(interrupt: threading.Event, subject: str) -> Iterator[None]:
             package, handler = logging.getLogger("turnwright"), _ToPrefect(watcher)
             package.addHandler(handler)
             stack.callback(package.removeHandler, handler)
+            for name in ("prefect.flow_runs", "prefect.task_runs"):
+                logging.getLogger(name).addFilter(_is_news)  # for good, since Prefect logs after the flow has ended
         stack.callback(current.reset, current.set(watcher))
         stack.callback(progress.listener.reset, progress.listener.set(watcher.note_progress))
         stack.enter_context(watcher.visiting())
@@ -118,6 +124,14 @@ def watching(interrupt: threading.Event, subject: str) -> Iterator[None]:
 def for_others(text: str) -> str:
     """A message as it may leave this machine."""
     return printable(public_text(without_secrets(text)))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Prefect repeats a state that we return, with a traceback that adds nothing to its message."""
+    from prefect.exceptions import CancelledRun, FailedRun
+
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, CancelledRun | FailedRun) and "run failed with state" not in str(record.msg)
 
 
 class _ToPrefect(logging.Handler):
