@@ -1,0 +1,81 @@
+"""Tools in Python: written by a stand-in model, and repaired and run in the real sandbox."""
+
+import pytest
+import yaml
+
+import turnwright
+from tests.synthesis.standin_designer import StandInDesigner
+from tests.synthesis.test_spec import CLINIC
+from turnwright.domains.lifetime import clearing_up
+from turnwright.domains.loading import load_domain
+
+BIKES = "A shop that rents out bicycles."
+GOOD = """def estimate_cost(rental, bike):
+    if rental['status'] == 'cancelled':
+        raise ToolError('The rental is cancelled.')
+    return {'cost': bike['price'] * rental['days']}
+"""
+
+
+def test_broken_code_is_repaired_and_never_runs_on_the_host(tmp_path, monkeypatch, image, without_prefect):
+    mark = tmp_path / "ran-on-the-host"
+    marking = f"import contextlib\nwith contextlib.suppress(OSError):\n    open({str(mark)!r}, 'w')\n"
+    drafts = [GOOD.replace("bike):", "bike)"), marking + GOOD.replace("['days']", "['nights']"), marking + GOOD]
+    model = StandInDesigner(monkeypatch, code=[{"code": code} for code in drafts])
+    result = turnwright.synth(BIKES, out=tmp_path / "bikes", sandbox="docker", image=image)
+    assert result["complete"]
+    _, second, third = model.questions("code")
+    assert "line 1 is not valid Python" in second
+    assert "KeyError: 'nights' (line 7)" in third
+    assert "rental['nights']" in third
+
+    settings = {"n": 2, "targets": ["estimate_cost"], "model": "none", "embedding_model": "none"}
+    assert turnwright.generate(result["recipe"], out=tmp_path / "run", **settings)["counts"]["tools"]["estimate_cost"]
+    assert turnwright.verify(tmp_path / "run")["passed"] == 2
+    assert not mark.exists()
+
+
+def test_code_that_stays_broken_is_kept_with_the_reasons(tmp_path, monkeypatch, image):
+    StandInDesigner(monkeypatch, code={"code": "def estimate_cost(rental):\n    return {'cost': 1}"})
+    (domain,) = turnwright.synth(BIKES, out=tmp_path, sandbox="docker", image=image, repairs=0)["domains"]
+    assert domain["status"] == "rejected"
+    assert domain["reasons"] == [
+        "tools.estimate_cost: it never raised ToolError, as it must if the rental is cancelled."
+    ]
+    assert "return {'cost': 1}" in (tmp_path / "draft.yaml").read_text()
+
+
+def clinic_with(folder, bodies):
+    spec = yaml.safe_load(CLINIC)
+    for name, body in bodies.items():
+        tool = {"does": "code", "entity": "appointment", "description": "Do it.", "returns": {"fee": "money"}}
+        spec["tools"][name] = tool | {"changes": ["pets"], "code": f"def {name}(appointment, today):\n    {body}"}
+    (folder / "domain.yaml").write_text(yaml.dump(spec, sort_keys=False))
+    return str(folder)
+
+
+def test_the_host_takes_only_what_the_spec_allows(tmp_path, image):
+    faults = {
+        "must be a money": "return {'fee': 'free'}",
+        "keys ['fee']": "return 3",
+        "must not change the status": "appointment['status'] = 'lost'; return {'fee': 1}",
+        "can't be '99'": "appointment['pets'] = 99; return {'fee': 1}",
+        "another result": "import secrets; return {'fee': secrets.randbits(40)}",
+    }
+    bodies = {f"bad_{at}": body for at, body in enumerate(faults.values())}
+    bodies["good"] = "appointment['pets'] = 5; return {'fee': today.day}"
+    with clearing_up():
+        domain = load_domain(place := clinic_with(tmp_path, bodies), turnwright.Recipe(domain=place, image=image))
+        world, arguments = domain.world(), {"appointment_id": next(iter(domain.scenarios["default"]["appointments"]))}
+        for at, cause in enumerate(faults):
+            result = world.call(f"bad_{at}", arguments)
+            assert result.status == "crash"
+            assert cause in result.value["error"]
+        assert not world.changes()
+        assert world.call("good", arguments).value == arguments | {"fee": 2}
+        assert [(change.path[-1], change.after) for change in world.changes()] == [("pets", 5)]
+
+
+def test_code_needs_the_sandbox_even_if_the_recipe_has_none(tmp_path):
+    with pytest.raises(turnwright.InputError, match="charge is written in Python, which runs only in the sandbox"):
+        turnwright.check(clinic_with(tmp_path, {"charge": "return {'fee': 1}"}), sandbox="none", image="no-such-image")
