@@ -60,8 +60,11 @@ def _names(now: Situation, text: Text, slot: Slot, value: Json) -> bool:
         return True
     if not slot.is_id:
         return False
-    mentions = (mention for goal in now.request.goals for mention in goal.mentions)
-    if any(mention.value == value and mention.where and text.states(mention.where) for mention in mentions):
+    mentions = [mention for goal in now.request.goals for mention in goal.mentions if mention.value == value]
+    if any(mention.where and text.states(mention.where) for mention in mentions):
+        return True
+    # "The same class as membership M12" has no description of its own.
+    if any(text.states(outer.value) for mention in mentions if mention.how == "relation" for outer in mention.within):
         return True
     noun = noun_of(slot.name)
     record = now.evidence.records.get((noun, value), {})

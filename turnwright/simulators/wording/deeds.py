@@ -114,7 +114,7 @@ def _derived(tool: Tool, groups: Groups, domain: Domain) -> str:
     thing, link, goal = " ".join(rest[:cut]), "".join(rest[cut : cut + 1]), " ".join(rest[cut + 1 :])
     the = "my" if is_personal(domain, tool) else "the"
     if the == "my" and thing:
-        thing = thing.removeprefix(next(iter(domain.actors.values())).noun).strip() or "account"
+        thing = f"{thing} ".removeprefix(f"{next(iter(domain.actors.values())).noun} ").strip() or "account"
     head = _head(verb, thing, groups, the, bool(link))
     if not link or link == "by":
         return head
