@@ -198,14 +198,14 @@ def test_each_size_gets_a_model_and_scores_and_only_our_old_models_go(night, mon
     monkeypatch.setattr(pipeline, "train", stand_in_trainer)
     monkeypatch.setattr(pipeline, "_run_of", lambda model: (model / "training.json").read_text())
     monkeypatch.setattr("turnwright.flows.training.run_steps", lambda _, __, steps, ___: steps["play"]())
-    Path("models/1").mkdir(parents=True)
-    Path("models/1/training.json").write_text("another run")
+    Path("models/run-1").mkdir(parents=True)
+    Path("models/run-1/training.json").write_text("another run")
     plan = {
         "train": {"model": "base", "out": "models", "keep": 1},
         "evaluate": {"model": "none", "trials": 1, "split": "train"},
     }
     result = [night.run(schedule=plan) for _ in range(2)][-1]
-    assert {path.name for path in Path("models").iterdir()} == {"1", "4", "latest"}
+    assert {path.name for path in Path("models").iterdir()} == {"run-1", "run-4", "latest"}
     assert Path("models/latest").resolve() == Path(result["model"]).resolve()
     assert result["evaluation"]["tasks"] == manifest_of(night)["counts"]["splits"]["train"]
 

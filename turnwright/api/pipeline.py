@@ -64,7 +64,7 @@ def run_pipeline(file: str, form: Mapping[str, Any], redo: bool) -> dict[str, An
             if error.manifest.status != "failed":  # the gates are told together, after the replay
                 raise
         gated = _gated(growth, recipe)
-        outputs, manifest = _later_stages(growth.folder.path, recipe, gated), gated.document()
+        outputs, manifest = _later_stages(growth.folder.path, name, recipe, gated), gated.document()
         growth.close_batch()
     return _result(f"Added {end - start:,} conversations, for {end:,} in all.", end - start, manifest) | outputs
 
@@ -94,11 +94,11 @@ def _gated(growth: Growth, recipe: Recipe) -> Manifest:
     return step("gates", judge)
 
 
-def _later_stages(run: Path, recipe: Recipe, manifest: Manifest) -> dict[str, Any]:
+def _later_stages(run: Path, name: str, recipe: Recipe, manifest: Manifest) -> dict[str, Any]:
     plan, size, model, scores = recipe.schedule, manifest.counts.kept, None, None
     if plan.train:
         stop_if_asked()
-        model = _trained(run, recipe, plan.train, size)
+        model = _trained(run, recipe, plan.train, name, size)
     if plan.evaluate and not manifest.counts.splits.get(plan.evaluate.split):
         log.warning("The %s split has no task yet, so nothing is evaluated.", plan.evaluate.split)
     elif plan.evaluate:
@@ -111,25 +111,29 @@ def _later_stages(run: Path, recipe: Recipe, manifest: Manifest) -> dict[str, An
     if plan.train or plan.evaluate:
         step("report", lambda: report(run))
     places = {"dataset": (run, plan.publish.dataset), "model": (model, plan.publish.model)}
-    published = [_published(kind, folder, name, recipe) for kind, (folder, name) in places.items() if folder and name]
+    published = [_published(kind, folder, to, recipe) for kind, (folder, to) in places.items() if folder and to]
     return {"model": model and str(model), "evaluation": scores, "published": published}
 
 
-def _trained(run: Path, recipe: Recipe, plan: Train, size: int) -> Path:
+def _trained(run: Path, recipe: Recipe, plan: Train, name: str, size: int) -> Path:
     """From the same starting model each time, on the whole train split."""
     models = Path(plan.out).expanduser().absolute()
-    settings = plan.model_dump(exclude={"method", "out", "keep"}, exclude_defaults=True)
-    run_id = train(plan.method, run, domain=recipe, out=models / str(size), **settings)["run_id"]
+    model, settings = (
+        models / f"{name}-{size}",
+        plan.model_dump(exclude={"method", "out", "keep"}, exclude_defaults=True),
+    )
+    run_id = train(plan.method, run, domain=recipe, out=model, **settings)["run_id"]
     with suppress(OSError):  # not every file system has links
         (models / LATEST).unlink(missing_ok=True)
-        (models / LATEST).symlink_to(str(size), target_is_directory=True)
+        (models / LATEST).symlink_to(model.name, target_is_directory=True)
     if plan.keep:
-        sizes = sorted(int(file.parent.name) for file in models.glob("*/training.json") if file.parent.name.isdecimal())
-        ours = [folder for n in sizes if n <= size and _run_of(folder := models / str(n)) == run_id]
+        endings = (folder.name.removeprefix(f"{name}-") for folder in models.iterdir())
+        sizes = sorted({int(ending) for ending in endings if ending.isdecimal() and int(ending) <= size})
+        ours = [folder for n in sizes if _run_of(folder := models / f"{name}-{n}") == run_id]
         for folder in ours[: -plan.keep]:
             log.info("Deleting the older model %s", folder)
             shutil.rmtree(folder)
-    return models / str(size)
+    return model
 
 
 def _run_of(model: Path) -> str | None:

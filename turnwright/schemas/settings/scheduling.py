@@ -10,7 +10,7 @@ from turnwright.schemas.settings.training import EvalSettings, Method, TrainSett
 
 class Train(TrainSettings):
     method: Method = "sft"
-    out: str = Field(min_length=1, description="Each model goes in a folder under this, named by the dataset's size.")
+    out: str = Field(min_length=1, description="Each model goes in a folder under this, such as shop-3000.")
     config: str | None = Field(default=None, description="A YAML file of further settings, as for `train --config`.")
     keep: int | None = Field(default=None, ge=1, description="Delete all but this many of the latest models.")
 
