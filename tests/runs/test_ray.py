@@ -28,11 +28,11 @@ def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monke
     shutil.copy(file, tmp_path)
 
     async def cluster(actor, method):
-        """The first actor is lost after it has sent something, and the second never finds a CPU."""
+        """The first actor is lost after it has sent something, the second finds no CPU, and five land on a dead node."""
         reads[actor.number] += method == "read"
         if actor.number == 1:
             await asyncio.Event().wait()
-        if actor.number == 0 and method == "read" and reads[0] > 1:
+        if (actor.number == 0 and reads[0] > 1) or 2 <= actor.number < 7:
             raise RayError("The actor died.\nIts node is gone.")
 
     monkeypatch.setattr("turnwright.runs.workers.cluster.PLACING_SECONDS", 0.05)
@@ -44,7 +44,7 @@ def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monke
     assert "was lost (Its node is gone.)" in caplog.text
     assert rows_of(tmp_path / "ray") == rows_of(tmp_path / "alone") and "hail in" in str(rows_of(tmp_path / "ray"))
     assert turnwright.verify(tmp_path / "ray", domain=tmp_path / "tools.json")["passed"] == 4
-    assert [actor.is_killed for actor in ray.actors] == [True] * 3 and not ray.is_initialized()
+    assert [actor.is_killed for actor in ray.actors] == [True] * 8 and not ray.is_initialized()
 
 
 def test_a_node_with_another_installation_is_named(tmp_path, monkeypatch, without_prefect):

@@ -16,6 +16,7 @@ from turnwright.store.journal import Partial, Try
 log = logging.getLogger(__name__)
 
 DEATHS = 4  # that one try may be present at
+FALSE_STARTS = 40  # a cluster goes on placing workers on a dead node until it notices
 
 
 class Pool:
@@ -29,17 +30,17 @@ class Pool:
         self._late: set[Worker] = set()  # those that a cluster has had no room for
 
     async def play(self, which: Try, earlier: Sequence[Partial], record: Callable[[Partial], None]) -> Outcome:
-        known, deaths = [*earlier], 0
+        known, deaths = [*earlier], Counter[bool]()
 
         def remember(entry: Partial) -> None:
             known.append(entry)
             record(entry)
 
         while True:
-            worker = self._choose()
+            worker, has_begun = self._choose(), False
             self._loads[worker] += 1
             try:
-                if await worker.link.has_place():
+                if has_begun := await worker.link.has_place():
                     return await worker.play(which, tuple(known), remember)
                 self._note_late(worker)
             except WorkerDied as death:
@@ -47,9 +48,10 @@ class Pool:
                 if self._loads.pop(worker, None):
                     log.warning("A worker%s. Its conversations go on in another.", how)
                     await worker.aclose()
-                if (deaths := deaths + 1) == DEATHS:
-                    message = f"{DEATHS} workers died while playing task {which[0]}. The last{how}."
-                    raise TurnwrightError(message) from None
+                deaths[has_begun] += 1
+                if deaths[has_begun] == (DEATHS if has_begun else FALSE_STARTS):
+                    when = f"while playing task {which[0]}" if has_begun else "as they started"
+                    raise TurnwrightError(f"{deaths[has_begun]} workers died {when}. The last{how}.") from None
             finally:
                 if worker in self._loads:
                     self._loads[worker] -= 1
