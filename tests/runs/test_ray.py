@@ -28,7 +28,7 @@ def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monke
     shutil.copy(file, tmp_path)
 
     async def cluster(actor, method):
-        """The first actor is lost after it has sent something, the second finds no CPU, and five land on a dead node."""
+        """The first actor is lost after one read, the second finds no CPU, and five land on a dead node."""
         reads[actor.number] += method == "read"
         if actor.number == 1:
             await asyncio.Event().wait()
