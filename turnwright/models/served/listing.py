@@ -7,6 +7,7 @@ import aiohttp
 
 from turnwright.errors import InputError
 from turnwright.models.served.transport import TRANSIENT, UNREACHABLE, Answer, Transport, pause
+from turnwright.schemas.base import Json
 
 LISTING_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 RETRIES = 4
@@ -38,6 +39,12 @@ async def _list(transport: Transport, replica: int) -> Answer:
     return answer
 
 
+def _window(entry: dict[str, Json]) -> Json:
+    """As vLLM states it, or else llama-server."""
+    meta = entry.get("meta")
+    return entry.get("max_model_len") or (meta.get("n_ctx") if isinstance(meta, dict) else None)
+
+
 def _choose(answer: Answer, name: str) -> Listed:
     if answer.status in (404, 405, 501) and name:  # some gateways list nothing; the chat probe tries the name
         return Listed(name)
@@ -45,7 +52,7 @@ def _choose(answer: Answer, name: str) -> Listed:
         raise InputError(f"{answer}\nCheck the base URL, and that the server has finished starting.")
     entries = answer.body.get("data")
     windows = {
-        str(entry.get("id")): entry.get("max_model_len")
+        str(entry.get("id")): _window(entry)
         for entry in (entries if isinstance(entries, list) else ())
         if isinstance(entry, dict)
     }
