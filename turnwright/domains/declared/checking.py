@@ -149,8 +149,8 @@ def _tool(spec: Spec, name: str, tool: ToolSpec) -> Iterator[Problem]:
             yield Problem(f"{place}.asks.{key}", message)
     if tool.does == "code" and not tool.description:
         yield Problem(f"{place}.description", "it is missing.")
-    if tool.code and (message := _code_problem(name, tool.code)):
-        yield Problem(f"{place}.code", message)
+    if tool.code and (fault := _code_problem(name, tool.code)):
+        yield Problem(f"{place}.code", fault)
 
 
 def _code_problem(name: str, code: str) -> str | None:

@@ -52,7 +52,7 @@ class Coded:
         changed = [name for name in before | after if name not in after or before.get(name) != after[name]]
         if barred := [name for name in changed if name not in tool.changes or name not in after]:
             raise BrokenCode(f"It must not change the {barred[0]} of the {noun}.")
-        if fault := changed and next(faults(self._spec, self._entity, after, db), None):
+        if changed and (fault := next(faults(self._spec, self._entity, after, db), None)):
             raise BrokenCode(f"It would break the data: {fault}.")
         db[table_of(noun)][key] = before | {name: after[name] for name in changed}
         return {f"{noun}_id": key} | result

@@ -50,7 +50,7 @@ class Walk:
         objecting = [rule.function.__name__ for rule in rules if rule.judge(db, name, arguments, actor)]
         result = (after := self.world.fork()).call(name, arguments)
         record = db[table_of(tool.entity)].get(arguments.get(f"{tool.entity}_id")) if tool.names_a_record else None
-        touched = [(state[c.path[0]].get(c.path[1]) or {}) for c in result.changes for state in (db, after._state)]
+        touched = [(state[str(c.path[0])].get(c.path[1]) or {}) for c in result.changes for state in (db, after._state)]
         if result.status == "crash":
             failure = str(result.value["error"]).removeprefix("BrokenCode: ")
         elif result.changes and not (result.ok and tool.writes):

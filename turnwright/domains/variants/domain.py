@@ -50,12 +50,12 @@ class Variant(Domain):
         return self.base.literals(self.originals[tool])
 
     def _tool(self, name: str, tool: Tool) -> Tool:
-        names, old = self.names, tool.hints
+        names, old, valid = self.names, tool.hints, tool.hints.valid
         examples = {k: names.place(v) if isinstance(v, str) else (*names.renamed(v),) for k, v in old.examples.items()}
         hints = {
             "requires": tuple(self._called[one] for one in old.requires),
             "examples": {names.name(key): values for key, values in examples.items()},
-            "valid": old.valid and (lambda arguments: old.valid(names.original(arguments))),
+            "valid": (lambda arguments: valid(names.original(arguments))) if valid else None,
             "phrases": (*map(names.phrase, old.phrases),),
             "reports": (*map(names.phrase, old.reports),),
             "questions": {names.name(key): (*map(names.phrase, texts),) for key, texts in old.questions.items()},

@@ -71,7 +71,7 @@ async def held(asker: Asker, brief: str, noun: str, parents: list[str]) -> tuple
     about = f"Record: {spoken(noun)}, which starts as {first} and ends as {life['ends']}\nActions: {', '.join(moves)}"
     when = await asker.ask(f"when of {noun}", about, schema, partial(_reachable, life))
 
-    tools = {f"{life['verb']}_{noun}": {"does": "create", "takes": [*fields]}}
+    tools: dict[str, Json] = {f"{life['verb']}_{noun}": {"does": "create", "takes": [*fields]}}
     for field in distinct(map(snake, life["changeable"])):
         name = f"change_{noun}_{field.removeprefix(f'{noun}_')}"
         tools[name] = {"does": "update", "takes": [field], "when": [first]}
