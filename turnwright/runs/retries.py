@@ -14,6 +14,8 @@ _LEAST, _MOST = 4, 48
 _EARNED = 8  # for each kept conversation of the index's rarest kind
 # A repeat suggests that the kind has run dry, and the sampler has tried many actors before it gives no task.
 _COSTS = {"duplicate": 4, "near_duplicate": 4, "no_task": 16}
+# In a long run some kinds do run dry, and twelve tries at each of their indices would be a third of all the work.
+_LONG_RUN, _LONG_RUN_COSTS = 2500, dict.fromkeys(_COSTS, 16)
 
 
 class Patience:
@@ -30,4 +32,5 @@ class Patience:
         last = tries[-1].conversation
         proof = min([self._domains[last.domain], *(self._kinds[kind] for kind in last.kinds)])
         reasons = [each.conversation.reason for each in tries if isinstance(each.conversation, Rejected)]
-        return sum(_COSTS.get(reason, 1) for reason in reasons) < min(_LEAST + _EARNED * proof, _MOST)
+        costs = _COSTS if tries[-1].index < _LONG_RUN else _LONG_RUN_COSTS
+        return sum(costs.get(reason, 1) for reason in reasons) < min(_LEAST + _EARNED * proof, _MOST)
