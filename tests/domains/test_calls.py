@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from turnwright import Domain, Hints, State, ToolError
+from turnwright.domains.ambient import many_calls, seeded
 
 
 def result_of(outcome, **settings):
@@ -135,3 +136,15 @@ def test_a_call_leaves_the_processes_own_randomness_alone(lottery):
         fresh.add(uuid.uuid4())
     assert random.getstate() == before
     assert len(fresh) == 2
+
+
+def test_many_calls_leave_the_callers_dice_as_they_were():
+    def draw():
+        return seeded(7, datetime.datetime(2031, 1, 1), random.random)
+
+    before = random.getstate()
+    alone = draw()
+    assert random.getstate() == before
+    with many_calls():
+        assert [draw(), draw()] == [alone, alone]
+    assert random.getstate() == before
