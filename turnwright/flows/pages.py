@@ -27,7 +27,7 @@ def show_run(folder: RunFolder, manifest: Manifest) -> None:
 def show_gates(manifest: Manifest, replay: Counter[tuple[str, str]]) -> None:
     rows: list[tuple[str, ...]] = [(*found, f"{count:,}") for found, count in replay.most_common()]
     verdict = manifest.reason or "Every gate passed."
-    blocks = [
+    blocks: list[Block] = [
         summary.gate_table(manifest),
         verdict,
         Table("Findings of the replay", ("check", "severity", "count"), rows),

@@ -30,7 +30,7 @@ def pipeline_flow(work: Work, shown: Recipe | None = None) -> Any:
     form = Annotated[dict[str, Any], WithJsonSchema(form_schema(shown))]
 
     @flow(name="turnwright-pipeline", **PLAIN)
-    def pipeline(recipe_file: str, redo: bool = False, recipe: form = {}) -> object:  # type: ignore[valid-type] # noqa: B006
+    def pipeline(recipe_file: str, redo: bool = False, recipe: form = {}) -> object:  # noqa: B006
         """Add a batch of conversations to a dataset, replay and gate it, then train, evaluate and publish.
 
         Args:
@@ -78,7 +78,7 @@ def end_abandoned(flow_run: str | None) -> None:
             children = FlowRunFilter(parent_flow_run_id=FlowRunFilterParentFlowRunId(any_=[UUID(flow_run)]))
             for run in [*client.read_flow_runs(flow_run_filter=children), client.read_flow_run(UUID(flow_run))]:
                 if run.state and (run.state.is_running() or run.state.is_cancelling()):
-                    state = Crashed(message="Its process ended without a word. The next run takes up its work.")
+                    state: Any = Crashed(message="Its process ended without a word. The next run takes up its work.")
                     client.set_flow_run_state(run.id, state, force=True)
     except Exception as error:  # such as a run that reported to another API
         log.debug("The last flow run was left as it is: %s", error)
