@@ -70,8 +70,14 @@ def run_pipeline(file: str, form: Mapping[str, Any], redo: bool) -> dict[str, An
 
 
 def _result(summary: str, added: int, manifest: dict[str, Any]) -> dict[str, Any]:
-    outputs = {"model": None, "evaluation": None, "published": []}
-    return {"summary": summary, "added": added, "manifest": manifest, **outputs}
+    return {
+        "summary": summary,
+        "added": added,
+        "manifest": manifest,
+        "model": None,
+        "evaluation": None,
+        "published": [],
+    }
 
 
 def _gated(growth: Growth, recipe: Recipe) -> Manifest:
