@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import turnwright
 from tests.synthesis.standin_designer import ANSWERS, StandInDesigner
 from turnwright.cli import app
+from turnwright.domains.loading import load_domain
 from turnwright.generators.synthesis.documents import read_passages
 from turnwright.models.chat import ServerDown
 
@@ -37,6 +38,19 @@ def test_an_unusable_answer_is_asked_for_again_with_the_reason(tmp_path, monkeyp
     assert turnwright.synth(BIKES, out=tmp_path)["complete"]
     assert "fit the schema" in model.questions("outline")[1]
     assert "three different nouns" in model.questions("outline")[2]
+
+
+def test_awkward_names_are_put_right(tmp_path, monkeypatch, without_tasks):
+    traits = ANSWERS["traits"] | {"choices": [ANSWERS["traits"]["choices"][0] | {"name": "bike"}]}
+    details = ANSWERS["details"] | {"dates": ["pickup", "check in"]}
+    StandInDesigner(
+        monkeypatch, traits=traits, details=details, life=ANSWERS["life"] | {"changeable": ["check in date"]}
+    )
+    assert turnwright.synth(BIKES, out=tmp_path)["complete"]
+    domain = load_domain(str(tmp_path))
+    assert {bike["kind"] for bike in domain.scenarios["default"]["bikes"].values()} == {"city", "mountain", "electric"}
+    phrases = domain.tools["change_rental_check_in_date"].hints.phrases
+    assert phrases == ("change the check-in date of {rental_id} to {check_in_date}",)
 
 
 def test_a_failed_test_goes_back_to_the_step_at_fault_alone(tmp_path, monkeypatch, without_tasks):

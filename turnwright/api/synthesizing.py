@@ -17,7 +17,7 @@ def synth(source: str | os.PathLike[str] | Sequence[str], /, **settings: Any) ->
     and is `complete` if as many were accepted as were asked for. docs/synthesis.md lists the settings.
     """
     chosen = _validated(SynthSettings, settings)
-    sources = [*source] if isinstance(source, list | tuple) else [source]
+    sources: list[Any] = [*source] if isinstance(source, list | tuple) else [source]
     if not all(isinstance(one, str | os.PathLike) for one in sources):
         raise InputError("Give a description, a folder of documents, or with `vary`, a domain's name or path.")
 

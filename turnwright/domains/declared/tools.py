@@ -8,7 +8,7 @@ from turnwright.domains.declared.policy import one_of
 from turnwright.domains.declared.records import is_value_of, value_of
 from turnwright.domains.declared.spec import FieldSpec, Spec, spoken, table_of
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import label
+from turnwright.domains.names import PREPOSITIONS, label, words
 from turnwright.domains.sources.entities import Action, Entity, Operation
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.seeding import Record
@@ -48,7 +48,7 @@ class Declared:
             login=tool.does == "identify",
             public=is_shared,
             examples={name: values for name, values in examples.items() if values and tool.does != "identify"},
-            phrases=tool.phrases,
+            phrases=tool.phrases or self._phrases(),
         )
         parameters = {"properties": self.properties, "required": [*self.properties], "additionalProperties": False}
         description = tool.description or self._description()
@@ -128,6 +128,12 @@ class Declared:
         else:
             operation.locates = given
         return operation
+
+    def _phrases(self) -> list[str]:
+        """Wording that is derived from a tool's name would end at the "in" of `check_in_date`."""
+        fields = self.tool.takes if self.tool.does == "update" and self.noun != self.spec.actor else ()
+        is_cut = len(fields) == 1 and PREPOSITIONS.intersection(words(fields[0]))
+        return [f"change the {label(fields[0])} of {{{self.key}}} to {{{fields[0]}}}"] if is_cut else []
 
     def _description(self) -> str:
         tool, one, many = self.tool, one_of(self.noun), spoken(table_of(self.noun))

@@ -80,7 +80,7 @@ def _passages(file: Path, name: str) -> Iterator[Passage]:
     if "\0" in (text := unicodedata.normalize("NFC", read_text(file))):
         raise InputError(f"{file} is not text.")
     text = re.sub(r"\A\s*```(?:markdown|md|text)?\n(.*)\n```\s*\Z", r"\1", text, flags=re.S)
-    parts = [file.stem, None, *_HEADING.split(_NOT_PROSE.sub("", re.sub(r"[^\S\n]", " ", text)))]
+    parts = [file.stem, "", *_HEADING.split(_NOT_PROSE.sub("", re.sub(r"[^\S\n]", " ", text)))]
     for marked, underlined, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         blocks = (" ".join(_MARKUP.sub("", one).split()) for one in re.split(r"\n *\n", _BULLET.sub("\n\n", body)))
         heading, text = " ".join(_MARKUP.sub("", marked or underlined).strip(" #").split())[:100], ""

@@ -38,10 +38,11 @@ class Drafter:
     async def draft(self) -> Spec | list[Problem]:
         """Raises Stuck."""
         asker, brief = self.asker, str(self.brief)
-        self.document = document = {"description": self.brief.description}
+        self.document = {"description": self.brief.description}
         schema = strict_object(name=WORDS, user=WORDS, flows=some(_FLOW, 1, self._flows))
         name, user, links = await asker.ask("outline", brief, schema, _outline)
-        self.document = document = {"name": name, **document, "actor": user}
+        document: dict[str, Json] = {"name": name, **self.document, "actor": user}
+        self.document = document
         document["entities"] = {user: {"fields": {"name": "person", "email": "email", "phone": "phone"}}}
         document["tools"] = {
             f"find_{user}": {"does": "identify", "entity": user, "takes": ["email"]},

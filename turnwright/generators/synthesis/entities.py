@@ -91,6 +91,7 @@ def _fields(nouns: list[str], answer: Json) -> dict[str, Json]:
         found += [(snake(one), "count") if is_bare else (snake(one["name"]), {"type": "count", "max": one["max"]})]
     fields: dict[str, Json] = {}
     for name, field in found:
+        name = "kind" if name == nouns[0] and isinstance(field, list) else name  # as in an activity's `activity`
         if not (field_name_problem(name) or name in nouns or name.split("_")[-1] in ("name", "status")):
             fields.setdefault(name, field)
     if not (fields if "dates" in answer else any(isinstance(field, list) for field in fields.values())):
