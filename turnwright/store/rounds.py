@@ -16,6 +16,8 @@ def percent(scores: Scores | None, sign: str = "") -> str:
 
 
 def decision(one: Round) -> str:
+    if one.promoted and one.gain and not one.gain.pass_1:
+        return "promoted on reward"
     return "unfinished" if one.promoted is None else "promoted" if one.promoted else "not promoted"
 
 

@@ -89,7 +89,7 @@ class Evolver:
         self.record = self.record.model_copy(update={"test": None} if promoted else {})
         self._update(validation=_scores(after), gain=_scores(gain), promoted=promoted)
         verdict = "promoted" if promoted else "not promoted"
-        log.info("Round %d: pass^1 went from %.3f to %.3f, so it is %s", number, before.pass_1, after.pass_1, verdict)
+        log.info("Round %d is %s: pass^1 %+.3f, reward %+.3f", number, verdict, gain.pass_1 or 0, gain.reward or 0)
 
     def finish(self) -> None:
         run, best = self._folder.test, self.record.best
