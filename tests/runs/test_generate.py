@@ -214,7 +214,7 @@ def test_a_resumed_run_uses_its_saved_graph(generate, monkeypatch):
 
 
 def test_no_local_path_is_stored(generate, tmp_path):
-    assert generate()["models"] == {"agent": "./stand-in", "user": None, "writer": None}
+    assert generate()["models"] == {"agent": "./stand-in", "user": None, "writer": None, "student": None}
     for file in filter(lambda path: path.is_file(), (tmp_path / "run").rglob("*")):
         assert str(tmp_path).encode() not in file.read_bytes()
         assert b"/srv" not in file.read_bytes()
