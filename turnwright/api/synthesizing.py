@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from turnwright.api.training import _interruptible, _validated
+from turnwright.api.calling import interruptible, validated
 from turnwright.errors import InputError
 from turnwright.schemas.settings.synthesis import SynthSettings
 
@@ -16,11 +16,11 @@ def synth(source: str | os.PathLike[str] | Sequence[str], /, **settings: Any) ->
     Call it again to resume, or to test a spec that you have edited. It returns what became of each of the `domains`,
     and is `complete` if as many were accepted as were asked for. docs/synthesis.md lists the settings.
     """
-    chosen = _validated(SynthSettings, settings)
+    chosen = validated(SynthSettings, settings)
     sources: list[Any] = [*source] if isinstance(source, list | tuple) else [source]
     if not all(isinstance(one, str | os.PathLike) for one in sources):
         raise InputError("Give a description, a folder of documents, or with `vary`, a domain's name or path.")
 
     from turnwright.runs.synthesis.run import write_domains, write_variants
 
-    return _interruptible(partial(write_variants if chosen.vary else write_domains, [*map(os.fspath, sources)], chosen))
+    return interruptible(partial(write_variants if chosen.vary else write_domains, [*map(os.fspath, sources)], chosen))

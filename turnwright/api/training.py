@@ -2,24 +2,20 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
-from difflib import get_close_matches
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
-
+from turnwright.api.calling import interruptible, validated
 from turnwright.domains.files import read_document
 from turnwright.errors import InputError
-from turnwright.runs.interrupts import Interrupted, handling_signals, outside_event_loop
+from turnwright.runs.interrupts import handling_signals
 from turnwright.runs.privacy import public_name
 from turnwright.runs.recipes import Source
-from turnwright.schemas.base import Record
 from turnwright.schemas.settings.training import SETTINGS, EvalSettings, Method, TrainSettings
 
 Place = str | os.PathLike[str]
-Settings = TypeVar("Settings", bound=Record)
 
 
 def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) -> dict[str, Any]:
@@ -27,7 +23,7 @@ def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) ->
 
     `domain` is needed where `verify` needs it. docs/training.md lists the settings.
     """
-    chosen = _validated(EvalSettings, settings)
+    chosen = validated(EvalSettings, settings)
 
     from turnwright.flows.pages import show_evaluation
     from turnwright.flows.training import run_steps
@@ -46,7 +42,7 @@ def evaluate(run: Place, /, *, domain: Source | None = None, **settings: Any) ->
         run_steps("eval", shown, {"play": play}, interrupt)
         return results[0].model_dump(mode="json") | {"file": evaluator.file and str(evaluator.file)}
 
-    return _interruptible(work)
+    return interruptible(work)
 
 
 def train(
@@ -96,7 +92,7 @@ def train(
                         step()
         return job.record.model_dump(mode="json")
 
-    return _interruptible(work)
+    return interruptible(work)
 
 
 def training_settings(method: Method, config: Place | None, settings: dict[str, Any]) -> TrainSettings:
@@ -105,7 +101,7 @@ def training_settings(method: Method, config: Place | None, settings: dict[str, 
     in_file = read_document(Path(config).expanduser()) if config else {}
     if not isinstance(in_file, dict):
         raise InputError(f"{config} must hold settings, as in `learning_rate: 0.0001`.")
-    chosen = _validated(SETTINGS[method], in_file | settings)
+    chosen = validated(SETTINGS[method], in_file | settings)
     if missing := [name for name in ("trl", "peft", "accelerate") if not find_spec(name)]:
         raise InputError(f"Training needs {', '.join(missing)}: pip install 'turnwright[train]'")
     return chosen
@@ -113,24 +109,3 @@ def training_settings(method: Method, config: Place | None, settings: dict[str, 
 
 def _name(run: Place) -> str:
     return Path(run).expanduser().absolute().name
-
-
-def _interruptible(work: Callable[[threading.Event], dict[str, Any]]) -> dict[str, Any]:
-    try:
-        return outside_event_loop(work)
-    except Interrupted as error:
-        raise KeyboardInterrupt(" ".join([str(error), *getattr(error, "__notes__", ())])) from None
-
-
-def _validated(record: type[Settings], given: Mapping[str, Any]) -> Settings:
-    try:
-        return record.model_validate({k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()})
-    except ValidationError as error:
-        problem = error.errors()[0]
-    key, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "extra_forbidden":
-        near = get_close_matches(key, record.model_fields, 1)
-        raise InputError(f"There is no setting {key!r} here." + (f" Did you mean {near[0]!r}?" if near else ""))
-    if problem["type"] == "missing":
-        raise InputError(f"Give --{key}, or the setting `{key}`.")
-    raise InputError(f"Bad setting {key!r}: {message}." if key else f"Bad settings: {message}.")
