@@ -29,6 +29,7 @@ SENTENCES = {
         "I'll cancel W1001 and refund $20. Shall I go ahead?",
         "**Summary**\n- Cancel W1001\n\nPlease confirm (yes/no).",
         "This cannot be undone. Are you sure?",
+        "Do you want me to send W1001 to 623 Harris Lane, Portland, OR 97214?",
         "The lamp can't be returned, but the rug can. Would you like me to return the rug?",
         "Let me know if you want to proceed with the exchange or need more help.",
         "Type YES to renew it.",

@@ -63,7 +63,7 @@ OPEN_QUESTION = re.compile(
 CHOICE = any_phrase(
     r"(?:do|did) you mean",
     r"one of (?:these|those|the following)",
-    r"or (?:the (?!\w+ (?:is|will))|both\b|#?[a-z-]*\d)[^.]*\?",
+    r"(?!(?-i:OR) \d{5}\b)or (?:the (?!\w+ (?:is|will))|both\b|#?[a-z-]*\d)[^.]*\?",  # not Oregon's zip
 )
 AFTER_A_YES = any_phrase(r"if (?:so|yes)\b")
 REFUSAL = any_phrase(
