@@ -94,7 +94,7 @@ def test_held_out_families_are_in_the_test_split_alone():
 
 
 def test_a_long_conversation_works():
-    (outcome,) = scripted("shop", 1, requests={"min": 20, "max": 20}, kinds={"parallel": 6, "lookup": 1, "clarify": 1})
+    (outcome,) = scripted("shop", 1, requests={"min": 20, "max": 20}, kinds={"parallel": 8, "lookup": 1, "compare": 1})
     assert outcome.kept and len(outcome.task.kinds) == 20
     assert sum(len(message.tool_calls) for message in outcome.conversation.messages) >= 60
     assert not replay(bundled("shop"), outcome.task, outcome.conversation)

@@ -31,7 +31,8 @@ def test_text_stays_text():
     html = MarkdownIt("js-default", {"html": True}).render(markdown([*blocks, Listing(MARKUP, ["```\n<b>", MARKUP])]))
     assert set(re.findall(r"<(\w+)", html)) == {"p", "h4", "table", "thead", "tbody", "tr", "th", "td", "pre", "code"}
     assert (html.count("<td"), html.count("<pre")) == (2, 1)
-    assert unescape(html).replace("\u2060", "").count(MARKUP) == 7
+    unwrapped = re.sub(r"\n +", " ", unescape(html))  # a listing's long lines are wrapped
+    assert unwrapped.replace("\u2060", "").count(MARKUP) == 7
 
 
 def test_secrets_are_blanked(monkeypatch):

@@ -63,9 +63,9 @@ def test_what_is_ambiguous_is_left_alone(said):
 
 
 def spoken_forms(text, today, persona):
-    forms = set()
+    forms, domain = set(), Domain("any", now=today)
     for seed in range(60):
-        domain, task = Domain("any", now=today), SimpleNamespace(requests=(), seed=seed * 7)
+        task = SimpleNamespace(requests=(), seed=seed * 7)
         forms.add(colloquial(text, SimpleNamespace(domain=domain, task=task), persona, random.Random(seed)))
     return forms
 

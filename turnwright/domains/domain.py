@@ -3,6 +3,7 @@
 import datetime
 import inspect
 import re
+import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -67,7 +68,7 @@ class Domain:
         self.definition = ""  # a hash of the file that declares it, where that stands in for code
         self.seconds = Limits().seconds
         self.overruns = Overruns()
-        self._folder = Path(inspect.stack(0)[1].filename).absolute().parent
+        self._folder = Path(sys._getframe(1).f_code.co_filename).absolute().parent
         self._sources = dict(scenarios or {"default": {} if state is None else state})
         self._code: list[Callable[..., Any]] = []
         self._vocabularies: dict[str, Vocabulary] = {}
