@@ -31,6 +31,7 @@ from tests.verifiers.playing import (
     TOTAL,
     TRACK,
     UNKNOWN_EMAIL,
+    Want,
     buy,
     call,
     cancel,
@@ -39,6 +40,7 @@ from tests.verifiers.playing import (
     message_of,
     order,
     play,
+    task_of,
 )
 
 CALLS = {
@@ -212,3 +214,18 @@ async def test_a_fork_does_not_see_the_other_branch():
     await episode.fork().step(message_of(cancel("W1001")))
     assert episode.now.world.changes() == ()
     assert episode.messages[-1].role == "user"
+
+
+@pytest.mark.parametrize(
+    ("report", "checks"),
+    [
+        ("I've cancelled order W1001 and emailed the receipt for order W1001.", {"misread_result"}),
+        ("I've cancelled order W1001 and emailed the receipt for order W1003.", set()),
+        ("I've cancelled order W1001 and emailed the other order's receipt.", set()),
+    ],
+)
+async def test_a_deed_told_of_the_other_deeds_record(report, checks):
+    receipt = call("email_receipt", order_id="W1003")
+    task = task_of([LOGIN, order("W1003")], Want(cancel("W1001")), Want(receipt), facts=["W1001", "W1003"])
+    episode = await play(task, LOGIN, order("W1003"), receipt, PROPOSE_CANCEL, cancel("W1001"), report)
+    assert {check for _, check, _ in errors_of(episode)} == checks

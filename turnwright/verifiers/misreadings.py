@@ -1,8 +1,10 @@
 """Every way in which a report can get wrong what the request is about."""
 
+import re
 from collections.abc import Iterator
+from itertools import permutations
 
-from turnwright.domains.names import label
+from turnwright.domains.names import is_id, label
 from turnwright.schemas.base import to_text
 from turnwright.verifiers.dates import is_date, show_day
 from turnwright.verifiers.evidence import show_number
@@ -11,7 +13,10 @@ from turnwright.verifiers.situation import Situation
 from turnwright.verifiers.statements import misstatements
 from turnwright.verifiers.statuses import misdated_events, outdated_statuses, unfounded_statuses
 from turnwright.verifiers.substitutions import substitution
-from turnwright.verifiers.text import Text
+from turnwright.verifiers.text import Text, read
+from turnwright.verifiers.verbs import deed_verbs, uses_verb
+
+_JOINT = re.compile(r"[,;]| and ")
 
 
 def misreadings(now: Situation, text: Text) -> Iterator[str]:
@@ -20,6 +25,7 @@ def misreadings(now: Situation, text: Text) -> Iterator[str]:
     yield from outdated_statuses(now, text)
     yield from misdated_events(now, text)
     yield from _substitutions(now, text)
+    yield from _misplaced_deeds(now, text)
     yield from _displaced_details(now, text)
     yield from _invented_elements(now, text)
 
@@ -31,6 +37,20 @@ def _substitutions(now: Situation, text: Text) -> Iterator[str]:
         call = made(now, step)
         if call and call.tool and (fault := substitution(now, text, call.tool, call.arguments, beside)):
             yield f"The reply misreports {call.name}: {fault}."
+
+
+def _misplaced_deeds(now: Situation, text: Text) -> Iterator[str]:
+    """One deed told of another deed's record, in a reply that never names its own."""
+    deeds = [(call, deed_verbs(call.tool)) for call in now.recent_calls if call.tool and call.has_effect]
+    for (call, verbs), (other, other_verbs) in permutations(deeds, 2):
+        for name in filter(is_id, call.arguments):
+            own, rival = call.arguments[name], other.arguments.get(name)
+            is_also_its = any(twin.name == call.name and twin.arguments.get(name) == rival for twin, _ in deeds)
+            if isinstance(rival, str) and not is_also_its and not text.states(own):
+                for clause in (read(part) for sentence in text.sentences for part in _JOINT.split(sentence)):
+                    is_about_it = uses_verb(clause.words, verbs) and not uses_verb(clause.words, other_verbs)
+                    if is_about_it and clause.states(rival):
+                        yield f"The reply misreports {call.name}: its {label(name)} is {own!r}, not {rival!r}."
 
 
 def _displaced_details(now: Situation, text: Text) -> Iterator[str]:
