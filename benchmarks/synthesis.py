@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--base-url", default=())
-    parser.add_argument("--flows", type=int, default=1)
+    parser.add_argument("--record-kinds", type=int, default=1)
     parser.add_argument("--documents", action="store_true", help="Start from benchmarks/help_pages.")
     parser.add_argument("--generate", type=int, default=5, help="How many accepted domains to generate from.")
     options = parser.parse_args()
@@ -37,7 +37,8 @@ def main() -> None:
 
     source = Path(__file__).with_name("help_pages") if options.documents else DESCRIPTIONS
     model = {"model": options.model, "base_url": options.base_url}
-    domains = turnwright.synth(source, out=options.out / "domains", flows=options.flows, **model)["domains"]
+    written = turnwright.synth(source, out=options.out / "domains", record_kinds=options.record_kinds, **model)
+    domains = written["domains"]
     accepted = [domain for domain in domains if domain["status"] == "accepted"]
     for domain in domains:
         print(json.dumps({key: value for key, value in domain.items() if key != "tests"}))

@@ -57,7 +57,7 @@ def test_an_aimed_run_resumes_with_its_target_wherever_that_is_and_with_no_other
     [
         ("test.json", "an evaluation of the test split"),
         ("run", "is not an evaluation's file"),
-        ("renew_loan", "use the key `targets`"),
+        ("renew_loan", "use the key `must_call_any`"),
         ("run/manifest.json", "is no evaluation result"),
     ],
 )

@@ -62,18 +62,18 @@ def test_a_shape_that_the_domain_cannot_give_is_refused_at_once():
 
 
 def test_every_task_calls_a_target():
-    for task in tasks(5, targets=["exchange_item", "track_shipment"]):
+    for task in tasks(5, must_call_any=["exchange_item", "track_shipment"]):
         assert {"exchange_item", "track_shipment"} & {step.tool for step in steps_of(task).values()}
 
 
-@pytest.mark.parametrize("settings", [{"targets": ["renew_lone"]}, {"hold_out": ["refuse:renew_lone"]}])
+@pytest.mark.parametrize("settings", [{"must_call_any": ["renew_lone"]}, {"hold_out": ["refuse:renew_lone"]}])
 def test_an_unknown_tool_is_named(settings):
     with pytest.raises(InputError, match="Did you mean 'renew_loan'"):
         producer("library", **settings)
 
 
 def test_distractors_are_near_misses_and_the_row_replays():
-    settings = {"kinds": "lookup", "requests": {"max": 1}, "targets": ["add_to_wishlist"], "distractors": 3}
+    settings = {"kinds": "lookup", "requests": {"max": 1}, "must_call_any": ["add_to_wishlist"], "distractors": 3}
     extras = Counter()
     for outcome in scripted("shop", 6, **settings):
         shown = {tool["function"]["name"] for tool in json.loads(outcome.conversation.tools)}

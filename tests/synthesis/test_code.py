@@ -29,7 +29,7 @@ def test_broken_code_is_repaired_and_never_runs_on_the_host(tmp_path, monkeypatc
     assert "KeyError: 'nights' (line 7)" in third
     assert "rental['nights']" in third
 
-    settings = {"n": 2, "targets": ["estimate_cost"], "model": "none", "embedding_model": "none"}
+    settings = {"n": 2, "must_call_any": ["estimate_cost"], "model": "none", "embedding_model": "none"}
     assert turnwright.generate(result["recipe"], out=tmp_path / "run", **settings)["counts"]["tools"]["estimate_cost"]
     assert turnwright.verify(tmp_path / "run")["passed"] == 2
     assert not mark.exists()

@@ -16,7 +16,9 @@ def synth(
     out: Annotated[str | None, Option(metavar="DIR", help="A new or empty folder.")] = None,
     n: Annotated[int | None, Option("-n", metavar="N", help="Domains to make; a description is then a theme.")] = None,
     vary: Annotated[bool, Option("--vary", help="Take a DOMAIN, and write variants of it with no model.")] = False,
-    flows: Annotated[int | None, Option(metavar="K", help="The most kinds of record a user has. Default: 2.")] = None,
+    record_kinds: Annotated[
+        int | None, Option(metavar="K", help="The most kinds of record a user has. Default: 2.")
+    ] = None,
     repairs: Annotated[int | None, Option(metavar="K", help="Further tries at a step, and drafts. Default: 3.")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="Default: 0.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="Default: the server's, or Granite.")] = None,

@@ -106,12 +106,12 @@ class AimedSampler(Sampler):
         for place, (kind, goal) in enumerate(parts, 1):
             draft = self._with_request(draft, kind, goal, needs if place == len(parts) else ())
         while (count := sum(not request.amends for request in draft.requests)) < recipe.requests.max and (
-            count < recipe.requests.min or shape.lacks(recipe.shape, recipe.targets, draft.requests)
+            count < recipe.requests.min or shape.lacks(recipe.shape, recipe.must_call_any, draft.requests)
         ):
             if not (longer := self._extend_somehow(draft, False)):
                 raise DeadEnd("no request can follow")
             draft = longer
-        if count > recipe.requests.max or shape.lacks(recipe.shape, recipe.targets, draft.requests):
+        if count > recipe.requests.max or shape.lacks(recipe.shape, recipe.must_call_any, draft.requests):
             raise DeadEnd("it doesn't fit the recipe")
         return draft
 

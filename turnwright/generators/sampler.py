@@ -50,8 +50,8 @@ class _Place:
 class Sampler:
     def __init__(self, domain: Domain, graph: ToolGraph, recipe: Recipe) -> None:
         self.domain, self.graph, self.recipe = domain, graph, recipe
-        for name in (name for name in recipe.targets if name not in domain.tools):
-            raise InputError(f"targets names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
+        for name in (name for name in recipe.must_call_any if name not in domain.tools):
+            raise InputError(f"must_call_any names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
         self.stage = Stage(domain, graph)
         self.stage.bars = Barred(self.stage)
         self._repertoire = Repertoire(self.stage, recipe.hold_out)
@@ -106,7 +106,7 @@ class Sampler:
                 return task
             except DeadEnd as dead_end:
                 causes[str(dead_end)] += 1
-            if attempt >= SETTLE_AFTER and shape.lacks(self.recipe.shape, self.recipe.targets, ()):
+            if attempt >= SETTLE_AFTER and shape.lacks(self.recipe.shape, self.recipe.must_call_any, ()):
                 kinds = self._mixes[for_test].kinds(rng.randrange(2**30))  # these kinds may not allow the shape
         raise DeadEnd(causes.most_common(1)[0][0])
 
@@ -135,14 +135,14 @@ class Sampler:
     def _require_the_shape(self) -> None:
         """Say at once if the recipe asks for what the domain can't give."""
         recipe = self.recipe
-        if recipe.targets or recipe.shape != type(recipe.shape)():
+        if recipe.must_call_any or recipe.shape != type(recipe.shape)():
             for index in range(3):
                 try:
                     self.task(index)
                     return
                 except DeadEnd as dead_end:
                     cause = str(dead_end)
-            raise InputError(f"No task of {self.domain.name} fits the recipe's shape and targets: {cause}.")
+            raise InputError(f"No task of {self.domain.name} fits the recipe's shape and must_call_any: {cause}.")
 
     def _draft(self, draft: Draft, kinds: Sequence[Kind], first: _Place, settling: bool) -> Draft:
         rng = draft.plan.rng
@@ -164,7 +164,7 @@ class Sampler:
                     raise
         if _count(draft) > self.recipe.requests.max:
             raise DeadEnd("its goal needs more requests before it than `requests` allows")
-        if lacking := shape.lacks(self.recipe.shape, self.recipe.targets, draft.requests):
+        if lacking := shape.lacks(self.recipe.shape, self.recipe.must_call_any, draft.requests):
             raise DeadEnd(f"it falls short of `{next(iter(lacking))}`")
         return draft
 
@@ -180,7 +180,7 @@ class Sampler:
         """The first request that works and, while the task lacks something, that brings it closer."""
 
         def gap(some: Draft) -> int:
-            return sum(shape.lacks(self.recipe.shape, self.recipe.targets, some.requests).values())
+            return sum(shape.lacks(self.recipe.shape, self.recipe.must_call_any, some.requests).values())
 
         failure, best, lacking = DeadEnd(f"no goal suits a {place.kind} request here"), None, gap(draft)
         for way, tool in self._options(draft, place):
@@ -205,8 +205,8 @@ class Sampler:
         kind, dice = place.kind, rng_for(place.turn, "way")
         ways = [way for way in self._repertoire.ways(kind, place.for_test) if way.leads or not place.leads]
         ways.sort(key=lambda way: -(dice.random() ** (1 / way.weight)))
-        lacking = shape.lacks(self.recipe.shape, self.recipe.targets, draft.requests)
-        wanted = [*self.recipe.targets] if "targets" in lacking else []
+        lacking = shape.lacks(self.recipe.shape, self.recipe.must_call_any, draft.requests)
+        wanted = [*self.recipe.must_call_any] if "must_call_any" in lacking else []
         wanted += self._repertoire.held_out_tools(kind) if place.for_test and not draft.requests else []
         had = {run.step.tool for run in draft.plan.runs if run.step.effect != "read"}
         had |= {step.tool for request in draft.requests[-2:] for step in request.steps[-1:]}

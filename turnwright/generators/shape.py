@@ -30,9 +30,9 @@ def excess(shape: Shape, requests: Sequence[Request]) -> str | None:
     return next((name for name, size in measure(requests).items() if size > getattr(shape, name).max), None)
 
 
-def lacks(shape: Shape, targets: Sequence[str], requests: Sequence[Request]) -> dict[str, int]:
+def lacks(shape: Shape, must_call_any: Sequence[str], requests: Sequence[Request]) -> dict[str, int]:
     """By how much each setting is not yet met."""
     gaps = {f"shape.{name}": getattr(shape, name).min - size for name, size in measure(requests).items()}
     called = {step.tool for r in requests if not r.withdrawn for step in r.steps if step.effect != "blocked"}
-    gaps["targets"] = bool(targets) and called.isdisjoint(targets)
+    gaps["must_call_any"] = bool(must_call_any) and called.isdisjoint(must_call_any)
     return {name: gap for name, gap in gaps.items() if gap > 0}

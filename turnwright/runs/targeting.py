@@ -18,7 +18,7 @@ _HOW = "`turnwright eval RUN --split validation` writes one"
 
 def target_from(file: Path, settings: Rounds) -> tuple[Focus, ...]:
     if not file.is_file():
-        hint = "" if file.suffix or file.is_dir() else " To aim at a tool, use the key `targets`."
+        hint = "" if file.suffix or file.is_dir() else " To aim at a tool, use the key `must_call_any`."
         raise InputError(f"The target {file} is not an evaluation's file. {_HOW}, in RUN/{EVALS_FOLDER}.{hint}")
     evaluation = read_result(file, Evaluation)
     if evaluation.split == "test":

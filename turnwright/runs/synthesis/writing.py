@@ -88,7 +88,8 @@ class Writer:
     async def _write(self, model: ChatModel, number: int, brief: Brief) -> None:
         log.info("Drafting: %s", brief.description)
         asker, settings, repaired = self._asker(model, number), self.settings, list[list[str]]()
-        drafter, verdict, twin = Drafter(asker, brief, settings.flows, settings.sandbox == "docker"), Verdict(), None
+        drafter = Drafter(asker, brief, settings.record_kinds, settings.sandbox == "docker")
+        verdict, twin = Verdict(), None
         for left in range(settings.repairs, -1, -1):
             try:
                 spec = await drafter.draft()

@@ -14,7 +14,7 @@ class SynthSettings(Record):
     out: str = Field(min_length=1)
     n: int = Field(default=1, ge=1, le=MAX_DOMAINS)
     vary: bool = False
-    flows: int = Field(default=2, ge=1, le=6)
+    record_kinds: int = Field(default=2, ge=1, le=6)
     repairs: int = Field(default=3, ge=0, le=20)
     seed: int = 0
     model: str | None = None

@@ -70,7 +70,7 @@ class TaskSettings(Record):
     )
     requests: Requests = Field(default=Requests(), description="Requests in a task.")
     shape: Shape = Shape()
-    targets: tuple[str, ...] = Field(default=(), description="Tools of which every task calls at least one.")
+    must_call_any: tuple[str, ...] = Field(default=(), description="Tools of which every task calls at least one.")
     distractors: int | None = Field(
         default=None, ge=0, description="Tools shown beside the needed ones. Default: all of up to 32, or else 12."
     )
