@@ -1,6 +1,6 @@
 """Model tokens for each kept conversation: repairing turns, against discarding dialogues. Same tasks, same checks.
 
-python benchmarks/tokens.py [--tasks 24] [--plays 8] [--model NAME [--base-url URL]]
+python benchmarks/tokens.py [--domain shop] [--tasks 24] [--plays 8] [--user scripted] [--model NAME [--base-url URL]]
 
 By default the model is a stand-in that errs on 15% of its turns as the agent, and three times as often on a write or
 a proposal as on any other turn. It miscopies an argument, or states an id that it has not seen.
@@ -96,18 +96,21 @@ async def tasks_by_length(producer, size):
 
 async def play(producer, tasks, cast, times):
     producer.sampler.task = lambda index, retry: tasks[index][0]
-    outcomes = [await producer.play(index, cast) for _ in range(times) for index in range(len(tasks))]
+    plays = [producer.play(index, cast) for _ in range(times) for index in range(len(tasks))]
+    # A real model is faster in batches. The stand-in's dice are thrown in one order.
+    outcomes = await asyncio.gather(*plays) if isinstance(cast.agent, Reseeded) else [await one for one in plays]
     return sum(outcome.kept for outcome in outcomes), len(outcomes), sum((o.usage for o in outcomes), Usage())
 
 
 async def main(options):
     standins.let_standins_see_the_plan()
-    shop = load_domain("shop")
-    graph = build_graph(shop, "none")
-    common = {"domain": "shop", "model": options.model, "base_url": options.base_url, "requests": {"min": 1, "max": 4}}
+    domain = load_domain(options.domain)
+    graph = build_graph(domain, "none")
+    common = {name: getattr(options, name) for name in ("domain", "model", "base_url", "user")}
+    common["requests"] = {"min": 1, "max": 4}
     recipes = {name: Recipe(**common, agent="free", repair=repair) for name, repair in MODES.items()}
-    producers = {name: Producer(shop, graph, recipe) for name, recipe in recipes.items()}
-    by_length = await tasks_by_length(Producer(shop, graph, Recipe(**common)), options.tasks)
+    producers = {name: Producer(domain, graph, recipe) for name, recipe in recipes.items()}
+    by_length = await tasks_by_length(Producer(domain, graph, Recipe(**common)), options.tasks)
     async with open_cast(recipes["repair"]) if options.model else nullcontext() as real:
         for length, tasks in by_length.items():
             model = Reseeded(real.agent) if real else ErringStandIn()
@@ -120,14 +123,16 @@ async def main(options):
             for name, producer in producers.items():
                 kept, played, usage = await play(producer, tasks, cast, 2 if name == "repair" else options.plays)
                 tokens = usage.prompt_tokens + usage.completion_tokens
-                each = f"{tokens / kept:,.0f} tokens, {usage.completion_tokens / kept:,.0f} written" if kept else "-"
-                print(f"  {name}: kept {kept} of {played}; for each, {each}", flush=True)
+                each = f"{tokens / kept:,.0f}, {usage.completion_tokens / kept:,.0f} written" if kept else "-"
+                print(f"  {name}: kept {kept} of {played} for {tokens:,} tokens; for each, {each}", flush=True)
             if not real:
                 print(f"  The stand-in erred on {model.seen['errors'] / model.seen['turns']:.1%} of its turns.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--domain", default="shop")
+    parser.add_argument("--user", default="auto")
     parser.add_argument("--tasks", type=int, default=24, help="of each length")
     parser.add_argument("--plays", type=int, default=8, help="of each task, for the baselines")
     parser.add_argument("--model")
