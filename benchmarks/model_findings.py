@@ -16,7 +16,7 @@ from pathlib import Path
 from turnwright.domains.loading import load_domain
 from turnwright.generators.graph import build_graph
 from turnwright.generators.kinds.catalog import KINDS
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.models.casting import open_cast
 from turnwright.schemas.messages import Message

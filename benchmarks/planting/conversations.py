@@ -10,7 +10,7 @@ from pathlib import Path
 from turnwright.domains.loading import load_domain
 from turnwright.domains.paths import leaves
 from turnwright.generators.graph import build_graph
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.schemas.base import Kind, to_text
 from turnwright.schemas.messages import Function, Message, ToolCall

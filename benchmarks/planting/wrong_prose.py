@@ -6,7 +6,7 @@ from planting.words import DAY, MONEY, amount_in, day_in, spaced, swapped, whole
 from planting.wrong_calls import is_key
 from turnwright.domains.paths import leaves
 from turnwright.schemas.messages import Message
-from turnwright.verifiers.verbs import participle
+from turnwright.verifiers.english.verbs import participle
 
 
 def _stated_ids(moment):

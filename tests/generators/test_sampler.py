@@ -7,8 +7,8 @@ import pytest
 from tests.standins.domains import bundled, help_desk, producer, scripted, steps_of
 from turnwright import Actor, Domain, InputError, State, ToolError
 from turnwright.domains.paths import leaves, value_at
-from turnwright.generators.descriptions import fits
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.descriptions import fits
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.selftest import self_test
 from turnwright.schemas.base import Kind
 

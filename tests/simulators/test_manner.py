@@ -16,9 +16,9 @@ from turnwright.simulators.personas import Persona, choose_persona, persona_of
 from turnwright.simulators.user import User
 from turnwright.simulators.wording import manner
 from turnwright.simulators.wording.colloquial import colloquial
-from turnwright.verifiers.idioms import spelled_out
+from turnwright.verifiers.english.idioms import spelled_out
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import read
 
 WEDNESDAY = date(2031, 2, 5)
 

@@ -5,7 +5,8 @@ import re
 from itertools import cycle, pairwise
 
 from turnwright.domains.paths import clone, leaves, put
-from turnwright.verifiers.text import MONTHS, NUMBER_WORDS
+from turnwright.verifiers.english.dates import MONTHS
+from turnwright.verifiers.english.text import NUMBER_WORDS
 
 _STATUSES = ["pending", "shipped", "delivered", "cancelled"]
 

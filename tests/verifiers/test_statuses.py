@@ -1,5 +1,5 @@
-from turnwright.verifiers.statuses import says_it_is
-from turnwright.verifiers.text import read
+from turnwright.verifiers.english.text import read
+from turnwright.verifiers.prose.statuses import says_it_is
 
 
 def test_the_agents_own_deed_is_not_a_status():

@@ -8,7 +8,7 @@ from turnwright import Domain, State
 from turnwright.domains.loading import load_domain
 from turnwright.domains.paths import leaves, value_at
 from turnwright.generators.graph import build_graph
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.generators.selftest import self_test
 from turnwright.schemas.recipe import Recipe

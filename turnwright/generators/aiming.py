@@ -11,11 +11,11 @@ from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.generators import shape
 from turnwright.generators.outlines import outlines
-from turnwright.generators.plan import DeadEnd
-from turnwright.generators.requests import Draft
+from turnwright.generators.planning.plan import DeadEnd
+from turnwright.generators.planning.requests import Draft
+from turnwright.generators.planning.stage import at_fraction
 from turnwright.generators.sampler import TRIES_PER_GOAL, Sampler
 from turnwright.generators.selftest import self_test
-from turnwright.generators.stage import at_fraction
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.schemas.base import Kind, Split, digest, rng_for, seed_of
 from turnwright.schemas.recipe import Recipe

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Function

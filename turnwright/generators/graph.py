@@ -8,16 +8,16 @@ from pathlib import Path
 import orjson
 
 from turnwright.domains.domain import Domain
-from turnwright.generators.confirmation import confirm_edges
-from turnwright.generators.declared import declared_edges
-from turnwright.generators.exploration import Explorer
-from turnwright.generators.flows import Flows, read_flows
-from turnwright.generators.goals import find_goals
-from turnwright.generators.matching import MAX_BY_MEANING, MAX_BY_NAME, Matcher
-from turnwright.generators.ranking import rank_producers
-from turnwright.generators.stage import Stage
+from turnwright.generators.discovery.confirmation import confirm_edges
+from turnwright.generators.discovery.declared import declared_edges
+from turnwright.generators.discovery.exploration import Explorer
+from turnwright.generators.discovery.goals import find_goals
+from turnwright.generators.discovery.matching import MAX_BY_MEANING, MAX_BY_NAME, Matcher
+from turnwright.generators.discovery.ranking import rank_producers
+from turnwright.generators.discovery.recorded import Flows, read_flows
+from turnwright.generators.discovery.trials import Trials
+from turnwright.generators.planning.stage import Stage
 from turnwright.generators.toolgraph import Node, ToolGraph
-from turnwright.generators.trials import Trials
 from turnwright.home import home
 from turnwright.models.embeddings import load_embedder
 from turnwright.schemas.base import digest
@@ -77,5 +77,5 @@ def _built(domain: Domain, embedding_model: str, flows: Flows) -> ToolGraph:
 def _code() -> str:
     """All that decides what exploring finds: this folder, the domains' runtime, and the words and values they use."""
     package = Path(__file__).parents[1]
-    patterns = ("generators/**/*.py", "domains/**/*.py", "verifiers/text.py", "verifiers/dates.py", "data/*.yaml")
+    patterns = ("generators/**/*.py", "domains/**/*.py", "verifiers/english/*.py", "data/*.yaml")
     return digest([path.read_text("utf-8") for pattern in patterns for path in sorted(package.glob(pattern))])

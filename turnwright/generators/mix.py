@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 
-from turnwright.generators.stage import at_fraction
+from turnwright.generators.planning.stage import at_fraction
 from turnwright.schemas.base import Kind, seed_of
 
 # Each choice steps through [0, 1) by the root of its own prime, which keeps even a short run close to the shares.

@@ -12,7 +12,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.names import label, words
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import Tool
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json, rng_for

@@ -6,7 +6,7 @@ from turnwright.domains.domain import Domain
 from turnwright.generators.aiming import AimedSampler
 from turnwright.generators.banking import Banker
 from turnwright.generators.committee import NOT_RUN, Committee, Verdict
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.settling import settled_task
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.models.chat import Cast, ChatModel

@@ -8,9 +8,9 @@ from turnwright.domains.hints import suggestion
 from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
 from turnwright.generators.kinds.catalog import KINDS, Way
-from turnwright.generators.plan import DeadEnd
-from turnwright.generators.requests import Draft
-from turnwright.generators.stage import Stage
+from turnwright.generators.planning.plan import DeadEnd
+from turnwright.generators.planning.requests import Draft
+from turnwright.generators.planning.stage import Stage
 from turnwright.schemas.base import Kind, rng_for
 
 TRIES = 30  # of a way with one goal

@@ -12,15 +12,15 @@ from turnwright.domains.hints import suggestion
 from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
 from turnwright.generators import shape
-from turnwright.generators.barring import Barred
 from turnwright.generators.distractors import Distractors
 from turnwright.generators.kinds.catalog import KINDS, Way
 from turnwright.generators.mix import Mix
-from turnwright.generators.plan import DeadEnd, NoneFits
+from turnwright.generators.planning.barring import Barred
+from turnwright.generators.planning.plan import DeadEnd, NoneFits
+from turnwright.generators.planning.requests import Draft
+from turnwright.generators.planning.stage import Stage, Start, at_fraction, split_of
 from turnwright.generators.repertoire import Repertoire
-from turnwright.generators.requests import Draft
 from turnwright.generators.selftest import self_test
-from turnwright.generators.stage import Stage, Start, at_fraction, split_of
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.schemas.base import Kind, Split, digest, rng_for, seed_of
 from turnwright.schemas.recipe import Recipe

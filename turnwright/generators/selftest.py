@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.paths import clone, leaves, put, value_at
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import Request, Step, Task

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from turnwright.domains.sources.recording import Deferred, SourceDomain
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.models.chat import Cast
 from turnwright.schemas.rows import Usage

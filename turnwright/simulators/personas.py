@@ -12,7 +12,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.names import words
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Json
-from turnwright.verifiers.dates import is_date
+from turnwright.verifiers.english.dates import is_date
 from turnwright.verifiers.languages import find_language, language_name
 
 YOUNG_UNTIL, OLD_FROM = 29, 65

@@ -9,7 +9,7 @@ from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
 from turnwright.simulators.phrase_bank import Bank, Phrasings
 from turnwright.simulators.wording.grammar import slots_in
-from turnwright.verifiers.verbs import deed_verbs, participle
+from turnwright.verifiers.english.verbs import deed_verbs, participle
 
 MAX_CHARACTERS = 200
 _PLAIN = re.compile(r"[^\W\d_]|[ ,'\u2019.!-]")

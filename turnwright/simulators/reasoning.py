@@ -13,11 +13,11 @@ from turnwright.simulators.odds import Odds
 from turnwright.simulators.rewording import MAX_GROWTH, rewording_prompt, tidy
 from turnwright.simulators.scribe import Scribe
 from turnwright.simulators.wording.thoughts import scripted_thought
+from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.evidence import in_prose
 from turnwright.verifiers.reasoning_checks import reasoning_faults
 from turnwright.verifiers.replay import retrace
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import plain_words, read
 
 MAX_CHARACTERS = 1500
 _PROSE_ACTS = ("ask", "propose", "report", "refuse")

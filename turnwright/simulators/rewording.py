@@ -9,9 +9,9 @@ from turnwright.domains.names import plural, singular
 from turnwright.schemas.messages import Message
 from turnwright.simulators.wording.grammar import fill
 from turnwright.simulators.wording.lines import Line
-from turnwright.verifiers.dates import MONTHS
-from turnwright.verifiers.text import Text, plain_words, read
-from turnwright.verifiers.verbs import participle, synonyms, uses_verb
+from turnwright.verifiers.english.dates import MONTHS
+from turnwright.verifiers.english.text import Text, plain_words, read
+from turnwright.verifiers.english.verbs import participle, synonyms, uses_verb
 
 MAX_GROWTH = 2.0
 # Words that change what a message commits to, however small.

@@ -16,7 +16,7 @@ from turnwright.simulators.rewording import drift, is_copy, rewording_prompt, ti
 from turnwright.simulators.script import planned_line
 from turnwright.simulators.wording.lines import Line, as_it_is
 from turnwright.simulators.wording.manner import as_typed, in_character
-from turnwright.verifiers.idioms import spelled_out
+from turnwright.verifiers.english.idioms import spelled_out
 from turnwright.verifiers.referee import errors, new_findings, user_turn, with_error
 from turnwright.verifiers.situation import Situation
 

@@ -11,9 +11,9 @@ from turnwright.models.chat import ChatModel, Prompt, strict_object
 from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act, AgentAct
-from turnwright.verifiers import cues
-from turnwright.verifiers.patterns import HYPOTHETICAL
-from turnwright.verifiers.text import plain_words, read
+from turnwright.verifiers.english import cues
+from turnwright.verifiers.english.patterns import HYPOTHETICAL
+from turnwright.verifiers.english.text import plain_words, read
 
 AGENT_ACTS: tuple[AgentAct, ...] = get_args(AgentAct)
 _READING = strict_object(act={"enum": [*AGENT_ACTS]})

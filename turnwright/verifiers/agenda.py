@@ -5,12 +5,12 @@ from itertools import permutations
 from turnwright.domains.paths import leaves
 from turnwright.schemas.tasks import Fact, mentions_of
 from turnwright.schemas.verdicts import Act, UserAct
-from turnwright.verifiers.cues import CHOICE, OPEN_QUESTION, REQUEST
+from turnwright.verifiers.english.cues import CHOICE, OPEN_QUESTION, REQUEST
+from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.outcome import is_served
 from turnwright.verifiers.progress import deeds_left, goal_steps, next_steps, rebound
 from turnwright.verifiers.proposals import omission
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import Text, read
 
 
 def is_users_turn(now: Situation) -> bool:

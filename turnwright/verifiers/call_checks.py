@@ -10,11 +10,12 @@ from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Source
 from turnwright.verifiers.checks import Checks, Problem, Turn
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.text import looks_like_id
 from turnwright.verifiers.outcome import has_compared
 from turnwright.verifiers.progress import deeds_left, goal_steps, is_step, made, rebound, shortfall, unmade, writes_left
 from turnwright.verifiers.proposals import omission
 from turnwright.verifiers.situation import Call, Situation
-from turnwright.verifiers.text import is_date, looks_like_id
 
 CALL_CHECKS = Checks()
 MAX_TRIES = 3

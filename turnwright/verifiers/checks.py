@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from turnwright.caching import cached_property
 from turnwright.schemas.messages import Message
 from turnwright.schemas.verdicts import Act, Blame, Finding, Severity
+from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.situation import Call, Situation
-from turnwright.verifiers.text import Text, read
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from functools import lru_cache
 from turnwright.caching import cached_property
 from turnwright.domains.records import RecordKey, records_in
 from turnwright.schemas.base import Json
-from turnwright.verifiers.dates import Day, is_date, same_day
-from turnwright.verifiers.text import NUMBER_WORDS, Text, has_phone_number, plain_words, read
+from turnwright.verifiers.english.dates import Day, is_date, same_day
+from turnwright.verifiers.english.text import NUMBER_WORDS, Text, has_phone_number, plain_words, read
 
 CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{5,}\b")
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,40}")

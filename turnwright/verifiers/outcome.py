@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from turnwright.domains.names import label
 from turnwright.schemas.base import to_text
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.points import unmade_points
 from turnwright.verifiers.progress import is_backed, made, shortfall, unmade
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import read
 
 
 def unmet(now: Situation) -> Iterator[tuple[str, str]]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from turnwright.domains.paths import MISSING, leaves
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Point
-from turnwright.verifiers import cues
-from turnwright.verifiers.patterns import any_phrase
+from turnwright.verifiers.english import cues
+from turnwright.verifiers.english.patterns import any_phrase
+from turnwright.verifiers.english.text import Text, plain_words, read
 from turnwright.verifiers.progress import actual_value, attempts, goal_steps
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import Text, plain_words, read
 
 _STEM = 5
 _FILLER = frozenset(

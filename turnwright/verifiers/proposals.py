@@ -9,11 +9,11 @@ from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Step
+from turnwright.verifiers.english.text import Text, read
+from turnwright.verifiers.english.verbs import deed_verbs, uses_verb
 from turnwright.verifiers.progress import rebound
+from turnwright.verifiers.prose.substitutions import substitution
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.substitutions import substitution
-from turnwright.verifiers.text import Text, read
-from turnwright.verifiers.verbs import deed_verbs, uses_verb
 
 
 def omission(now: Situation, proposal: str, tool: Tool, arguments: Json, beside: Sequence[Json] = ()) -> str | None:

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 from turnwright.schemas.base import to_text
 from turnwright.verifiers.agenda import proposal_fault
-from turnwright.verifiers.backstage import backstage_talk
 from turnwright.verifiers.checks import Checks, Problem, Turn
-from turnwright.verifiers.claims import empty_promises, false_claims
-from turnwright.verifiers.dates import show_day
+from turnwright.verifiers.english.dates import show_day
+from turnwright.verifiers.english.patterns import HYPOTHETICAL, any_phrase, any_word
+from turnwright.verifiers.english.text import plain_words
+from turnwright.verifiers.english.verbs import deed_verbs, participle
 from turnwright.verifiers.evidence import in_prose, in_result, show_number
-from turnwright.verifiers.figures import misdated_records, wrong_amounts, wrong_dates
-from turnwright.verifiers.misnamings import mismatched_ids, wrong_new_ids, wrong_numbers
-from turnwright.verifiers.misreadings import misreadings
 from turnwright.verifiers.outcome import is_served, unmet
-from turnwright.verifiers.patterns import HYPOTHETICAL, any_phrase, any_word
 from turnwright.verifiers.progress import goal_steps
-from turnwright.verifiers.text import plain_words
-from turnwright.verifiers.verbs import deed_verbs, participle
+from turnwright.verifiers.prose.backstage import backstage_talk
+from turnwright.verifiers.prose.claims import empty_promises, false_claims
+from turnwright.verifiers.prose.figures import misdated_records, wrong_amounts, wrong_dates
+from turnwright.verifiers.prose.misnamings import mismatched_ids, wrong_new_ids, wrong_numbers
+from turnwright.verifiers.prose.misreadings import misreadings
 
 PROSE_CHECKS = Checks()
 REPLY_CHECKS = Checks()  # for prose that hands the turn to the user

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from turnwright.verifiers.checks import Checks, Turn
-from turnwright.verifiers.claims import false_claims
+from turnwright.verifiers.english.patterns import any_phrase
+from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.evidence import in_prose
-from turnwright.verifiers.patterns import any_phrase
+from turnwright.verifiers.prose.claims import false_claims
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import plain_words, read
 
 REASONING_CHECKS = Checks()
 

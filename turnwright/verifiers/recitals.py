@@ -2,8 +2,8 @@
 
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Json
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import read
 
 
 def unasked_values(now: Situation) -> dict[int, int]:

@@ -9,9 +9,9 @@ from turnwright.verifiers.agenda import is_an_offer
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.calling import with_call
 from turnwright.verifiers.checks import Check, Turn
+from turnwright.verifiers.english.idioms import spelled_out
 from turnwright.verifiers.error_help import result_text
 from turnwright.verifiers.evidence import in_prose, in_result
-from turnwright.verifiers.idioms import spelled_out
 from turnwright.verifiers.mistakes import due_mistake
 from turnwright.verifiers.outcome import is_served
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS

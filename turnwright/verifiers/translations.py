@@ -10,10 +10,10 @@ from turnwright.domains.paths import leaves
 from turnwright.schemas.messages import Message
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.verdicts import Finding
-from turnwright.verifiers.dates import MONTHS, is_date
+from turnwright.verifiers.english.dates import MONTHS, is_date
+from turnwright.verifiers.english.text import NUMBER_WORDS, plain_words, read
 from turnwright.verifiers.languages import find_language, language_name, month_names
 from turnwright.verifiers.prose_checks import MARKUP
-from turnwright.verifiers.text import NUMBER_WORDS, plain_words, read
 
 NOT_RUN = "translation_meaning"  # no rule reads what a sentence does in another language
 

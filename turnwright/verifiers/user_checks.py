@@ -9,12 +9,12 @@ from turnwright.domains.free_text import has_the_words
 from turnwright.schemas.base import to_text
 from turnwright.schemas.tasks import Fact
 from turnwright.verifiers.checks import Checks, Turn
-from turnwright.verifiers.dates import show_day
+from turnwright.verifiers.english.dates import show_day
+from turnwright.verifiers.english.idioms import spelled_out
+from turnwright.verifiers.english.patterns import any_phrase
+from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.evidence import CAPITALS, Evidence, in_prose, in_result, show_number
-from turnwright.verifiers.idioms import spelled_out
-from turnwright.verifiers.patterns import any_phrase
 from turnwright.verifiers.prose_checks import MARKUP
-from turnwright.verifiers.text import Text, read
 
 USER_CHECKS = Checks()
 

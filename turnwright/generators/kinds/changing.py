@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from turnwright.domains.diffs import mismatches
 from turnwright.domains.tools import Tool
-from turnwright.generators.answers import details_of
-from turnwright.generators.binding import bind
 from turnwright.generators.kinds.clarifying import value_groups
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Manner, Plan, Subject
-from turnwright.generators.requests import Draft, begin, bind_goal, carry_out, recalled
+from turnwright.generators.planning.answers import details_of
+from turnwright.generators.planning.binding import bind
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Manner, Plan, Subject
+from turnwright.generators.planning.requests import Draft, begin, bind_goal, carry_out, recalled
 from turnwright.schemas.tasks import Goal, Point, Topic
 
 _ACKNOWLEDGING = "leave left stays unchanged nothing understood problem okay alright worries won course sure".split()

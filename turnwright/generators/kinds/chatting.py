@@ -6,13 +6,13 @@ import re
 from turnwright.domains.names import label, object_of, singular, verb_of, words
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.unserved import is_in_scope, some_abilities
-from turnwright.generators.plan import DeadEnd, Plan
-from turnwright.generators.requests import Draft
+from turnwright.generators.planning.plan import DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Point, Topic
+from turnwright.verifiers.english.text import read
+from turnwright.verifiers.english.verbs import participle
 from turnwright.verifiers.points import telling_words
-from turnwright.verifiers.text import read
-from turnwright.verifiers.verbs import participle
 
 # A clause that says how things are, and not what the agent is to do.
 _DECLARES = re.compile(r"(?:An?|Only|It|No|Each|Every|[A-Z]\w+(?:s|ed \w+)) (?!.*\byour?\b)")

@@ -3,9 +3,10 @@
 from turnwright.domains.names import address_part, is_name, label, words
 from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.tools import Tool
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan, Subject
-from turnwright.generators.requests import Draft, begin, bind_goal, bind_picked, carry_out
-from turnwright.verifiers.text import is_date, plain_words
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan, Subject
+from turnwright.generators.planning.requests import Draft, begin, bind_goal, bind_picked, carry_out
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.text import plain_words
 
 
 def with_a_value_withheld(draft: Draft, tool: Tool) -> Draft:

@@ -7,9 +7,9 @@ from turnwright.domains.names import is_id, object_of, singular
 from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.records import records_in
 from turnwright.domains.watching import Ground
-from turnwright.generators.binding import bind
-from turnwright.generators.matching import noun_for
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan, Run, Subject
+from turnwright.generators.planning.binding import bind
+from turnwright.generators.planning.fields import noun_for
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan, Run, Subject
 from turnwright.schemas.base import Json
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from turnwright.domains.names import verb_of, words
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.refusing import mistyped
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan
-from turnwright.generators.requests import Draft, begin, bind_goal, carry_out
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft, begin, bind_goal, carry_out
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Event
-from turnwright.verifiers.verbs import synonyms
+from turnwright.verifiers.english.verbs import synonyms
 
 _OTHER_READS = ("get", "fetch", "find", "lookup", "list")
 

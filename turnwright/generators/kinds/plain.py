@@ -1,7 +1,7 @@
 """Requests that are served just as they are put."""
 
 from turnwright.domains.tools import Tool
-from turnwright.generators.requests import Draft, begin, bind_picked, carry_out, extend
+from turnwright.generators.planning.requests import Draft, begin, bind_picked, carry_out, extend
 from turnwright.schemas.base import Kind
 
 

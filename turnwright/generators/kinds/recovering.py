@@ -6,11 +6,11 @@ from dataclasses import replace
 from turnwright.data import resource
 from turnwright.domains.paths import leaves
 from turnwright.domains.tools import Tool
-from turnwright.generators import sense
-from turnwright.generators.binding import bind, log_in
 from turnwright.generators.kinds.refusing import declined, refusal_of
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan
-from turnwright.generators.requests import Draft, begin, bind_goal, extend
+from turnwright.generators.planning import sense
+from turnwright.generators.planning.binding import bind, log_in
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft, begin, bind_goal, extend
 from turnwright.schemas.tasks import Event, Point
 
 MAX_RIVALS = 6

@@ -8,14 +8,14 @@ from turnwright.domains.paths import leaves, put
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result
-from turnwright.generators import sense
 from turnwright.generators.kinds.grounds import showing
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan
-from turnwright.generators.requests import Draft, begin, bind_goal
+from turnwright.generators.planning import sense
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft, begin, bind_goal
 from turnwright.schemas.base import Json, Kind
 from turnwright.schemas.tasks import Goal, Point, nested
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.points import telling_words
-from turnwright.verifiers.text import read
 
 MAX_REASON_CHARACTERS = 200
 _MISSING = re.compile(r"not found|no such|was found|does not exist|doesn't exist|there is no|unknown|invalid", re.I)

@@ -3,11 +3,11 @@
 from turnwright.data import resource
 from turnwright.domains.names import EDIT_VERBS, object_of, singular, verb_of
 from turnwright.domains.tools import Tool
-from turnwright.generators.plan import Aim, Bound, DeadEnd, Plan
-from turnwright.generators.requests import Draft, bind_goal
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft, bind_goal
 from turnwright.schemas.tasks import Goal, Topic
-from turnwright.verifiers.text import plain_words
-from turnwright.verifiers.verbs import synonyms
+from turnwright.verifiers.english.text import plain_words
+from turnwright.verifiers.english.verbs import synonyms
 
 
 def without_its_tool(draft: Draft, tool: Tool) -> Draft:

@@ -11,7 +11,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.lifetime import clearing_up
 from turnwright.errors import InputError
 from turnwright.generators.graph import build_graph
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.generators.settling import settled_task
 from turnwright.models.chat import Cast

@@ -23,8 +23,9 @@ from turnwright.simulators.wording.grammar import listing, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
 from turnwright.simulators.wording.user_lines import user_line, user_voice
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.text import NUMBER_WORDS
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import NUMBER_WORDS, is_date
 
 _MAX_CHOICES_READ_OUT = 4
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from turnwright.simulators.personas import Persona
-from turnwright.verifiers.dates import MONTHS
-from turnwright.verifiers.idioms import CURRENCY_WORDS, OFFSETS, TENS, UNITS, WEEKDAYS, day_meant, spelled_out
+from turnwright.verifiers.english.dates import MONTHS, WEEKDAYS
+from turnwright.verifiers.english.idioms import CURRENCY_WORDS, OFFSETS, TENS, UNITS, day_meant, spelled_out
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import read
 
 _SHORT = [month[:3] for month in MONTHS]
 _VALUE = re.compile(

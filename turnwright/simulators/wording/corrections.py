@@ -6,8 +6,8 @@ from turnwright.simulators.wording.deeds import group, spoken
 from turnwright.simulators.wording.grammar import after, say
 from turnwright.simulators.wording.lines import Line, deeds_of, mentioned
 from turnwright.simulators.wording.user_lines import user_voice
+from turnwright.verifiers.english.dates import is_date
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import is_date
 
 
 def amend(now: Situation, move: Act) -> Line:

@@ -22,8 +22,8 @@ from turnwright.domains.tools import Tool
 from turnwright.schemas.tasks import Mention
 from turnwright.simulators.wording.grammar import article, fill, listing, slots_in
 from turnwright.simulators.wording.references import Voice
-from turnwright.verifiers.text import is_date
-from turnwright.verifiers.verbs import participle
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.verbs import participle
 
 Groups = dict[str, list[Mention]]  # by the name that a phrase uses for them
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from turnwright.data import resource
 from turnwright.simulators.wording.grammar import capital, say
-from turnwright.verifiers.verbs import participle
+from turnwright.verifiers.english.verbs import participle
 
 _QUOTED = re.compile(r'"[^"]*"')
 # After these the phrase is more than a verb and its object: "add the lamp to my list", "mark it as read".

@@ -9,9 +9,9 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Goal, Mention
 from turnwright.simulators.wording.deeds import Deed, deed
 from turnwright.simulators.wording.references import Voice
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.progress import rebound
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import read
 
 
 @dataclass(frozen=True)

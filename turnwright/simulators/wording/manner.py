@@ -14,10 +14,10 @@ from turnwright.simulators.personas import Persona, persona_of
 from turnwright.simulators.wording.colloquial import colloquial
 from turnwright.simulators.wording.grammar import dice, say
 from turnwright.simulators.wording.lines import Line
-from turnwright.verifiers.dates import MONTHS
-from turnwright.verifiers.idioms import WEEKDAYS, spelled_out
+from turnwright.verifiers.english.dates import MONTHS, WEEKDAYS
+from turnwright.verifiers.english.idioms import spelled_out
+from turnwright.verifiers.english.text import plain_words
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import plain_words
 
 REMARK_CHANCE = 0.3
 TYPO_CHANCE = 0.14  # of each word that can take one

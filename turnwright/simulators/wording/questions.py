@@ -12,7 +12,7 @@ from turnwright.schemas.tasks import Answer, Mention
 from turnwright.simulators.wording.deeds import MEASURES, deed, group, spoken, trimmed
 from turnwright.simulators.wording.grammar import capital, fill, listing, slots_in
 from turnwright.simulators.wording.references import Voice
-from turnwright.verifiers.text import is_date
+from turnwright.verifiers.english.dates import is_date
 
 _TAKE_FOR = frozenset("total carrier method address note warranty date deadline fee code number".split())
 _ROLES = frozenset("author composer artist owner assignee director manager".split())

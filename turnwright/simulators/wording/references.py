@@ -22,7 +22,8 @@ from turnwright.domains.names import (
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention
 from turnwright.simulators.wording.grammar import article, listing
-from turnwright.verifiers.text import MONTHS, NUMBER_WORDS, is_date
+from turnwright.verifiers.english.dates import MONTHS, is_date
+from turnwright.verifiers.english.text import NUMBER_WORDS
 
 # Nobody says "the item Desk Lamp" or "the employee Jane Park".
 _UNSPOKEN_NOUNS = frozenset("item product line entry article good".split()) | {"payment method", "line item"}

@@ -12,12 +12,12 @@ from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import Path, Source, Step, mentions_of
 from turnwright.simulators.wording.grammar import dice, listing, say
-from turnwright.verifiers.dates import is_date
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.idioms import spelled_out
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.evidence import in_result
-from turnwright.verifiers.idioms import spelled_out
 from turnwright.verifiers.progress import next_steps, rebound
 from turnwright.verifiers.situation import Call, Situation
-from turnwright.verifiers.text import read
 
 Planned = tuple[str, Json, Step | None]  # a tool, its arguments, and the step that they are
 MAX_ORIGINS = 6

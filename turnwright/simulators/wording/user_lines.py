@@ -15,9 +15,9 @@ from turnwright.simulators.wording.lines import Line, deeds_of
 from turnwright.simulators.wording.manner import traits_shown
 from turnwright.simulators.wording.questions import exchange
 from turnwright.simulators.wording.references import Voice
+from turnwright.verifiers.english.text import NUMBER_WORDS, plain_words
+from turnwright.verifiers.english.verbs import participle
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.text import NUMBER_WORDS, plain_words
-from turnwright.verifiers.verbs import participle
 
 _ONLY_THE_AGENT_DOES = ("email", "send", "resend", "notify", "assign", "approve", "escalate", "refund")
 _FILLER = frozenset("i d m t s ll ve a an the to it is be of on for me my so can you that please".split())

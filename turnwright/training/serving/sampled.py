@@ -8,7 +8,7 @@ from math import ceil
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.generators.graph import build_graph
-from turnwright.generators.plan import DeadEnd
+from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.schemas.base import Split
 from turnwright.schemas.recipe import Recipe

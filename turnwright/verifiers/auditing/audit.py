@@ -15,7 +15,6 @@ from turnwright.domains.world import Result, looks_like_error
 from turnwright.schemas.messages import Message, ToolCall
 from turnwright.schemas.tasks import Request, Task
 from turnwright.schemas.verdicts import Blame, Finding, Severity
-from turnwright.verifiers import cues, text
 from turnwright.verifiers import evidence as evidences
 from turnwright.verifiers.acts import read_by_rules
 from turnwright.verifiers.arguments import parse_arguments
@@ -25,6 +24,7 @@ from turnwright.verifiers.auditing.standards import findings_of, without_a_task
 from turnwright.verifiers.auditing.structure import structure
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Turn
+from turnwright.verifiers.english import cues, text
 from turnwright.verifiers.evidence import Evidence, in_prose, in_result
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS

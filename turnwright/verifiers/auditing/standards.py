@@ -14,10 +14,10 @@ from turnwright.models.replies import BARE_CALL, TOOL_MARKUP
 from turnwright.schemas.verdicts import Finding
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Check, Turn
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.evidence import in_prose
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
-from turnwright.verifiers.text import read
 from turnwright.verifiers.user_checks import USER_CHECKS
 
 NEED_TOOLS = ("unknown_tool", "argument_schema")

@@ -14,8 +14,8 @@ from turnwright.domains.paths import leaves
 from turnwright.models.chat import ChatModel, ContextOverflow, Prompt, strict_object
 from turnwright.schemas.base import Json, seed_of, to_text
 from turnwright.schemas.messages import Message
+from turnwright.verifiers.english.patterns import any_phrase, any_word
 from turnwright.verifiers.own.views import View
-from turnwright.verifiers.patterns import any_phrase, any_word
 
 MAX_QUOTE = 200
 MIN_QUOTE = 8  # characters, unless the quote is a whole message: "the" is in any transcript

@@ -1,0 +1,151 @@
+"""Running a domain's tools until each has worked, to learn what it does, returns and can be given."""
+
+import random
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from turnwright.domains.names import EDIT_VERBS, object_of, verb_of, words
+from turnwright.domains.tools import Tool
+from turnwright.generators.discovery.matching import Matcher
+from turnwright.generators.discovery.options import Options
+from turnwright.generators.discovery.probing import could_do_better, probe
+from turnwright.generators.discovery.trials import Sample, Trials
+from turnwright.generators.planning.roles import COLUMN, unknown_value
+from turnwright.schemas.base import digest, rng_for
+
+TRIES = 120  # for a tool to work at all
+OPTIONAL_TRIES = 40
+SAMPLES = 12
+PREREQUISITES = 3  # deeds tried before a tool that is refused
+STUCK_PER_HELPED = 16  # so that the number of rounds grows with the logarithm of the number of tools
+
+
+class Explorer:
+    def __init__(self, trials: Trials, matcher: Matcher) -> None:
+        self.trials, self.matcher, self.options = trials, matcher, Options(trials)
+        self.domain, self.graph, self.samples = trials.domain, trials.graph, trials.samples
+        self._tried: set[str] = set()
+
+    def explore(self) -> None:
+        waiting = sorted(self.domain.tools.values(), key=lambda t: (not t.hints.login, not t.sounds_like_a_read))
+        while waiting:
+            self.matcher.add_edges(self.graph, self.trials.outputs)
+            if not ([tool for tool in waiting if self._get_working(tool, fall_back=False)] or self._help(waiting)):
+                break
+            waiting = [tool for tool in waiting if not self.samples[tool.name]]
+        self.matcher.add_edges(self.graph, self.trials.outputs)
+        for tool in self.domain.tools.values():
+            if self.samples[tool.name]:
+                self._try_optional(tool)
+            else:
+                self.graph.nodes[tool.name].problem = self._problem(tool)
+
+    def finish(self) -> None:
+        """A tool whose look-up was not confirmed takes that id from the data, as one that the user knows."""
+        for name, node in self.graph.nodes.items():
+            references = [key for key, role in node.roles.items() if role == "reference"]
+            sources = ({self.graph.nodes[e.source].effect for e in self.graph.into(name, key)} for key in references)
+            if not self.domain.actor and not all({"read", "login"} & effects for effects in sources):
+                samples, roles, self.samples[name] = self.samples[name], node.roles, []
+                tool = self.domain.tools[name]
+                if self._get_working(tool, fall_back=True) or self._get_working_by_trial(tool):
+                    self._try_optional(tool)
+                else:
+                    self.samples[name], node.roles = samples, roles
+        used = {role.removeprefix(COLUMN) for node in self.graph.nodes.values() for role in node.roles.values()}
+        self.trials.stage.observe({key: [] for key in self.graph.observed if key not in used})
+
+    def _help(self, waiting: list[Tool]) -> bool:
+        """Few tools at a time get their ids straight from the data, since each may be a look-up for the others."""
+        stuck = sorted(waiting, key=lambda tool: sum(slot.is_id and slot.required for slot in tool.slots))
+        ways: list[Callable[[Tool], bool]] = [
+            partial(self._get_working, fall_back=True),
+            self._get_working_by_trial,
+            self._get_working_after_another,
+        ]
+        return any([*islice(filter(way, stuck), 1 + len(stuck) // STUCK_PER_HELPED)] for way in ways)
+
+    def _problem(self, tool: Tool) -> str:
+        causes = [cause for cause, _ in self.trials.failures[tool.name].most_common()]
+        options = self.options.of(tool, fall_back=True)
+        unfilled = [unknown_value(tool, slot) for slot in tool.slots if slot.required and slot.key not in options]
+        return (unfilled or [cause for cause in causes if cause.startswith(tool.name)] or causes)[0]
+
+    def _get_working(self, tool: Tool, fall_back: bool) -> bool:
+        if fall_back and tool.sounds_like_a_read and not tool.hints.login and self._is_new(tool.name, "peek"):
+            self.trials.peek(tool)
+        options = self.options.of(tool, fall_back)
+        if not self._is_worth_trying(tool, options, *self.graph.nodes[tool.name].after):
+            return False
+        rng = rng_for("explore", tool.name)
+        required = [slot.key for slot in tool.slots if slot.required and slot.key in options]
+        optional = [key for key in options if key not in required]
+        tries = self.trials.effort(TRIES * min(3, len(self.domain.scenarios)), 16)  # few of them may suit the tool
+        for attempt in range(tries if len(required) == sum(slot.required for slot in tool.slots) else 1):
+            with_optional = optional and (attempt % 2 or verb_of(tool.name) in EDIT_VERBS)
+            breadth = 1 + 16 * attempt // tries  # the best roles get the first tries to themselves
+            keys = required + ([rng.choice(optional)] if with_optional else [])
+            roles = {key: rng.choice(options[key][: max(1, breadth - 3)]) for key in keys}
+            if sample := self.trials.call(tool, rng, roles):
+                better = probe(self.trials, tool, options) if could_do_better(tool, sample, roles) else None
+                if self._settle(tool, rng, better or roles, None if better else sample):
+                    return True
+        return False
+
+    def _get_working_by_trial(self, tool: Tool) -> bool:
+        if self.domain.results != "executed":
+            return False
+        options = self.options.of(tool, fall_back=True)
+        roles = probe(self.trials, tool, options) if self._is_worth_trying(tool, options, "by trial") else None
+        return bool(roles and self._settle(tool, rng_for("trial", tool.name), roles))
+
+    def _get_working_after_another(self, tool: Tool) -> bool:
+        """A refusal often names what is missing, as in "Open the door first". And only an open door can be shut."""
+        failures, node = self.trials.failures[tool.name], self.graph.nodes[tool.name]
+        refusals = [cause for cause in failures if cause.startswith(f"{tool.name} refused")]
+        told = {word[:4] for refusal in refusals for word in words(refusal.removeprefix(tool.name))}
+        deeds = [other for other in self.graph.nodes.values() if other.effect in ("write", "action")]
+        named = [other for other in deeds if told and all(word[:4] in told for word in words(other.name))]
+        if any(cause.startswith(f"{tool.name} changed nothing") for cause in failures):
+            named += [other for other in deeds if object_of(other.name) == object_of(tool.name) != ""]
+        for others in [*([other] for other in named[:PREREQUISITES]), named[:PREREQUISITES]] if named else ():
+            node.after = [*dict.fromkeys(name for other in others for name in (*other.after, other.name))]
+            if self._get_working(tool, fall_back=True):
+                return True
+        node.after = []
+        return False
+
+    def _settle(self, tool: Tool, rng: random.Random, roles: dict[str, str], first: Sample | None = None) -> bool:
+        """Gather samples with these roles. In a small domain, roles that never work again were only lucky."""
+        node, wanted = self.graph.nodes[tool.name], self.trials.effort(SAMPLES, 1)
+        node.roles = roles
+        if first and wanted < SAMPLES:
+            self.trials.keep(tool, first)
+        for _ in range(self.trials.effort(TRIES * 2, 16)):
+            if len(self.samples[tool.name]) < wanted:
+                self.trials.attempt(tool, rng, roles)
+        node.roles = roles if self.samples[tool.name] else {}
+        return bool(self.samples[tool.name])
+
+    def _is_worth_trying(self, tool: Tool, options: dict[str, list[str]], *how: str) -> bool:
+        """Not if nothing has changed since it failed."""
+        needs = [edge.source for key in options for edge in self.graph.into(tool.name, key)]
+        needs += [*tool.hints.requires, *(login.name for login in self.domain.logins)]
+        return self._is_new(tool.name, options, [name for name in needs if self.samples[name]], how)
+
+    def _is_new(self, *circumstances: object) -> bool:
+        is_new = (key := digest(*circumstances)) not in self._tried
+        self._tried.add(key)
+        return is_new
+
+    def _try_optional(self, tool: Tool) -> None:
+        rng, node = rng_for("optional", tool.name), self.graph.nodes[tool.name]
+        untried, tries = [s for s in tool.slots if s.key not in node.roles], self.trials.effort(OPTIONAL_TRIES, 4)
+        for name in dict.fromkeys(slot.path[0] for slot in untried):
+            options = {slot.key: self.options.roles(tool, slot, True)[:3] for slot in untried if slot.path[0] == name}
+            for attempt in range(tries if all(options.values()) else 0):
+                roles = {key: ways[attempt * len(ways) // tries] for key, ways in options.items()}
+                if self.trials.attempt(tool, rng, roles):
+                    node.roles = node.roles | roles
+                    break

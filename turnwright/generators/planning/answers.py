@@ -1,0 +1,185 @@
+"""What a user can sensibly ask of a read's result, and what is worth telling them after a write."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from turnwright.domains.names import (
+    address_part,
+    is_id,
+    is_money,
+    is_name,
+    is_trait,
+    label,
+    noun_of,
+    object_of,
+    own_id_field,
+    plural,
+    singular,
+    words,
+)
+from turnwright.domains.paths import field_of, leaves, value_at
+from turnwright.generators.planning.descriptions import Row, mention_of, name_field, select
+from turnwright.generators.planning.plan import Bound, DeadEnd, Plan, Run, Subject
+from turnwright.schemas.base import Json
+from turnwright.schemas.tasks import Answer, Path, Source
+from turnwright.verifiers.english.dates import is_date
+
+MAX_LISTED = 6
+_PAGE_SIZES = (10, 20, 25, 50, 100)  # a list this long may have been cut
+_BOOKKEEPING = frozenset("success ok message page limit offset cursor count hash password token etag version".split())
+_UNSPOKEN = frozenset("id uuid guid sid url uri href".split())
+_WRAPPERS = frozenset("results result data records rows values matches".split())
+
+
+@dataclass(frozen=True)
+class _Option:
+    weight: float
+    answer: Answer
+    rows: Sequence[Row] = ()  # the list around it, if the answer is a field of one element
+
+
+def choose_answer(
+    plan: Plan, bound: Bound, run: Run, stale: set[str], like: Answer | None
+) -> tuple[Answer, Subject | None]:
+    """A question about this result, and the element that it singles out, if any. `like` fixes the field."""
+    told = [fact.value for fact in plan.facts] + [*plan.known.values()]
+    shown = [pair for subject in bound.subjects for pair in subject.row.items()]
+
+    def is_news(answer: Answer) -> bool:
+        known = answer.form != "count" and any(value in told for _, value in leaves(answer.value))
+        # The list that led here may have shown all of a nested part, such as a pet's tags.
+        part = answer.source.path[:1]
+        known = known or any(part == (key,) and value == value_at(run.result.value, part) for key, value in shown)
+        known = known or any(label(answer.field) == subject.noun for subject in bound.subjects)  # an address's address
+        return not known and answer.field not in stale and (answer.field, answer.value) not in shown
+
+    options = [option for option in _options(plan, run, run.result.value, ()) if is_news(option.answer)]
+    if like:
+        options = [o for o in options if (o.answer.field, o.answer.form) == (like.field, like.form)]
+    if not options:
+        raise DeadEnd(f"the result of {bound.tool.name} has nothing that a user would ask for")
+    chosen = plan.rng.choices(options, [option.weight for option in options])[0]
+    return _about_an_element(plan, bound, run, chosen) if chosen.rows else (chosen.answer, None)
+
+
+def _about_an_element(plan: Plan, bound: Bound, run: Run, option: _Option) -> tuple[Answer, Subject | None]:
+    answer, path = option.answer, option.answer.source.path[:-1]
+    row = option.rows[int(path[-1])]
+    own = own_id_field(row)
+    noun = noun_of(own) or singular(label(_list_name(run, path[:-1])))
+    about = mention_of(plan, bound, (*path, own), noun, row.get(own), not own or own in plan.domain.hints.hidden)
+    describable = {key: value for key, value in row.items() if key != answer.field}
+    where = select(plan, describable, [other for other in option.rows if other is not row], about.where)
+    two_dates = bool(plan.domain.tools[run.step.tool].usage) and is_date(answer.value)
+    if not where or answer.value in where.values() or (two_dates and any(map(is_date, where.values()))):
+        raise DeadEnd(f"no description tells the records in {bound.tool.name}'s result apart")
+    about = about.model_copy(update={"where": where})
+    source = Source(kind="selection", step=run.step.id, path=(*path, own), where=where)
+    return answer.model_copy(update={"about": about}), Subject(row[own], source, about, noun, row) if own else None
+
+
+def _answer(run: Run, field: str, value: Json, path: Path, form: Literal["value", "count", "list"] = "value") -> Answer:
+    source = Source(kind="computation" if form == "count" else "result", step=run.step.id, path=path)
+    return Answer(field=field, form=form, value=value, source=source)
+
+
+def _options(plan: Plan, run: Run, value: Json, path: Path) -> Iterator[_Option]:
+    field = field_of(path) or object_of(run.step.tool).replace(" ", "_") or "result"
+    if isinstance(value, list):
+        yield from _list_options(plan, run, value, path) if value else ()
+    elif not isinstance(value, dict):
+        is_a_bare_id = not path and any(edge.finds for edge in plan.graph.out_of(run.step.tool))
+        if _speakable(plan, field, value) and not is_a_bare_id:
+            yield _Option(_interest(field, value), _answer(run, _qualified(run, field, path), value, path))
+    elif path and len(address := {key: part for key, part in value.items() if address_part(key) and part}) > 1:
+        yield _Option(1, _answer(run, field, address, path))
+    elif len(path) < 2 and not plan.is_anothers(value):
+        for key, child in value.items():
+            yield from _options(plan, run, child, (*path, key))
+
+
+def _qualified(run: Run, field: str, path: Path) -> str:
+    """The `name` inside a pet's `category` is its category, and not its name."""
+    holder = str(path[0]) if len(path) == 2 else ""
+    if not holder or holder in _WRAPPERS or label(holder) == singular(object_of(run.step.tool)):
+        return field
+    return holder if field == "name" else f"{holder}_{field}" if field in run.result.value else field
+
+
+def _list_options(plan: Plan, run: Run, elements: list[Json], path: Path) -> Iterator[_Option]:
+    """How many, which, or a field of one. Nobody counts the hits of a search for one thing by its name."""
+    things = _list_name(run, path)
+    rows = elements if all(isinstance(element, dict) for element in elements) else []
+    name = name_field(rows[0]) if rows else None
+    searched = [i for i, row in enumerate(rows) if name and row.get(name) in run.step.arguments.values()]
+    if not searched:
+        key = name or next((key for row in rows[:1] for key in row if is_trait(key) and "status" not in key), None)
+        listed = [row.get(key) for row in rows] if key else [] if is_id(field_of(path) or "list") else elements
+        distinct = all(_speakable(plan, "", one) for one in listed) and 0 < len({*listed}) == len(listed)
+        # People count a product's colors, and not its variants.
+        called = plural(key) if distinct and key and key != name else things
+        # A source's record holds short lists, such as its tags, which nobody counts.
+        is_a_field = path and _is_a_sources_record(plan, run)
+        if len(elements) not in _PAGE_SIZES and not is_a_field:
+            yield _Option(0.4, _answer(run, called if path else things, len(elements), path, "count"))
+        if distinct and len(listed) <= MAX_LISTED:
+            yield _Option(1, _answer(run, called, listed, (*path, key) if key else path, "list"))
+    position = searched[0] if searched else plan.rng.randrange(len(elements))
+    if rows and not plan.is_anothers(rows[position]):
+        for field, value in rows[position].items():
+            if _speakable(plan, field, value) and not is_name(field) and not (path and is_trait(field)):
+                yield _Option(_interest(field, value), _answer(run, field, value, (*path, position, field)), rows)
+
+
+def _is_a_sources_record(plan: Plan, run: Run) -> bool:
+    usage = plan.domain.tools[run.step.tool].usage
+    return bool(usage and any("[]" not in key for key in usage.result_nouns))
+
+
+def _list_name(run: Run, path: Path) -> str:
+    name = field_of(path)
+    if not name or name in _WRAPPERS:
+        name = object_of(run.step.tool).replace(" ", "_") or "results"
+        asked_for = [noun_of(key).replace(" ", "_") + "_" for key in run.step.arguments if is_id(key)]
+        return next((name.removeprefix(prefix) for prefix in asked_for if name.startswith(prefix)), name)
+    return plural(noun_of(name)) if is_id(name) else name
+
+
+def _speakable(plan: Plan, field: str, value: Json) -> bool:
+    if not isinstance(value, str | int | float) or isinstance(value, bool) or not str(value).strip():
+        return False
+    parts = words(field)
+    internal = singular(parts[-1]) in _UNSPOKEN or field in plan.domain.hints.hidden + plan.domain.hints.volatile
+    return not internal and parts[-1] not in _BOOKKEEPING and len(str(value)) <= 120 and "\n" not in str(value)
+
+
+def _interest(field: str, value: Json) -> float:
+    if words(field) in (("date", "created"), ("date", "updated"), ("created", "at"), ("updated", "at")):
+        return 0.3
+    if is_money(field) or is_date(value) or words(field) == ("status",):
+        return 1.5
+    return 0.05 if words(field) == ("quantity",) else 0.2 if is_name(field) else 1
+
+
+def details_of(plan: Plan, run: Run) -> tuple[Answer, ...]:
+    """New ids, and the amounts, dates and destinations that the user didn't give."""
+    result, hints, usage = run.result, plan.domain.hints, plan.domain.tools[run.step.tool].usage
+    arguments = (value for _, value in leaves(run.step.arguments))
+    given = [plan.domain.now.date().isoformat(), *(value[:10] if is_date(value) else value for value in arguments)]
+    changed = [value for change in result.changes for _, value in leaves(change.after)]
+    # A short result was written for the occasion; a whole record holds much that is old.
+    is_receipt = not isinstance(result.value, dict) or len(result.value) <= 5
+    details = []
+    for path, value in leaves(result.value):
+        field = field_of(path) or "id"
+        if len(path) > 1 or field in hints.hidden + hints.volatile or isinstance(value, bool):
+            continue
+        made = [noun for noun, new in result.minted if new == value and is_id(field) and noun_of(field) in ("", noun)]
+        if run.step.effect == "action" and usage and field in usage.result_nouns and field not in run.step.arguments:
+            made = [usage.result_nouns[field]]  # a live API's state is unseen, so only the result shows a new record
+        is_new = (value[:10] if is_date(value) else value) not in given and (is_receipt or value in changed)
+        notable = is_date(value) or words(field)[-1] == "to" or (is_money(field) and isinstance(value, int | float))
+        if made or (is_new and notable):
+            details.append(_answer(run, f"{made[0]}_id" if made and not noun_of(field) else field, value, path))
+    return tuple(details[:3])

@@ -1,0 +1,112 @@
+"""Describing one record among candidates, by attributes that a person would mention."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from turnwright.domains.names import is_id, is_name, is_trait, label, object_of, singular, words
+from turnwright.domains.ownership import is_personal
+from turnwright.domains.paths import field_of
+from turnwright.generators.planning.plan import Bound, Plan
+from turnwright.schemas.base import Json
+from turnwright.schemas.tasks import Mention, Path
+from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.text import plain_words
+
+Row = dict[str, Json]
+
+_PLAIN_LISTS = ("result", "data", "record", "row", "value", "match", "item", "entry")
+_PERSONAL_NAMES = (("first", "name"), ("last", "name"))
+_MEMORABLE = frozenset(
+    "author artist composer director city country destination location region "
+    "category genre model email username year".split()
+)
+
+
+def attributes(row: Row) -> Iterator[tuple[str, Json, float]]:
+    """Each usable attribute with how likely a person is to use it. `items[].name` is a name inside a list."""
+    for key, value in row.items():
+        if isinstance(value, list):
+            for element in value[:8]:
+                if isinstance(element, dict) and (name := name_field(element)):
+                    yield f"{key}[].{name}", element[name], 4 / len(value)
+        elif is_id(key) or not isinstance(value, str | int) or isinstance(value, bool) or not str(value).strip():
+            continue
+        elif is_date(value):
+            # People remember "placed on" and a plain date, but not when a warranty ends or a row was touched.
+            parts = words(key)
+            if not {"updated", "modified"} & {*parts}:
+                yield key, value, 0.1 if len(parts) > 2 and not parts[0].endswith("ed") else 2
+        elif words(key)[-1] in ("identity", "handle") or (words(key) == ("body",) and len(str(value)) <= 80):
+            yield key, value, 8
+        elif len(str(value).split()) <= 10 and is_name(key):
+            yield key, value, 1
+        elif len(str(value).split()) <= 4 and (is_trait(key) or words(key)[-1] in _MEMORABLE):
+            yield key, value, 2 if is_trait(key) else 0.7
+
+
+def name_field(row: Row) -> str | None:
+    names = [key for key, value in row.items() if is_name(key) and isinstance(value, str) and value.strip()]
+    if any(words(key) in _PERSONAL_NAMES for key in names):
+        names = [key for key in names if words(key) != ("title",)]  # a person's title is their job
+    return min(names, key=lambda key: len(words(key)), default=None)
+
+
+def mention_of(plan: Plan, bound: Bound, path: Path, noun: str, value: Json, hidden: bool) -> Mention:
+    """All that the user must say to lead the agent to this place in a result, short of picking the element."""
+    in_a_list = any(isinstance(part, int) for part in path)
+    holder = label(field_of(path[:-1]) or object_of(bound.tool.name)) if in_a_list else ""
+    says_nothing = singular(holder) in _PLAIN_LISTS or singular(holder).endswith(noun)
+    owned = is_personal(plan.domain, bound.tool)
+    return Mention(
+        parameter="",
+        how="description",
+        noun=noun,
+        value=value,
+        where={mention.noun: mention.value for mention in bound.mentions if mention.how == "value"},
+        place=holder if owned and not says_nothing else "",
+        within=tuple(mention for mention in bound.mentions if mention.how != "value"),
+        owned=owned,
+        hidden=hidden,
+    )
+
+
+def select(plan: Plan, row: Row, others: Sequence[Row], filters: Row) -> Row | None:
+    """A description of `row`, which becomes facts of the user's. A search term takes its attribute's name."""
+    start = {next((key for key in row if row[key] == value), name): value for name, value in filters.items()}
+    where = describe(row, others, plan.rng, start)
+    for key, value in (where or {}).items():
+        if value not in filters.values():
+            plan.tell(key.rpartition(".")[2], value)
+    return where
+
+
+def describe(row: Row, others: Sequence[Row], rng: random.Random, start: Row | None = None) -> Row | None:
+    """Attributes that fit `row` and none of `others`, or None. A record with a name is called by it."""
+    where = dict(start or {})
+    options = [*attributes(row)]
+    person = {key: value for key, value, _ in options if words(key) in _PERSONAL_NAMES}
+    names = dict(sorted(person.items(), key=lambda pair: words(pair[0])))
+    if person:
+        where = names | where
+    if not names and (own := name_field(row)):
+        names = {key: value for key, value, _ in options if key == own}
+    if others or all(is_trait(key) or singular(words(key)[-1]) == "tag" for key in where):
+        where |= names
+    options = [option for option in options if not is_name(option[0]) and option[0] not in where]
+    # Weighted order: the likelier an attribute, the sooner it is tried.
+    options.sort(key=lambda option: -(rng.random() ** (1 / option[2])))
+    tries = [where, *(where | {key: value} for key, value, _ in options)]
+    return next((tried for tried in tries if tried and not any(fits(other, tried) for other in others)), None)
+
+
+def fits(row: Row, where: Row) -> bool:
+    """Generously, so that "the lamp" is not taken to tell "Lamp" from "Lamp Shade". A filter fits every row."""
+    for key, wanted in where.items():
+        holder, nested, inner = key.partition("[].")
+        found = [element.get(inner) for element in row.get(holder) or ()] if nested else [row.get(key, wanted)]
+        if is_date(wanted):
+            if not any(str(value)[:10] == wanted[:10] for value in found):
+                return False
+        elif not any(plain_words(str(wanted)) in plain_words(str(value)) for value in found):
+            return False
+    return True

@@ -1,0 +1,190 @@
+"""Making one request of a given kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from turnwright.domains.diffs import mismatches
+from turnwright.domains.names import REMOVE_VERBS, is_id, plural, verb_of, words
+from turnwright.domains.paths import leaves
+from turnwright.domains.renaming import held_in
+from turnwright.domains.state import is_table
+from turnwright.domains.tools import Tool
+from turnwright.domains.world import World
+from turnwright.generators.planning import sense
+from turnwright.generators.planning.answers import choose_answer, details_of
+from turnwright.generators.planning.binding import bind
+from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Manner, NoneFits, Picking, Plan, Run, Subject
+from turnwright.schemas.base import Kind
+from turnwright.schemas.tasks import Answer, Goal, Mention, Request, Source, nested
+
+_MANNERS: dict[Kind, Manner] = {"direct": "told", "lookup": "described", "followup": "earlier"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task so far. `recent` are the records that a follow-up can call "that one"."""
+
+    plan: Plan
+    requests: tuple[Request, ...] = ()
+    recent: tuple[Subject, ...] = ()
+
+    def with_request(self, plan: Plan, kind: Kind, **fields: Any) -> "Draft":
+        """One more request, which takes the steps and facts that `plan` has gained."""
+        steps = tuple(run.step for run in plan.runs[len(self.plan.runs) :])
+        facts = plan.facts[len(self.plan.facts) :]
+        request = Request(kind=kind, steps=steps, facts=facts, changes=plan.world.changes(), **fields)
+        return Draft(plan, (*self.requests, request))
+
+    @property
+    def offered(self) -> list[str]:
+        """The tools that the agent speaks of, and so must be shown."""
+        return [name for request in self.requests if request.topic for name in request.topic.slots.get("tools", ())]
+
+    def revised(self, **fields: Any) -> "Draft":
+        """With these fields of the last request changed."""
+        return replace(self, requests=(*self.requests[:-1], self.requests[-1].model_copy(update=fields)))
+
+
+def extend(draft: Draft, kind: Kind, tools: Sequence[Tool]) -> Draft:
+    """The draft with one more request, whose goals are these tools, after any that they need first. Raises DeadEnd."""
+    draft, plan = begin(draft, tools[0])
+    bounds: list[Bound] = []
+    for tool in tools:
+        aim = _beside(bounds, tool) if bounds else Aim(_MANNERS.get(kind, "any"))
+        bounds.append(bind_goal(draft, plan, tool, aim))
+        _require_kind(kind, bounds[-1])
+    return carry_out(draft, plan, kind, bounds)
+
+
+def begin(draft: Draft, tool: Tool) -> tuple[Draft, Plan]:
+    """The draft after any deeds that the tool needs first, and a plan on which to work out the next request."""
+    for name in draft.plan.graph.nodes[tool.name].after:
+        if all(run.step.tool != name for run in draft.plan.runs):
+            draft = extend(draft, "direct", [draft.plan.domain.tools[name]])
+    return draft, draft.plan.fork()
+
+
+def bind_goal(draft: Draft, plan: Plan, tool: Tool, aim: Aim, to_work: bool = True) -> Bound:
+    plan.barred = plan.bars(plan, tool) if plan.bars and to_work else frozenset()
+    plan.focus, plan.compared = draft.recent if aim.manner == "earlier" else (), ()
+    plan.met = met = sense.just_met(draft.requests, draft.plan.runs)
+    bound = bind(plan, tool, aim)
+    bound.reads, plan.barred, plan.met = plan.compared, frozenset(), ()
+    sense.check_mentions(met, bound)
+    return bound
+
+
+def bind_picked(draft: Draft, plan: Plan, tool: Tool, picking: Picking) -> Bound:
+    """A goal of which one record is picked from among several."""
+    plan.picking = picking
+    bound = bind_goal(draft, plan, tool, Aim("described"))
+    if not any(mention.choice for mention in nested(bound.mentions)):
+        raise DeadEnd(f"{tool.name} takes no record that is one of several")
+    return bound
+
+
+def carry_out(draft: Draft, plan: Plan, kind: Kind, bounds: Sequence[Bound]) -> Draft:
+    """Run the goals of a request whose look-ups are in `plan`."""
+    before_goals = plan.world.fork()
+    goals: list[Goal] = []
+    for bound in bounds:
+        earlier, run = plan.runs, plan.run(bound)
+        if run.step.effect == "login" or (kind == "parallel" and run in earlier):
+            raise DeadEnd(f"{bound.tool.name} is not something to ask for here")
+        sense.check_call(earlier, run, bound, plan.graph.nodes[bound.tool.name].after)
+        goal, recent = _goal(draft, plan, bound, run, goals[0] if goals and bounds[0].tool is bound.tool else None)
+        if kind == "direct" and any(answer.about for answer in goal.answers):
+            raise DeadEnd("picking one record out of a list is a look-up")
+        goals.append(goal.model_copy(update={"reads": bound.reads}))
+    if kind == "parallel":
+        _require_independent(before_goals, plan, bounds)
+
+    nouns = [subject.noun for subject in recent]  # after a transfer, "that account" could be either
+    earlier_ones = (recalled(one, run) for one in recent if len(goals) == 1 and nouns.count(one.noun) == 1)
+    extended = draft.with_request(plan, kind, goals=goals)
+    return replace(extended, recent=tuple(subject for subject in earlier_ones if subject.source.step))
+
+
+def _goal(draft: Draft, plan: Plan, bound: Bound, run: Run, twin: Goal | None) -> tuple[Goal, list[Subject]]:
+    """The goal, and the records that it leaves open for a follow-up."""
+    if run.step.effect == "read":
+        stale = sense.stale_fields(draft.requests, draft.plan.runs)
+        answer, element = _sole_answer(plan, run) or choose_answer(
+            plan, bound, run, stale, twin.answers[0] if twin else None
+        )
+        sense.check_answer(draft.requests, answer)
+        goal = Goal(step=run.step.id, mentions=bound.mentions, answers=(answer,))
+        return goal, bound.records + ([element] if element else [])
+    goal = Goal(step=run.step.id, mentions=bound.mentions, details=details_of(plan, run))
+    return goal, [] if verb_of(bound.tool.name) in REMOVE_VERBS else _created(goal, run) or bound.records
+
+
+def _sole_answer(plan: Plan, run: Run) -> tuple[Answer, None] | None:
+    """Where a result holds one thing: the number of records in a table, or the id that the tool is named for."""
+    if not isinstance(run.result.value, dict) or len(run.result.value) != 1:
+        return None
+    ((name, value),) = run.result.value.items()
+    if value and is_table(value):
+        source = Source(kind="computation", step=run.step.id, path=(name,))
+        return Answer(field=plural(held_in(name)), form="count", value=len(value), source=source), None
+    is_its_purpose = is_id(name) and words(run.step.tool)[-len(words(name)) :] == words(name)
+    if is_its_purpose and isinstance(value, str | int) and not plan.actors and name not in plan.domain.hints.hidden:
+        source = Source(kind="result", step=run.step.id, path=(name,))
+        return Answer(field=name, form="value", value=value, source=source), None
+    return None
+
+
+def _require_kind(kind: Kind, bound: Bound) -> None:
+    described = any(mention.how in ("description", "relation") for mention in nested(bound.mentions))
+    main = [*bound.mentions, *(outer for mention in bound.mentions[:1] for outer in mention.within)]
+    if (kind == "lookup" and not described) or (kind == "followup" and all(m.how != "earlier" for m in main)):
+        is_sure = kind == "followup" and not any(mention.how == "earlier" for mention in nested(bound.mentions))
+        raise (NoneFits if is_sure else DeadEnd)(f"{bound.tool.name} takes no record that makes a {kind} request")
+
+
+def _beside(others: Sequence[Bound], tool: Tool) -> Aim:
+    """A second call of one tool shares the first's values and takes another record, in the same manner."""
+    first = others[0]
+    if tool is not first.tool or (not first.records and tool.sounds_like_a_read and first.mentions):
+        return Aim()
+    if not first.records:
+        raise DeadEnd(f"{tool.name} takes no record to vary")
+    shared = {
+        subject.mention.parameter: subject
+        for subject in first.subjects
+        if subject.mention and subject is not first.records[0] and (not subject.noun or subject.mention.owned)
+    }
+    told = all(mention.how in ("id", "value") for mention in first.mentions)
+    return Aim("told" if told else "described", given=shared, taken=tuple(o.records[0].value for o in others))
+
+
+def _require_independent(world: World, after: Plan, bounds: Sequence[Bound]) -> None:
+    works_backwards = all(world.call(bound.tool.name, bound.arguments).ok for bound in reversed(bounds))
+    if not works_backwards or mismatches(after.world.changes(), world.changes(), after.domain.hints):
+        raise DeadEnd("the order of the calls matters")
+
+
+def _created(goal: Goal, run: Run) -> list[Subject]:
+    return [
+        Subject(new, detail.source, Mention(parameter="", how="id", noun=noun, value=new), noun)
+        for noun, new in run.result.minted
+        for detail in goal.details
+        if detail.value == new
+    ]
+
+
+def recalled(subject: Subject, goal: Run) -> Subject:
+    """The subject as a later request sees it: "that order", known from a result."""
+    assert subject.mention
+    source = Source(kind="result", step=subject.source.step, path=subject.source.path)
+    echoes = [path for path, value in leaves(goal.result.value) if value == subject.value]
+    if source.step is None and echoes:
+        source = Source(kind="result", step=goal.step.id, path=echoes[0])
+    # Once it is renamed or sold, it is no longer "the available pet Milo".
+    replaced = [value for change in goal.result.changes for _, value in leaves(change.before)]
+    where = {} if any(value in replaced for value in subject.mention.where.values()) else subject.mention.where
+    mention = subject.mention.model_copy(
+        update={"how": "earlier", "noun": subject.noun, "where": where, "choice": None}
+    )
+    return replace(subject, source=source, mention=mention)
