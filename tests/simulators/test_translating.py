@@ -39,6 +39,10 @@ def test_a_translation_keeps_every_value(locale, text, fault):
     assert fault in faults if fault else not faults
 
 
+def test_a_date_that_no_calendar_has_is_not_looked_up():
+    assert not [*lapses("It was returned on 0000-00-00.", "Es wurde am 0000-00-00 zurückgegeben.", "de", [])]
+
+
 async def translate(respond):
     model = StandInModel(respond)
     return await producer("library", language="German", kinds="direct").play(0, Cast(writer=model)), model

@@ -229,3 +229,9 @@ async def test_a_deed_told_of_the_other_deeds_record(report, checks):
     task = task_of([LOGIN, order("W1003")], Want(cancel("W1001")), Want(receipt), facts=["W1001", "W1003"])
     episode = await play(task, LOGIN, order("W1003"), receipt, PROPOSE_CANCEL, cancel("W1001"), report)
     assert {check for _, check, _ in errors_of(episode)} == checks
+
+
+async def test_a_date_that_no_calendar_has_breaks_no_check():
+    ticket = call("open_ticket", text="0000-00-00")
+    episode = await play(task_of([LOGIN], Want(ticket), facts=["0000-00-00"]), LOGIN, ticket, "Opened. It costs $7.31.")
+    assert "wrong_value" in {check for _, check, _ in errors_of(episode)}

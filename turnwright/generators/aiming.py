@@ -9,12 +9,12 @@ from contextlib import suppress
 from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
-from turnwright.generators import shape
+from turnwright.generators.drafting import TRIES_PER_GOAL
 from turnwright.generators.outlines import outlines
 from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.planning.stage import at_fraction
-from turnwright.generators.sampler import TRIES_PER_GOAL, Sampler
+from turnwright.generators.sampler import Sampler
 from turnwright.generators.selftest import self_test
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.schemas.base import Kind, Split, digest, rng_for, seed_of
@@ -102,16 +102,14 @@ class AimedSampler(Sampler):
         return None
 
     def _following(self, draft: Draft, parts: Sequence[tuple[Kind, str]], needs: Sequence[str]) -> Draft:
-        recipe = self.recipe
+        limits, drafter = self.recipe.requests, self._drafter
         for place, (kind, goal) in enumerate(parts, 1):
             draft = self._with_request(draft, kind, goal, needs if place == len(parts) else ())
-        while (count := sum(not request.amends for request in draft.requests)) < recipe.requests.max and (
-            count < recipe.requests.min or shape.lacks(recipe.shape, recipe.must_call_any, draft.requests)
-        ):
-            if not (longer := self._extend_somehow(draft, False)):
+        while draft.length < limits.max and (draft.length < limits.min or drafter.lacks(draft.requests)):
+            if not (longer := drafter.extend_somehow(draft, False)):
                 raise DeadEnd("no request can follow")
             draft = longer
-        if count > recipe.requests.max or shape.lacks(recipe.shape, recipe.must_call_any, draft.requests):
+        if draft.length > limits.max or drafter.lacks(draft.requests):
             raise DeadEnd("it doesn't fit the recipe")
         return draft
 
@@ -129,7 +127,7 @@ class AimedSampler(Sampler):
         for way, tool in rng.choices(options, [way.weight for way, _ in options], k=TRIES_PER_GOAL):
             with suppress(DeadEnd):
                 extended = way.make(draft, tool)
-                self._require_allowed(extended, len(draft.requests), False)
+                self._drafter.require_allowed(extended, len(draft.requests), False)
                 added = outlines(extended.requests)[len(draft.requests) :]
                 has = {name for one in added for name in (one.goal, *one.tools, *one.edges)}
                 if has.issuperset(filter(None, (goal, *needs))):

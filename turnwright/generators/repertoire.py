@@ -46,6 +46,10 @@ class Repertoire:
             rotated = named[start:] + named[:start] + [tool for tool in rotated if tool.name not in first]
         return (tool for tool in islice(rotated, None if way.sure else MAX_PROBED) if self._is_proven(way, tool))
 
+    def leads(self, tool: Tool) -> bool:
+        """Whether a follow-up can come after a request with this goal."""
+        return self._stage.graph.nodes[tool.name].leads
+
     def is_held_out(self, kind: Kind, tool: str) -> bool:
         return any(held_kind in ("", kind) and held_tool in ("", tool) for held_kind, held_tool in self._held)
 

@@ -9,6 +9,7 @@ from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import Request, Step, Task
 from turnwright.verifiers.calling import with_call
+from turnwright.verifiers.gold import tries
 from turnwright.verifiers.outcome import is_served
 from turnwright.verifiers.situation import Situation
 
@@ -46,8 +47,7 @@ def _to_be_said(request: Request) -> list[Json]:
 def _after(now: Situation, steps: Sequence[Step], must_match: bool = False) -> Situation:
     now = now.but(world=now.world.fork())
     for step in steps:
-        faults = sum(event.times or 0 for event in now.request.events if event.step == step.id)
-        for _ in range(step.tries if step.effect == "blocked" else 1 + faults):
+        for _ in range(tries(now.request, step)):
             now = with_call(now, step.tool, to_text(step.arguments))
         if must_match and step.effect != "blocked" and now.calls[-1].result.digest != step.result_digest:
             raise DeadEnd(f"{step.tool} gives another result when it is replayed. Keep all its state in `db`")

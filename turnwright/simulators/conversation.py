@@ -15,7 +15,7 @@ from turnwright.simulators.preferences import preference_pair
 from turnwright.simulators.user import User
 from turnwright.simulators.wording.lines import as_it_is
 from turnwright.verifiers.own.review import Review
-from turnwright.verifiers.referee import errors, with_error
+from turnwright.verifiers.referee import errors
 from turnwright.verifiers.replay import Diverged, retrace
 from turnwright.verifiers.situation import Situation
 
@@ -90,9 +90,11 @@ class Conversation:
                 rewound += 1
                 self._rewind()
         except ContextOverflow as overflow:
-            now = self.episode.now
-            self.episode.now = with_error(now, len(now.messages) - 1, "context_overflow", "server", str(overflow))
-            return self._outcome(self.episode, "context_overflow")
+            return self._overflowed(overflow)
+
+    def _overflowed(self, overflow: ContextOverflow) -> Outcome:
+        self.episode.abandon("context_overflow", str(overflow))
+        return self._outcome(self.episode, "context_overflow")
 
     async def _review_resumed(self) -> None:
         """The recipe's own checks and judge see journalled turns again, since they may have changed."""

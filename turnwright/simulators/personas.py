@@ -12,7 +12,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.names import words
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Json
-from turnwright.verifiers.english.dates import is_date
+from turnwright.verifiers.english.dates import calendar_day
 from turnwright.verifiers.languages import find_language, language_name
 
 YOUNG_UNTIL, OLD_FROM = 29, 65
@@ -87,20 +87,13 @@ def _own_fields(record: Json) -> dict[tuple[str, ...], Json]:
     return {words(str(path[-1])): value for path, value in sorted(plain, key=lambda leaf: -len(leaf[0])) if path}
 
 
-def _day(value: Json) -> datetime.date | None:
-    try:
-        return datetime.date.fromisoformat(value[:10]) if is_date(value) else None
-    except ValueError:
-        return None
-
-
 def _age(record: Mapping[tuple[str, ...], Json], today: datetime.date) -> int | None:
     for name, value in record.items():
         age = None
         if name == ("age",) and isinstance(value, int):
             age = value
         elif any(word.startswith(("birth", "born")) or word == "dob" for word in name):
-            if born := _day(value):
+            if born := calendar_day(value):
                 age = today.year - born.year - ((today.month, today.day) < (born.month, born.day))
             elif isinstance(value, int):
                 age = today.year - value
@@ -116,5 +109,5 @@ def language_in(record: Json) -> str:
 
 
 def _days_as_a_member(record: Mapping[tuple[str, ...], Json], today: datetime.date) -> int | None:
-    days = (_day(value) for name, value in record.items() if _JOINING.intersection(name))
+    days = (calendar_day(value) for name, value in record.items() if _JOINING.intersection(name))
     return next(((today - day).days for day in days if day), None)

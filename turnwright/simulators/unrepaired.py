@@ -6,7 +6,6 @@ from dataclasses import replace
 from turnwright.models.chat import ContextOverflow
 from turnwright.schemas.rows import Attempt, Outcome, Progress
 from turnwright.simulators.conversation import Conversation
-from turnwright.verifiers.referee import with_error
 
 
 class Unrepaired(Conversation):
@@ -25,7 +24,5 @@ class Unrepaired(Conversation):
                 if not self.episode.now.faults:
                     self._journal(journal)
         except ContextOverflow as overflow:
-            now = self.episode.now
-            self.episode.now = with_error(now, len(now.messages) - 1, "context_overflow", "server", str(overflow))
-            return self._outcome(self.episode, "context_overflow")
+            return self._overflowed(overflow)
         return self._outcome(self.episode, next((fault.blame for fault in self.episode.now.faults), None))

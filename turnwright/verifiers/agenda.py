@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from turnwright.domains.paths import leaves
-from turnwright.schemas.tasks import Fact, mentions_of
+from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act, UserAct
 from turnwright.verifiers.english.cues import CHOICE, OPEN_QUESTION, REQUEST
 from turnwright.verifiers.english.text import Text, read
@@ -71,7 +71,7 @@ def _wanted(now: Situation, heard: Act) -> list[Fact]:
     awaited = [fact for step in next_steps(now) for fact in now.awaited(step)]
     personal = [fact for fact in awaited if fact.personal] or [fact for fact in now.withheld if fact.personal]
     asked = [fact for fact in now.withheld if fact.name in heard.facts]
-    if any(fact.personal for fact in asked) and not any(one.withheld for one in mentions_of(now.request.goals)):
+    if any(fact.personal for fact in asked) and not any(one.withheld for one in now.mentions):
         asked = personal  # "your full name" doesn't ask for the name of the record that was described too loosely
     groups = {fact.personal for fact in asked or awaited or now.withheld[:1]}
     return [*(personal if True in groups else ()), *(_unsaid(now) if False in groups else ())]

@@ -31,11 +31,12 @@ def gold_steps(request: Request) -> list[Step]:
 
 def gold_calls(request: Request) -> list[Step]:
     """Each gold step, as often as it has to be tried."""
+    return [step for step in gold_steps(request) for _ in range(tries(request, step))]
 
-    def tries(step: Step) -> int:
-        return step.tries or 1 + sum(event.times or 0 for event in request.events if event.step == step.id)
 
-    return [step for step in gold_steps(request) for _ in range(tries(step))]
+def tries(request: Request, step: Step) -> int:
+    faults = sum(event.times or 0 for event in request.events if event.step == step.id)
+    return step.tries if step.effect == "blocked" else 1 + faults
 
 
 def likeness(now: Situation, call: Call, step: Step) -> float:

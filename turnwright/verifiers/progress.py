@@ -1,6 +1,6 @@
 """Where a conversation stands against its task's plan, whatever route the agent took."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from turnwright.domains.diffs import mismatches, same
@@ -109,23 +109,22 @@ def next_steps(now: Situation) -> list[Step]:
     """The steps that can run now: the look-ups that are still needed, and only after them the goals."""
     deeds = {step.id for step in deeds_left(now)}
     goals = [g for g in now.request.goals if g.step in deeds or not all(is_backed(now, a) for a in g.answers)]
-    lookups: dict[str, Step] = {}
+    lookups: list[Step] = []
     visited: set[str] = set()
-
-    def look_up(steps: Iterable[Step]) -> None:
-        for step in steps:
-            if step.id not in visited:
-                visited.add(step.id)
-                look_up(needs := _needs(now, step))
-                if not needs:
-                    lookups[step.id] = step
-
     # What is to be declined without a call still has to be found and read.
     declined = [g for g in now.request.goals if (step := now.steps[g.step][1]).effect == "blocked" and not step.tries]
     for goal in now.request.goals if now.request.kind == "compare" else (*goals, *declined):
-        look_up(now.steps[name][1] for name in goal.reads if not made(now, now.steps[name][1]))
-        look_up(_needs(now, now.steps[goal.step][1]))
-    return [*lookups.values()] or [now.steps[name][1] for name in dict.fromkeys(goal.step for goal in goals)]
+        unread = [now.steps[name][1] for name in goal.reads if not made(now, now.steps[name][1])]
+        lookups += _ready(now, [*unread, *_needs(now, now.steps[goal.step][1])], visited)
+    return lookups or [now.steps[name][1] for name in dict.fromkeys(goal.step for goal in goals)]
+
+
+def _ready(now: Situation, steps: Iterable[Step], visited: set[str]) -> Iterator[Step]:
+    """Each of these steps that needs nothing more, and in the others' place what they need first."""
+    for step in steps:
+        if step.id not in visited:
+            visited.add(step.id)
+            yield from _ready(now, needs, visited) if (needs := _needs(now, step)) else [step]
 
 
 def _needs(now: Situation, step: Step) -> list[Step]:

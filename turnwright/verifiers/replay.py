@@ -12,7 +12,7 @@ from turnwright.schemas.verdicts import Act, Blame, Finding
 from turnwright.verifiers.acts import AGENT_ACTS, read_by_rules
 from turnwright.verifiers.agenda import is_users_turn, next_move
 from turnwright.verifiers.referee import agent_turn, errors, new_findings, user_turn
-from turnwright.verifiers.situation import Situation
+from turnwright.verifiers.situation import Situation, tools_text
 from turnwright.verifiers.translations import in_english, translation_findings
 
 
@@ -100,7 +100,7 @@ def _mismatch(domain: Domain, task: Task, row: Trajectory) -> str | None:
     named = {step.tool for request in task.requests for step in request.steps}.union(task.tools or ())
     if missing := named - domain.tools.keys():
         return f"The domain has no tool {min(missing)}."
-    shown = Situation.opening(domain, task).tools_text
+    shown = tools_text(domain, task)
     if row.tools != shown and _parsed(row.tools) != _parsed(shown):
         return "The row's tools are not the domain's."
     return "The row's kinds are not its task's." if row.kinds != task.kinds else None

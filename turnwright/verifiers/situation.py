@@ -10,7 +10,7 @@ from turnwright.domains.tools import Tool
 from turnwright.domains.world import Result, World
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
-from turnwright.schemas.tasks import Fact, Request, Step, Task
+from turnwright.schemas.tasks import Fact, Mention, Request, Step, Task, mentions_of
 from turnwright.schemas.verdicts import Act, Finding
 from turnwright.verifiers.evidence import Evidence, in_prose
 
@@ -81,16 +81,19 @@ class Situation:
     def request(self) -> Request:
         return self.task.requests[self.position]
 
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Everything that the current request refers to, at any depth."""
+        return mentions_of(self.request.goals)
+
     @property
     def tools(self) -> dict[str, Tool]:
         """Those that the agent is shown."""
-        shown = self.task.tools
-        return self.domain.tools if shown is None else {name: self.domain.tools[name] for name in shown}
+        return _shown_tools(self.domain, self.task)
 
     @property
     def tools_text(self) -> str:
-        is_all = self.task.tools is None
-        return self.domain.tools_text if is_all else to_text([tool.spec for tool in self.tools.values()])
+        return tools_text(self.domain, self.task)
 
     @property
     def actors(self) -> Actors | None:
@@ -148,8 +151,19 @@ class Situation:
         return "\n".join(m.content for m in self.messages[self.request_start :] if m.role == "assistant" and m.content)
 
 
+def tools_text(domain: Domain, task: Task) -> str:
+    """The specs that the agent is shown, as a row stores them."""
+    is_all = task.tools is None
+    return domain.tools_text if is_all else to_text([tool.spec for tool in _shown_tools(domain, task).values()])
+
+
+def _shown_tools(domain: Domain, task: Task) -> dict[str, Tool]:
+    return domain.tools if task.tools is None else {name: domain.tools[name] for name in task.tools}
+
+
 _SOURCES = {  # of each cached property
     "request": ("task", "position"),
+    "mentions": ("task", "position"),
     "steps": ("task", "position"),
     "withheld": ("task", "position", "revealed"),
     "recent_calls": ("calls", "position"),

@@ -99,7 +99,7 @@ def _number_lapses(original: str, translation: str, locale: str) -> Iterator[str
     parts = {float(part) for part in re.findall(r"\d+", digits)}
     for number in sorted(english.numbers - stated):
         yield f"It must state {number:.15g}, in digits."
-    for year, month, day in sorted(english.days, key=str):
+    for year, month, day in sorted((day for day in english.days if 1 <= day[1] <= len(MONTHS)), key=str):
         names_month = any(name in translation.casefold() for name in month_names(locale, month))
         if not (day in parts and (year is None or year in parts) and (names_month or month in parts)):
             yield f"It must state the date {MONTHS[month - 1]} {day}, with the day in digits."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from turnwright.domains.remembering import RememberingWorld
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.binding import bind
-from turnwright.generators.planning.plan import Aim, DeadEnd, Plan
+from turnwright.generators.planning.plan import Aim, DeadEnd
 from turnwright.generators.planning.stage import Stage
 from turnwright.schemas.base import rng_for
 
@@ -19,12 +19,13 @@ class Barred:
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
+        self._is_in_memory = isinstance(stage.plan(rng_for("barred")).world, RememberingWorld)
         self._statuses: dict[str, frozenset[str]] = {}
 
-    def __call__(self, plan: Plan, tool: Tool) -> frozenset[str]:
+    def __call__(self, tool: Tool) -> frozenset[str]:
         if tool.name not in self._statuses:
-            node = plan.graph.nodes[tool.name]
-            is_cheap = isinstance(plan.world, RememberingWorld) and node.effect == "write" and not node.after
+            node = self._stage.graph.nodes[tool.name]
+            is_cheap = self._is_in_memory and node.effect == "write" and not node.after
             self._statuses[tool.name] = self._find(tool) if is_cheap else frozenset()
         return self._statuses[tool.name]
 

@@ -56,6 +56,7 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
         raise DeadEnd(f"{edge.source} gave no {noun} for {tool.name}")
     if not (fit := [value for value in free if _status(found.row(value)) not in plan.barred]):
         raise (DeadEnd if bound.mentions else NoneFits)(f"{edge.source} gave no {noun} in a status that the goal takes")
+    # `sense.check_mentions` would turn such a record down, so it is not picked in the first place.
     is_described = "[]" in edge.output and not (aim.silent or hidden or plan.picking)
     if is_described and not (fit := [value for value in fit if (noun, value) not in plan.met]):
         raise DeadEnd("nobody describes a record that they have just talked about")

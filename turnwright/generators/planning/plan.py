@@ -104,7 +104,7 @@ class Plan:
         self.used: tuple[Edge, ...] = ()
         self.login: Tool | None = rng.choice(domain.logins) if domain.logins else None
         self.volunteers = rng.random() < 0.35
-        self.bars: Callable[[Plan, Tool], frozenset[str]] | None = None
+        self.bars: Callable[[Tool], frozenset[str]] | None = None
         self.barred: frozenset[str] = frozenset()  # the statuses of records that the current goal would turn down
         self.met: Sequence[tuple[str, Json]] = ()  # the records that are too fresh in mind to be described
         self.statuses: tuple[str, ...] = ()  # those of the records that were found

@@ -37,6 +37,17 @@ class Draft:
         return Draft(plan, (*self.requests, request))
 
     @property
+    def length(self) -> int:
+        """A change of mind counts as one request."""
+        return sum(not request.amends for request in self.requests)
+
+    @property
+    def family(self) -> list[tuple[Kind, list[str]]]:
+        """Each request's kind and goal tools."""
+        tools = {run.step.id: run.step.tool for run in self.plan.runs}
+        return [(request.kind, [tools[goal.step] for goal in request.goals]) for request in self.requests]
+
+    @property
     def offered(self) -> list[str]:
         """The tools that the agent speaks of, and so must be shown."""
         return [name for request in self.requests if request.topic for name in request.topic.slots.get("tools", ())]
@@ -66,7 +77,7 @@ def begin(draft: Draft, tool: Tool) -> tuple[Draft, Plan]:
 
 
 def bind_goal(draft: Draft, plan: Plan, tool: Tool, aim: Aim, to_work: bool = True) -> Bound:
-    plan.barred = plan.bars(plan, tool) if plan.bars and to_work else frozenset()
+    plan.barred = plan.bars(tool) if plan.bars and to_work else frozenset()
     plan.focus, plan.compared = draft.recent if aim.manner == "earlier" else (), ()
     plan.met = met = sense.just_met(draft.requests, draft.plan.runs)
     bound = bind(plan, tool, aim)

@@ -28,7 +28,7 @@ class Stage:
             for columns in self.columns.values() if cells else ():
                 columns.cells.setdefault(key, cells)
         self.observe(graph.observed)
-        self.bars: Callable[[Plan, Tool], frozenset[str]] | None = None  # the sampler's, once the graph is whole
+        self.bars: Callable[[Tool], frozenset[str]] | None = None  # the sampler's, once the graph is whole
         self.starts: list[Start] = [
             (name, actor)
             for name in domain.scenarios

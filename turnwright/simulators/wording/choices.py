@@ -83,7 +83,7 @@ def _rank(voice: Voice, choice: Choice) -> tuple[str, str]:
 
 def with_the_winner(now: Situation, line: Line) -> Line:
     """The agent's first words after a comparison say which record came out of it."""
-    ranked = [(m, m.choice) for m in mentions_of(now.request.goals) if m.choice and m.choice.how != "which"]
+    ranked = [(m, m.choice) for m in now.mentions if m.choice and m.choice.how != "which"]
     ranked = [(mention, choice) for mention, choice in ranked if not is_date(choice.value)]  # the date describes it
     if not ranked or any(act.kind == "propose" for act in now.recent_acts):
         return line
@@ -110,8 +110,8 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
     if facts[0].personal:
         labels = [fact.label for fact in facts]
         return Line(say("identify_otherwise", voice.rng, wanted=listing(labels)), topics=tuple(labels))
-    mentions = mentions_of(now.request.goals)
-    if loose := next((m for m in mentions if m.choice and m.choice.how == "which"), None):
+    mentions = now.mentions
+    if loose := loosely_described(mentions):
         assert loose.choice
         options = loose.choice.options
         spelled = listing([voice.refer(option) for option in options], "or")
@@ -144,8 +144,8 @@ def provide(now: Situation, move: Act) -> Line:
     if len(personal) == len(facts):
         return introduction
     voice, style = user_voice(now, move)
-    mentions = mentions_of(now.request.goals)
-    if loose := next((m for m in mentions if m.choice and m.choice.how == "which"), None):
+    mentions = now.mentions
+    if loose := loosely_described(mentions):
         assert loose.choice
         meant = next(option for option in loose.choice.options if option.value == loose.value)
         noun = meant.noun if any(map(is_name, meant.where)) else "one"
@@ -153,6 +153,10 @@ def provide(now: Situation, move: Act) -> Line:
     else:
         text = _values(voice, style, [mention for mention in mentions if mention.withheld])
     return replace(introduction, text=f"{introduction.text} {text}".strip())
+
+
+def loosely_described(mentions: Sequence[Mention]) -> Mention | None:
+    return next((mention for mention in mentions if mention.choice and mention.choice.how == "which"), None)
 
 
 def _values(voice: Voice, style: str, withheld: Sequence[Mention]) -> str:

@@ -10,7 +10,8 @@ from turnwright.domains.names import is_id, label, noun_of
 from turnwright.domains.paths import field_of, leaves
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
-from turnwright.schemas.tasks import Path, Source, Step, mentions_of
+from turnwright.schemas.tasks import Path, Source, Step
+from turnwright.simulators.wording.choices import loosely_described
 from turnwright.simulators.wording.grammar import dice, listing, say
 from turnwright.verifiers.english.dates import is_date
 from turnwright.verifiers.english.idioms import spelled_out
@@ -104,7 +105,7 @@ def _origins(now: Situation, calls: Sequence[Planned], rng: random.Random) -> li
 def _origin(now: Situation, value: Json, source: Source | None) -> tuple[str, str] | None:
     """The grammar's rule for where a value comes from, and the detail that it names."""
     if source and source.kind == "selection":
-        choices = (mention.choice for mention in mentions_of(now.request.goals) if mention.value == value)
+        choices = (mention.choice for mention in now.mentions if mention.value == value)
         if ranked := next((choice.field for choice in choices if choice and choice.field), None):
             return "from_comparison", label(ranked.rpartition(".")[2])
         if source.where:
@@ -132,8 +133,7 @@ def _before_prose(now: Situation, act: str, rng: random.Random) -> Iterator[str]
         awaited = [fact for step in steps for fact in now.awaited(step)]
         wanted = [fact.label for fact in awaited if not fact.personal]
         identifies = not wanted or any(fact.personal for fact in awaited[:1])
-        is_loose = any(m.choice and m.choice.how == "which" for m in mentions_of(request.goals))
-        rule = "think_identify" if identifies else "think_which" if is_loose else "think_ask"
+        rule = "think_identify" if identifies else "think_which" if loosely_described(now.mentions) else "think_ask"
         yield say(rule, rng, wanted=listing([*dict.fromkeys(wanted)]))
     elif act == "propose" and steps:
         yield from _origins(now, [(step.tool, rebound(now, step), step) for step in steps], rng)

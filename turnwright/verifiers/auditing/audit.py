@@ -30,7 +30,7 @@ from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.situation import Call, Situation
 
-Frozen = TypeVar("Frozen", Situation, Call, Domain)
+Frozen = TypeVar("Frozen", Call, Domain)
 
 _BLANK = Request(kind="direct", goals=(), steps=())
 _OPEN_KEYWORDS = frozenset({"additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf"})
@@ -81,11 +81,11 @@ class Auditor:
         for turn, message in enumerate(messages):
             if message.role == "assistant":
                 moved = {"evidence": evidence, "calls": calls, "position": position, "agreed": agreed}
-                now = _quickly_replaced(opening, messages=tuple(messages[:turn]), **moved)
+                now = opening.but(messages=tuple(messages[:turn]), **moved)
                 after = now
                 if message.tool_calls:
                     calls += tuple(_quickly_replaced(call, request=position) for call in made[turn])
-                    after = _quickly_replaced(now, calls=calls)
+                    after = now.but(calls=calls)
                 found = [*self._check(now, after, message)]
                 yield from found
                 # A result tends to echo the call's ids, and so is no proof of an invented one.

@@ -1,6 +1,7 @@
 """Dates and times of day, as people write them."""
 
 import re
+from datetime import date
 
 from turnwright.schemas.base import Json
 
@@ -54,6 +55,14 @@ def clock_of(match: re.Match[str]) -> Clock:
 
 def is_date(value: Json) -> bool:
     return isinstance(value, str) and ISO_MOMENT.fullmatch(value) is not None
+
+
+def calendar_day(value: Json) -> date | None:
+    """None also for what only looks like a date, such as the 0000-00-00 that a database writes for "never"."""
+    try:
+        return date.fromisoformat(value[:10]) if is_date(value) else None
+    except ValueError:
+        return None
 
 
 def same_day(one: Day, other: Day) -> bool:

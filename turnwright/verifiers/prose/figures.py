@@ -6,19 +6,17 @@ are combined: a search over everything seen would explain nearly any number.
 
 import re
 from collections.abc import Iterator
-from datetime import date
 from itertools import combinations, product
 from math import ceil, floor
 
 from turnwright.domains.names import is_id, is_money
 from turnwright.domains.paths import field_of, leaves, pattern_of
 from turnwright.schemas.base import Json, to_text
-from turnwright.verifiers.english.dates import is_date, show_day
+from turnwright.verifiers.english.dates import calendar_day, is_date, show_day
 from turnwright.verifiers.english.patterns import any_phrase
 from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.evidence import in_result, show_number
 from turnwright.verifiers.progress import deeds_left, goal_steps, made, rebound
-from turnwright.verifiers.prose.substitutions import mentions_in
 from turnwright.verifiers.situation import Situation
 
 _ROUGHLY = any_phrase(r"(?:about|around|roughly|approximately|nearly|almost|over|under|than) [\d$€£¥]")
@@ -66,7 +64,7 @@ def misdated_records(now: Situation, text: Text) -> Iterator[str]:
 
 
 def _own_values(now: Situation) -> list[Json]:
-    mentions = mentions_in(now)
+    mentions = now.mentions
     choices = [mention.choice for mention in mentions if mention.choice]
     own: list[Json] = [rebound(now, step) for step in goal_steps(now, "read", "write", "action", "blocked")]
     own += [{"id": mention.value} | mention.where for mention in mentions if not mention.choice]
@@ -75,7 +73,7 @@ def _own_values(now: Situation) -> list[Json]:
 
 def _subject(now: Situation, text: Text) -> list[Json]:
     """The request's own values, its candidates, and the records that it or the reply names."""
-    choices = [mention.choice for mention in mentions_in(now) if mention.choice]
+    choices = [mention.choice for mention in now.mentions if mention.choice]
     own = _own_values(now) + [{choice.field: choice.value} for choice in choices]
     own += [{"id": option.value} | option.where for choice in choices for option in choice.options]
     own += [{answer.field: answer.value} for goal in now.request.goals for answer in goal.answers]
@@ -96,7 +94,7 @@ def _worked_out(now: Situation, text: Text, unseen: list[float]) -> Iterator[flo
         value for path, value in subject if type(value) in (int, float) and field_of(path) and is_money(field_of(path))
     }
     prices |= text.amounts.difference(unseen)
-    days = sorted({date.fromisoformat(value[:10]) for _, value in subject if is_date(value)})
+    days = sorted({day for _, value in subject if (day := calendar_day(value))})
     counts = {*text.counts, *((last - first).days for first, last in combinations(days, 2))}
     counts |= {len(value) for _, value in _lists(now)} | {value for _, value in subject if type(value) is int}
     yield from prices

@@ -9,7 +9,6 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention
 from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.progress import goal_steps, rebound
-from turnwright.verifiers.prose.substitutions import mentions_in
 from turnwright.verifiers.situation import Situation
 
 
@@ -41,7 +40,7 @@ def wrong_new_ids(now: Situation, text: Text) -> Iterator[str]:
 def mismatched_ids(now: Situation, text: Text) -> Iterator[str]:
     """As in "the order of March 3 (W2)", where W1 is the order of March 3."""
     wanted = [key for _, key in _subjects(now)]
-    for mention in mentions_in(now):
+    for mention in now.mentions:
         description = _description(mention)
         for sentence in map(read, text.sentences) if description else ():
             if sentence.states(description) and not sentence.states(str(mention.value)):
@@ -65,8 +64,8 @@ def _subjects(now: Situation) -> Iterator[tuple[str, Json]]:
         for path, value in leaves(rebound(now, step)):
             if slot := slots.get(pattern_of(path)):
                 yield slot.noun or noun_of(slot.name), value
-    yield from ((mention.noun, mention.value) for mention in mentions_in(now) if mention.how != "value")
-    for field, value in (pair for mention in mentions_in(now) for pair in mention.where.items() if is_id(pair[0])):
+    yield from ((mention.noun, mention.value) for mention in now.mentions if mention.how != "value")
+    for field, value in (pair for mention in now.mentions for pair in mention.where.items() if is_id(pair[0])):
         yield noun_of(field), value
     for answer in (answer for goal in now.request.goals for answer in goal.answers if is_id(answer.field)):
         yield from ((noun_of(answer.field), value) for _, value in leaves(answer.value))

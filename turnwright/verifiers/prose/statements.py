@@ -18,7 +18,6 @@ from turnwright.verifiers.english.text import NUMBER_WORDS, Text, plain_words, r
 from turnwright.verifiers.evidence import Evidence, in_result
 from turnwright.verifiers.progress import actual_value, made
 from turnwright.verifiers.prose.statuses import outputs_named, says_it_is
-from turnwright.verifiers.prose.substitutions import mentions_in
 from turnwright.verifiers.situation import Situation
 
 Row = dict[str, Json]
@@ -125,7 +124,7 @@ def _allowed(now: Situation, text: Text, rows: Sequence[Row], field: str, beside
     true = rows[0][field]
     values: list[Json] = [*beside, *(row[field] for row in rows)]
     if is_date(true) or isinstance(true, int | float):
-        values += [*rows, *(mention.where for mention in mentions_in(now))]
+        values += [*rows, *(mention.where for mention in now.mentions)]
         if text.states(true):  # "The total was $40.00. It's now $49.50."
             keys = [value for row in rows for name, value in row.items() if is_id(name)]
             values += [record for (_, key), record in now.evidence.records.items() if key in keys]

@@ -15,7 +15,6 @@ from turnwright.verifiers.english.patterns import HYPOTHETICAL, any_word
 from turnwright.verifiers.english.text import Text, plain_words, read
 from turnwright.verifiers.english.verbs import deed_verbs, participle, uses_verb
 from turnwright.verifiers.progress import goal_steps, rebound
-from turnwright.verifiers.prose.substitutions import mentions_in
 from turnwright.verifiers.situation import Situation
 
 _NOW = any_word("is are status currently still now as or")
@@ -97,7 +96,7 @@ def _subjects(now: Situation) -> list[RecordKey]:
     """The records that the request's goals take, that it describes, or that it made."""
     arguments = [rebound(now, step) for step in goal_steps(now, "read", "write", "action")]
     keys = [(noun_of(field_of(path)), value) for path, value in leaves(arguments) if is_id(field_of(path))]
-    keys += [(mention.noun, mention.value) for mention in mentions_in(now) if isinstance(mention.value, str | int)]
+    keys += [(mention.noun, mention.value) for mention in now.mentions if isinstance(mention.value, str | int)]
     return keys + [new for call in now.recent_calls for new in call.result.minted]
 
 
@@ -112,7 +111,7 @@ def _statuses(now: Situation, noun: str) -> list[str]:
 def _is_founded(now: Situation, subjects: list[RecordKey], status: str) -> bool:
     """By a value or a filled field such as `shipped_on`, by a deed, or by the user's own description."""
     keys = [key for _, key in subjects]
-    shown: list[Json] = [mention.where for mention in mentions_in(now) if mention.value in keys]
+    shown: list[Json] = [mention.where for mention in now.mentions if mention.value in keys]
     for call in now.calls:
         shown += [call.result.value] if call.met_obstacle else []
         shown += [record for (_, key), record in records_in(call.result.value) if key in keys]

@@ -10,7 +10,7 @@ from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, 
 from turnwright.domains.paths import field_of, leaves, pattern_of
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json, to_text
-from turnwright.schemas.tasks import Mention, mentions_of, nested
+from turnwright.schemas.tasks import Mention, nested
 from turnwright.verifiers.english.dates import is_date, show_day
 from turnwright.verifiers.english.text import Text, plain_words
 from turnwright.verifiers.evidence import Evidence, in_prose, in_result
@@ -37,7 +37,7 @@ def substitution(now: Situation, text: Text, tool: Tool, arguments: Json, beside
         if now.steps[goal.step][1].tool == tool.name:
             expected += _described(answer.about for answer in goal.answers if answer.about)
     nouns = [noun for noun, field, _ in expected if is_id(field)]  # "in service IS1" names no type of role
-    nouns += [mention.noun for mention in mentions_in(now)]
+    nouns += [mention.noun for mention in now.mentions]
     for noun, field, value in expected:
         if field == "status" or text.states(value):
             continue
@@ -54,11 +54,6 @@ def substitution(now: Situation, text: Text, tool: Tool, arguments: Json, beside
             if wrong:
                 return f"it names {wrong[0]} where the {label(field)} is {value!r}"
     return None
-
-
-def mentions_in(now: Situation) -> list[Mention]:
-    """Everything that the current request refers to, at any depth."""
-    return mentions_of(now.request.goals)
 
 
 def _described(mentions: Iterable[Mention]) -> Iterator[Expected]:
