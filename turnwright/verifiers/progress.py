@@ -1,7 +1,9 @@
 """Where a conversation stands against its task's plan, whatever route the agent took."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
 from itertools import combinations
+from typing import Any, TypeVar, cast
 
 from turnwright.domains.diffs import mismatches, same
 from turnwright.domains.paths import MISSING, clone, leaves, put, value_at
@@ -9,7 +11,23 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Answer, Source, Step
 from turnwright.verifiers.situation import Call, Situation
 
+Question = TypeVar("Question", bound=Callable[..., Any])
 
+
+def _remembered(question: Question) -> Question:
+    """For a question about the situation, or about one step of its task. Callers must not change the answer."""
+    name = question.__name__
+
+    @wraps(question)
+    def ask(now: Situation, step: Step | None = None) -> Any:
+        if (key := (name, step.id if step else "")) not in (known := now.standing):
+            known[key] = question(now, step) if step else question(now)
+        return known[key]
+
+    return cast(Question, ask)
+
+
+@_remembered
 def rebound(now: Situation, step: Step) -> dict[str, Json]:
     """A step's arguments, with the ids that this conversation's own writes made in place of the plan's."""
     arguments = step.arguments
@@ -36,14 +54,9 @@ def is_step(now: Situation, call: Call, step: Step) -> bool:
     return same(planned, call.tool.with_defaults(call.arguments), now.domain.hints)
 
 
+@_remembered
 def made(now: Situation, step: Step) -> Call | None:
     """The call that did this step. A read from another request counts if it gave the planned result."""
-    if step.id not in now.done_by:
-        now.done_by[step.id] = _first_that_did(now, step)
-    return now.done_by[step.id]
-
-
-def _first_that_did(now: Situation, step: Step) -> Call | None:
     position = now.steps[step.id][0]
     for call in now.calls:
         if call.name == step.tool and call.result.ok:
@@ -67,16 +80,24 @@ def goal_steps(now: Situation, *effects: str) -> list[Step]:
 
 def shortfall(now: Situation, steps: Sequence[Step] = ()) -> list[str]:
     """How the state would miss the expected one after these steps. The live world is not touched."""
-    world = now.world.fork() if steps else now.world
+    if not steps:
+        return _shortfall_now(now)
+    world = now.world.fork()
     for step in steps:
         world.call(step.tool, rebound(now, step))
     return mismatches(now.request.changes, world.changes(), now.domain.hints)
+
+
+@_remembered
+def _shortfall_now(now: Situation) -> list[str]:
+    return mismatches(now.request.changes, now.world.changes(), now.domain.hints)
 
 
 def unmade(now: Situation, effect: str) -> list[Step]:
     return [step for step in goal_steps(now, effect) if made(now, step) is None]
 
 
+@_remembered
 def writes_left(now: Situation) -> Sequence[Step] | None:
     """The fewest planned writes that reach the expected state from here; None if none do."""
     steps = unmade(now, "write")
@@ -84,6 +105,7 @@ def writes_left(now: Situation) -> Sequence[Step] | None:
     return next((subset for subset in subsets if not shortfall(now, subset)), None)
 
 
+@_remembered
 def deeds_left(now: Situation) -> list[Step]:
     writes = unmade(now, "write")
     deeds_done = sum(call.has_effect for call in now.recent_calls)
@@ -105,6 +127,7 @@ def is_backed(now: Situation, answer: Answer) -> bool:
     return all(value in seen for _, value in leaves(answer.value))
 
 
+@_remembered
 def next_steps(now: Situation) -> list[Step]:
     """The steps that can run now: the look-ups that are still needed, and only after them the goals."""
     deeds = {step.id for step in deeds_left(now)}

@@ -123,8 +123,8 @@ class Situation:
         return [one for one in self.findings if one.severity == "error" and one.turn not in self.staged]
 
     @cached_property
-    def done_by(self) -> dict[str, Call | None]:
-        """By step, the answers that `progress.made` has given."""
+    def standing(self) -> dict[tuple[str, str], Any]:
+        """What `progress` has worked out about the calls so far. Every check asks it the same few things."""
         return {}
 
     @cached_property
@@ -167,6 +167,6 @@ _SOURCES = {  # of each cached property
     "steps": ("task", "position"),
     "withheld": ("task", "position", "revealed"),
     "recent_calls": ("calls", "position"),
-    "done_by": ("domain", "task", "position", "calls"),
+    "standing": ("domain", "task", "world", "position", "calls"),
 }
 _DERIVED = {field.name: [name for name in _SOURCES if field.name in _SOURCES[name]] for field in fields(Situation)}

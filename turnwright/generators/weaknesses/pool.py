@@ -12,7 +12,7 @@ from turnwright.schemas.settings.tasks import Focus
 MIN_TO_JUDGE = 3  # requests, with fewer of which an old weakness stays as it was
 RETESTED_SHARE = 0.4  # of a probe
 # Of the aimed share. Thin evidence and single tasks get little, so that chance can't narrow the data.
-FOR_EVIDENCE, FOR_RECURRING = 0.1, 0.8
+FOR_EVIDENCE = 0.1
 FOR_ANOTHER, FOR_OTHERS = 0.1, 0.5
 
 
@@ -42,7 +42,7 @@ def aim(pool: Sequence[Weakness], share: float, length: int | None = None) -> tu
     target: list[Focus] = []
     for own in _by_domain(pool):
         recurring, others = [one for one in own if one.recurring], [one for one in own if not one.recurring]
-        first = min(FOR_EVIDENCE * sum(one.priority for one in recurring), FOR_RECURRING if others else 1)
+        first = min(FOR_EVIDENCE * sum(one.priority for one in recurring), 1)
         for tier, part in (recurring, first), (others, min(FOR_ANOTHER * len(others), FOR_OTHERS, 1 - first)):
             whole = sum(one.priority for one in tier) or 1
             target += (focus for one in tier for focus in _shared(one, share * part * one.priority / whole, length))
