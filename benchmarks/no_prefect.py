@@ -1,27 +1,34 @@
-"""Every flow's steps, without the seconds that a Prefect server takes to start."""
+"""The flows as plain calls, for tests and benchmarks. It saves the seconds that a Prefect server takes to start."""
 
-import asyncio
-from contextlib import aclosing, contextmanager
+from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
-from turnwright.models.casting import open_cast
-from turnwright.runs.run import Run
-
-
-async def _generate(setup, interrupt):
-    async with open_cast(setup.recipe) as cast, aclosing(Run(setup, cast, interrupt)) as run:
-        run.begin()
-        while run.has_work:
-            await run.play_shard()
-        return await run.finish()
+from turnwright.flows import backend, steps
+from turnwright.runs.interrupts import handling_signals
 
 
 @contextmanager
-def no_prefect():
+def no_prefect(after_step=lambda name: None):
+    def run_flow(name, run_name, settings, work, interrupt, subject=None):
+        with handling_signals(interrupt):
+            return work()
+
+    async def run_async_flow(name, run_name, settings, work, interrupt, subject):
+        with handling_signals(interrupt):
+            return await work()
+
+    def step(name, work):
+        result = work()
+        after_step(name)
+        return result
+
+    async def async_step(name, work, run_name=None):
+        result = await work()
+        after_step(name)
+        return result
+
     with (
-        patch("turnwright.flows.generation.run_generation_flow", lambda *given: asyncio.run(_generate(*given))),
-        patch("turnwright.flows.training.run_steps", lambda _, __, steps, ___: [step() for step in steps.values()]),
-        patch("turnwright.flows.evolution.run_flow", lambda _, __, ___, work, ____: work()),
-        patch("turnwright.flows.evolution.show"),
+        patch.object(backend, "prefect_backend", lambda *_: nullcontext(nullcontext)),
+        patch.multiple(steps, run_flow=run_flow, run_async_flow=run_async_flow, step=step, async_step=async_step),
     ):
         yield

@@ -2,15 +2,15 @@
 
 import asyncio
 import tempfile
-from contextlib import aclosing
 from contextvars import ContextVar
+from types import SimpleNamespace
 from unittest.mock import patch
 
+from no_prefect import no_prefect
+
 import turnwright
-from turnwright.models.casting import open_cast
 from turnwright.models.served.probes import PROBE_QUESTION
 from turnwright.models.wire import to_wire
-from turnwright.runs.run import Run
 from turnwright.schemas.messages import Message
 from turnwright.simulators.agent import Agent
 from turnwright.simulators.script import planned_move
@@ -56,18 +56,14 @@ def completion(message, prompt_tokens):
 def generate(watch, loop_factory=None, source="shop", **settings):
     """The flow's steps on a folder that is thrown away. `watch()` is called before each shard and after the last."""
 
-    async def steps(setup, interrupt):
-        async with open_cast(setup.recipe) as cast, aclosing(Run(setup, cast, interrupt)) as run:
-            run.begin()
+    def after_step(name):
+        if name in ("graph", "shard"):
             watch()
-            while run.has_work:
-                await run.play_shard()
-                watch()
-            return await run.finish()
 
-    def flow(*arguments):
+    def run(work):
         with asyncio.Runner(loop_factory=loop_factory) as runner:
-            return runner.run(steps(*arguments))
+            return runner.run(work)
 
-    with tempfile.TemporaryDirectory() as out, patch("turnwright.flows.generation.run_generation_flow", flow):
+    in_that_loop = patch("turnwright.flows.generation.asyncio", SimpleNamespace(run=run))
+    with tempfile.TemporaryDirectory() as out, no_prefect(after_step), in_that_loop:
         return turnwright.generate(source, out=out, **{"embedding_model": "none"} | settings)

@@ -1,10 +1,10 @@
-import asyncio
 import os
 import shutil
 import tempfile
-from contextlib import aclosing
 
 import pytest
+
+import turnwright
 
 
 def pytest_configure(config):
@@ -25,21 +25,20 @@ def pytest_configure(config):
     )
 
 
-@pytest.fixture
-def without_prefect(monkeypatch):
-    """`generate` takes the flow's steps directly, which saves the seconds that a Prefect server takes to start."""
-    from turnwright.models.casting import open_cast
-    from turnwright.runs.run import Run
-    from turnwright.runs.vllm.keeping import serving
+@pytest.fixture(autouse=True, scope="session")
+def without_prefect():
+    """Prefect is real only in the commands that a test starts as processes."""
+    from benchmarks.no_prefect import no_prefect
 
-    async def stand_in_flow(setup, interrupt):
-        with serving(setup.mixture.servers, interrupt) as hosting:
-            async with open_cast(setup.recipe, hosting) as cast, aclosing(Run(setup, cast, interrupt, hosting)) as run:
-                run.begin()
-                while run.has_work:
-                    await run.play_shard()
-                return await run.finish()
+    with no_prefect():
+        yield
 
-    monkeypatch.setattr(
-        "turnwright.flows.generation.run_generation_flow", lambda *arguments: asyncio.run(stand_in_flow(*arguments))
-    )
+
+@pytest.fixture(scope="session")
+def make_run(tmp_path_factory):
+    def make(source, **settings):
+        out = tmp_path_factory.mktemp("run")
+        turnwright.generate(source, out=out, **{"model": "none", "embedding_model": "none"} | settings)
+        return out
+
+    return make

@@ -16,7 +16,7 @@ SCRIPTED = ["--model", "none", "--embedding-model", "none"]
 
 
 @pytest.fixture
-def cli(without_prefect, tmp_path, monkeypatch):
+def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
 

@@ -25,8 +25,8 @@ def start(tmp_path):
     (tmp_path / "recipe.json").write_text(json.dumps(RECIPE))
     processes = []
 
-    def start(out, *flags, **environment):
-        command = [sys.executable, "-m", "turnwright", "generate", "recipe.json", "--out", out, *flags]
+    def start(arguments, **environment):
+        command = [sys.executable, "-m", "turnwright", *arguments.split()]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         processes.append(subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment, **pipes))
         return processes[-1]
@@ -52,10 +52,10 @@ def temporary_servers():
     return list(Path(os.environ["TURNWRIGHT_HOME"], "prefect").glob("server-*"))
 
 
-def test_killed_and_interrupted_runs_resume_to_the_same_rows(start, tmp_path, without_prefect):
+def test_killed_and_interrupted_runs_resume_to_the_same_rows(start, tmp_path):
     """Two at once, on one machine. Each is started with an n that it can't reach before its signal."""
     signals = {"killed": signal.SIGKILL, "interrupted": signal.SIGINT}
-    running = {out: start(out, "-n", "100000", "--concurrency", "2") for out in signals}
+    running = {out: start(f"generate recipe.json --out {out} -n 100000 --concurrency 2") for out in signals}
     waiting = dict(running)
 
     def signal_those_with_a_shard():
@@ -71,7 +71,7 @@ def test_killed_and_interrupted_runs_resume_to_the_same_rows(start, tmp_path, wi
     assert json.loads((tmp_path / "interrupted" / "manifest.json").read_text())["status"] == "stopped"
     wait_until(lambda: not temporary_servers())
 
-    resumed = [start(out) for out in signals]
+    resumed = [start(f"generate recipe.json --out {out}") for out in signals]
     turnwright.generate(tmp_path / "recipe.json", out=tmp_path / "unbroken", shard_size=1000)
     for out, process in zip(signals, resumed, strict=True):
         _, said = process.communicate()
@@ -81,25 +81,38 @@ def test_killed_and_interrupted_runs_resume_to_the_same_rows(start, tmp_path, wi
     assert turnwright.verify(tmp_path / "killed")["errors"] == 0
 
 
-def test_the_flow_reports_to_a_configured_api(start):
+def test_the_flows_report_to_a_configured_api(start):
+    commands = (
+        "generate recipe.json --out run -n 12",
+        "eval run --model none --split train -n 1",
+        "synth library --vary --out books",
+    )
     with closing(LocalServer()) as server:
         url = server.wait_for_url()
-        process = start("run", "-n", "12", PREFECT_API_URL=url, PREFECT_API_AUTH_STRING=server.password)
-        _, said = process.communicate()
-        assert process.returncode == 0, said
+        for command in commands:
+            process = start(command, PREFECT_API_URL=url, PREFECT_API_AUTH_STRING=server.password)
+            _, said = process.communicate()
+            assert process.returncode == 0, said
 
         with httpx.Client(base_url=url, trust_env=False) as client:
             assert client.post("/flow_runs/filter").status_code == 401
             client.auth = tuple(server.password.split(":"))
-            [flow_run] = client.post("/flow_runs/filter").json()
-            assert (flow_run["state_type"], flow_run["parameters"]["recipe"]["n"]) == ("COMPLETED", 12)
-            wait_until(lambda: len(client.post("/task_runs/filter").json()) >= 4)
-            assert {"shard-0", "shard-10"} < {task["name"] for task in client.post("/task_runs/filter").json()}
+            runs = client.post("/flow_runs/filter", json={"sort": "START_TIME_ASC"}).json()
+            assert [(run["name"], run["state_type"], run["parameters"]["settings"]["n"]) for run in runs] == [
+                ("generate run: 0 to 12", "COMPLETED", 12),
+                ("eval none on run", "COMPLETED", 1),
+                ("synth variants in books", "COMPLETED", 1),
+            ]
+            tasks = {"shard-0", "shard-10", "play", "write and test the variants"}
+            wait_until(lambda: tasks < {task["name"] for task in client.post("/task_runs/filter").json()})
+            pages = {artifact["key"] for artifact in client.post("/artifacts/filter").json()}
+            assert {"run-funnel", "run-scores", "books-domains"} < pages
 
 
 def test_a_dead_configured_api_is_bad_input(start, tmp_path):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
-        process = start("run", PREFECT_API_URL=f"http://127.0.0.1:{not_listening.getsockname()[1]}/api")
+        url = f"http://127.0.0.1:{not_listening.getsockname()[1]}/api"
+        process = start("generate recipe.json --out run", PREFECT_API_URL=url)
         _, said = process.communicate()
     assert (process.returncode, "doesn't answer" in said, (tmp_path / "run").exists()) == (2, True, False)

@@ -2,11 +2,9 @@ import shutil
 
 import pytest
 
-from tests.training.conftest import make_run  # noqa: F401
-
 
 @pytest.fixture(scope="session")
-def library(make_run):  # noqa: F811
+def library(make_run):
     kinds, splits = ["lookup", "mistake", "parallel"], {"train": 0.6, "validation": 0.2, "test": 0.2}
     return make_run("library", n=12, kinds=kinds, splits=splits, requests={"max": 2})
 

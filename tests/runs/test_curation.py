@@ -75,7 +75,7 @@ def test_conversations_with_different_calls_are_never_embedded(embedded):
 
 
 @pytest.fixture
-def generate(embedded, without_prefect, tmp_path):
+def generate(embedded, tmp_path):
     settings = {"model": "none", "embedding_model": "stand-in", "kinds": "direct", "requests": {"max": 1}, "n": 30}
     settings |= {"duplicates": {"among": "all", "similarity": 0.6}}
     domain = write_domain(tmp_path)

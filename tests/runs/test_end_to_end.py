@@ -14,7 +14,6 @@ from tests.standins.domains import bundled
 from tests.standins.server import StandInServer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-pytestmark = pytest.mark.usefixtures("without_prefect")
 
 
 def test_the_sqlite_example_reads_a_file_and_leaves_it_alone(tmp_path, monkeypatch):

@@ -54,13 +54,12 @@ def producer(monkeypatch):
 
     stand_in = StandInProducer()
     monkeypatch.setattr("turnwright.runs.mixture.Producer", lambda *_: stand_in)
-    monkeypatch.setattr("turnwright.models.casting.open_cast", stand_in_cast)
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", stand_in_cast)
     return stand_in
 
 
 @pytest.fixture
-def generate(producer, request, tmp_path):
-    request.getfixturevalue("without_prefect")  # after `producer`, whose cast it picks up
+def generate(producer, tmp_path):
     defaults = {"out": tmp_path / "run", "n": 10, "model": "none", "embedding_model": "none", "shard_size": 4}
     return lambda domain="library", **settings: turnwright.generate(domain, **defaults | settings)
 

@@ -23,7 +23,7 @@ def editor(body):
     return rewriting(mock_german if "German" in system else lightly_reworded)(prompt)
 
 
-def test_a_run_with_every_language_setting_verifies(tmp_path, without_prefect):
+def test_a_run_with_every_language_setting_verifies(tmp_path):
     run = tmp_path / "run"
     settings = {"one_shot": True, "reasoning": True, "language": "de", "phrase_bank": "write", "review": {"votes": 1}}
     with StandInServer(editor) as server:

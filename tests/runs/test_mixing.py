@@ -15,8 +15,6 @@ from turnwright.generators.producer import Producer
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.rows import Rejected
 
-pytestmark = pytest.mark.usefixtures("without_prefect")
-
 SCRIPTED = {"model": "none", "embedding_model": "none"}
 MIX = """
 model: none

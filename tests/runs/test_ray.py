@@ -21,7 +21,7 @@ from turnwright.runs.workers.relay import installation
 SCRIPTED = {"n": 1, "model": "none", "embedding_model": "none", "kinds": "direct"}
 
 
-def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monkeypatch, caplog, without_prefect):
+def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monkeypatch, caplog):
     (private := tmp_path / "private").mkdir()
     loaded(private, spec("get_outlook", ["city"], RETURNS, city="string"))
     file, reads = private / "tools.json", Counter()
@@ -47,7 +47,7 @@ def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monke
     assert [actor.is_killed for actor in ray.actors] == [True] * 8 and not ray.is_initialized()
 
 
-def test_a_node_with_another_installation_is_named(tmp_path, monkeypatch, without_prefect):
+def test_a_node_with_another_installation_is_named(tmp_path, monkeypatch):
     async def cluster(actor, method):
         return "node-7", installation() | {"Faker": "1.0"}
 
@@ -56,7 +56,7 @@ def test_a_node_with_another_installation_is_named(tmp_path, monkeypatch, withou
         turnwright.generate("library", out=tmp_path, ray="auto", **SCRIPTED)
 
 
-def test_an_unusable_cluster_is_refused_before_anything_is_written(tmp_path, monkeypatch, without_prefect):
+def test_an_unusable_cluster_is_refused_before_anything_is_written(tmp_path, monkeypatch):
     StandInRay(monkeypatch, 1, None)
     (tmp_path / "config.json").write_text("{}")
     with socket.socket() as closed:

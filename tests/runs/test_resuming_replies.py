@@ -29,14 +29,13 @@ def model(monkeypatch):
 
     stand_in = StandInModel(respond)
     stand_in.fails_at, stand_in.edit = None, lightly_reworded
-    monkeypatch.setattr("turnwright.models.casting.open_cast", stand_in_cast)
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", stand_in_cast)
     monkeypatch.setattr("turnwright.runs.mixture.check_cast", lambda *_: None)
     return stand_in
 
 
 @pytest.fixture
-def generate(model, request, tmp_path):
-    request.getfixturevalue("without_prefect")  # after `model`, whose cast it picks up
+def generate(model, tmp_path):
     defaults = {"n": 1, "agent": "guided", "user": "scripted", "embedding_model": "none", "max_scripted_share": 1}
     defaults |= {"kinds": "lookup", "requests": {"min": 2, "max": 2}}
     return lambda out, **settings: turnwright.generate("library", out=tmp_path / out, **defaults | settings)

@@ -13,8 +13,6 @@ from tests.store.standin_rows import rows_of
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
 
-pytestmark = pytest.mark.usefixtures("without_prefect")
-
 SETTINGS = {"n": 6, "model": "none", "embedding_model": "none", "splits": {"train": 1}}
 SHARD = "train-00000000.parquet"
 

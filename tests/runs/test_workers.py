@@ -29,7 +29,7 @@ def killer(turn):
 
 
 @pytest.fixture
-def generate(without_prefect):
+def generate():
     defaults = {"n": 6, "model": "none", "embedding_model": "none", "shard_size": 4, "kinds": "direct,lookup"}
     return lambda out, domain="library", **settings: turnwright.generate(domain, out=out, **defaults | settings)
 

@@ -51,7 +51,7 @@ def test_no_page_is_made_where_nobody_can_see_it():
     show("funnel", "Funnel", blocks())
 
 
-def test_samples_are_the_newest_rows_and_never_real_records(tmp_path, without_prefect):
+def test_samples_are_the_newest_rows_and_never_real_records(tmp_path):
     turnwright.generate("library", n=3, shard_size=2, out=tmp_path, model="none", embedding_model="none")
     folder, posted = RunFolder(tmp_path), {}
     manifest = folder.read_manifest()

@@ -11,7 +11,6 @@ import pytest
 import yaml
 
 import turnwright
-import turnwright.training.evaluation  # before its cast is patched
 from tests.standins.models import StandInModel, draft_in, says
 from tests.store.standin_rows import rows_of
 from turnwright import InputError, TurnwrightError
@@ -38,7 +37,7 @@ RECIPE = {
 
 
 @pytest.fixture
-def night(request, monkeypatch, tmp_path):
+def night(monkeypatch, tmp_path):
     """`run()` is one scheduled run. The stand-in model paraphrases while `is_good`, and otherwise hands drafts back."""
     night = SimpleNamespace(is_good=True, replies_left=None, nonsense=0, published=[], folder=tmp_path / "run")
 
@@ -64,11 +63,9 @@ def night(request, monkeypatch, tmp_path):
         return pipeline.run_pipeline("recipe.yaml", form or {}, redo)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("turnwright.models.casting.open_cast", cast)
-    monkeypatch.setattr(pipeline, "step", lambda name, work: work())
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", cast)
     monkeypatch.setattr(pipeline, "publish", publish)
     monkeypatch.setattr("turnwright.runs.endings.write_report", lambda *_: None)  # a third of the time
-    request.getfixturevalue("without_prefect")  # last, to pick up the cast
     night.run = run
     return night
 
@@ -197,7 +194,6 @@ def test_each_size_gets_a_model_and_scores_and_only_our_old_models_go(night, mon
     monkeypatch.setattr(pipeline, "report", lambda run: None)
     monkeypatch.setattr(pipeline, "train", stand_in_trainer)
     monkeypatch.setattr(pipeline, "_run_of", lambda model: (model / "training.json").read_text())
-    monkeypatch.setattr("turnwright.flows.training.run_steps", lambda _, __, steps, ___: steps["play"]())
     Path("models/run-1").mkdir(parents=True)
     Path("models/run-1/training.json").write_text("another run")
     plan = {

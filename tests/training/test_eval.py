@@ -144,7 +144,7 @@ def test_bad_input_is_named_and_no_other_file_is_written_over(run):
             evaluate(run, model="none", **settings)
 
 
-def test_the_command_runs_as_a_flow_and_compares_with_a_file(run, tmp_path, real_flow):
+def test_the_command_compares_with_a_file(run, tmp_path):
     earlier = str(tmp_path / "earlier.json")
     Evaluator(RunData(run), EvalSettings(model="none", n=2, out=earlier)).run(Event())
     done = CliRunner().invoke(app, ["eval", str(run), "--model", "none", "-k", "2", "--against", earlier, "--json"])

@@ -50,9 +50,7 @@ def changed(before, after):
 def tuned(run, tiny, tmp_path_factory):
     """Trained just enough to end a turn now and then."""
     out = tmp_path_factory.mktemp("tuned")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("turnwright.flows.training.run_steps", lambda _, __, steps, ___: [s() for s in steps.values()])
-        train("sft", run, model=tiny, out=out, lora_rank=0, **SMALL | {"max_steps": 60, "learning_rate": 0.02})
+    train("sft", run, model=tiny, out=out, lora_rank=0, **SMALL | {"max_steps": 60, "learning_rate": 0.02})
     return out
 
 
@@ -226,13 +224,14 @@ def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path)
 
 
 IN_EACH_PROCESS = """
-import json, os, sys, turnwright.flows.training as flows, turnwright.training.job
+import json, os, sys, turnwright.training.job
+from benchmarks.no_prefect import no_prefect
 from turnwright.api.training import train
-flows.run_steps = lambda name, settings, steps, interrupt: [step() for step in steps.values()]
 child = os.fork()  # after the imports, which are most of the cost
 os.environ.update(dict.fromkeys(["RANK", "LOCAL_RANK"], "0" if child else "1"))
 for method, run, settings in json.loads(sys.argv[1]):
-    train(method, run, **settings)
+    with no_prefect():
+        train(method, run, **settings)
 assert not child or os.waitpid(child, 0)[1] == 0
 """
 
@@ -244,7 +243,8 @@ def test_two_processes_take_the_steps_that_one_would(run, tuned, tmp_path):
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "GLOO_SOCKET_IFNAME": "lo"}
     plan = [(name, str(run), own | {"model": str(tuned), "out": str(tmp_path / name)}) for name, own in jobs.items()]
     shared = os.environ | meeting | {"WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}
-    both = subprocess.Popen([sys.executable, "-c", IN_EACH_PROCESS, json.dumps(plan)], env=shared, process_group=0)
+    command = [sys.executable, "-c", IN_EACH_PROCESS, json.dumps(plan)]
+    both = subprocess.Popen(command, cwd=Path(__file__).parents[2], env=shared, process_group=0)
     try:
         assert both.wait(500) == 0
     finally:

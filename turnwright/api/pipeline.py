@@ -14,11 +14,10 @@ from turnwright.api.reporting import report
 from turnwright.api.training import evaluate, train
 from turnwright.api.verifying import verify
 from turnwright.errors import InputError
-from turnwright.flows import pages
+from turnwright.flows import pages, steps
 from turnwright.flows import pipeline as flow
 from turnwright.flows.form import overrides
 from turnwright.flows.serving import name_of
-from turnwright.flows.steps import step
 from turnwright.runs.endings import Unfinished
 from turnwright.runs.growth import Growth
 from turnwright.runs.interrupts import handling_signals, stop_if_asked
@@ -50,7 +49,7 @@ def run_pipeline(file: str, form: Mapping[str, Any], redo: bool) -> dict[str, An
     with growth.claimed():
         flow.end_abandoned(growth.follow(flow.flow_run_id()))
         if redo:
-            step("discard the batch", growth.discard_batch)
+            steps.step("discard the batch", growth.discard_batch)
         if (batch := growth.open_batch()) is None:
             flow.introduce(name, "full")
             manifest = growth.folder.read_manifest().document()
@@ -96,8 +95,8 @@ def _gated(growth: Growth, recipe: Recipe) -> Manifest:
         pages.show_gates(manifest, found)
         return manifest
 
-    replay = step("verify", lambda: verify(growth.folder.path, domain=recipe, on_finding=note))
-    return step("gates", judge)
+    replay = steps.step("verify", lambda: verify(growth.folder.path, domain=recipe, on_finding=note))
+    return steps.step("gates", judge)
 
 
 def _later_stages(run: Path, name: str, recipe: Recipe, manifest: Manifest) -> dict[str, Any]:
@@ -115,7 +114,7 @@ def _later_stages(run: Path, name: str, recipe: Recipe, manifest: Manifest) -> d
             evaluate(run, domain=recipe, out=file, **trained | plan.evaluate.model_dump(exclude_defaults=True))
         scores = read_result(file, Evaluation).model_dump(mode="json") | {"file": str(file)}
     if plan.train or plan.evaluate:
-        step("report", lambda: report(run))
+        steps.step("report", lambda: report(run))
     places = {"dataset": (run, plan.publish.dataset), "model": (model, plan.publish.model)}
     published = [_published(kind, folder, to, recipe) for kind, (folder, to) in places.items() if folder and to]
     return {"model": model and str(model), "evaluation": scores, "published": published}
@@ -157,6 +156,6 @@ def _published(kind: str, folder: Path, repository: str, recipe: Recipe) -> dict
             stop_if_asked()
             return publish(folder, repository, **settings)
 
-    result = step(f"publish the {kind}", upload)
+    result = steps.step(f"publish the {kind}", upload)
     log.info("%s", f"Version {result['tag']} is at {result['url']}" if "url" in result else "The scan passed.")
     return result

@@ -37,11 +37,10 @@ def schedule(
         raise InputError("--port takes a number from 0 to 65535.")
 
     from turnwright.api.pipeline import run_pipeline, scheduled_recipe
-    from turnwright.flows.backend import prefect_backend
+    from turnwright.flows import backend, steps
     from turnwright.flows.local_server import LastingServer
     from turnwright.flows.pipeline import end_abandoned
     from turnwright.flows.serving import check_schedule, name_of, serve
-    from turnwright.flows.steps import run_flow
     from turnwright.runs.growth import Growth
 
     file = Path(recipe).expanduser().absolute()
@@ -54,12 +53,12 @@ def schedule(
 
     def run_once(interrupt: threading.Event) -> dict[str, Any]:
         name, shown = name_of(file, first), {"recipe_file": file.name, "redo": redo}
-        return run_flow("pipeline", name, shown, lambda: run_pipeline(str(file), {}, redo), interrupt)
+        return steps.run_flow("pipeline", name, shown, lambda: run_pipeline(str(file), {}, redo), interrupt)
 
     def keep_serving(interrupt: threading.Event) -> None:
         growth = Growth(first)
         outside_event_loop(lambda _: _check_dataset(first))
-        with handling_signals(), prefect_backend(lambda: LastingServer(growth.folder.path, port)) as connect:
+        with handling_signals(), backend.prefect_backend(lambda: LastingServer(growth.folder.path, port)) as connect:
             check_schedule(first)
             with connect():
                 with suppress(Busy), growth.claimed():

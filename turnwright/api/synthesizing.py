@@ -21,6 +21,8 @@ def synth(source: str | os.PathLike[str] | Sequence[str], /, **settings: Any) ->
     if not all(isinstance(one, str | os.PathLike) for one in sources):
         raise InputError("Give a description, a folder of documents, or with `vary`, a domain's name or path.")
 
+    from turnwright.flows.synthesis import run_synthesis_flow
     from turnwright.runs.synthesis.run import write_domains, write_variants
 
-    return interruptible(partial(write_variants if chosen.vary else write_domains, [*map(os.fspath, sources)], chosen))
+    write = partial(write_variants if chosen.vary else write_domains, [*map(os.fspath, sources)], chosen)
+    return interruptible(lambda interrupt: run_synthesis_flow(chosen, partial(write, interrupt), interrupt))

@@ -3,8 +3,8 @@
 import threading
 from functools import partial
 
+from turnwright.flows import steps
 from turnwright.flows.artifacts import show
-from turnwright.flows.steps import run_flow
 from turnwright.runs.interrupts import Interrupted
 from turnwright.store.rounds import evolution_tables
 from turnwright.training.evolving.rounds import Evolver
@@ -18,8 +18,9 @@ def run_evolution_flow(evolver: Evolver, interrupt: threading.Event) -> None:
         for number in evolver.numbers_left:
             if interrupt.is_set():
                 raise Interrupted
-            run_flow("round", f"round {number}", {"round": number}, partial(evolver.play_round, number), interrupt)
+            play = partial(evolver.play_round, number)
+            steps.run_flow("round", f"round {number}", {"round": number}, play, interrupt)
             show(f"evolution-{name}", f"After round {number}", evolution_tables(evolver.record))
         evolver.finish()
 
-    run_flow("evolve", name, evolver.record.settings, work, interrupt)
+    steps.run_flow("evolve", name, evolver.record.settings, work, interrupt)

@@ -5,16 +5,15 @@ import math
 import threading
 import time
 from contextlib import aclosing
+from functools import partial
 
-from turnwright.flows.backend import Connect, prefect_backend
+from turnwright.flows import backend, steps
 from turnwright.flows.pages import show_run
-from turnwright.flows.steps import PLAIN, Ending, async_step, following
 from turnwright.models.casting import Hosting, open_cast
 from turnwright.runs.interrupts import handling_signals
 from turnwright.runs.run import Run
 from turnwright.runs.setup import Setup
 from turnwright.runs.vllm.keeping import serving
-from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.store.folder import RunFolder
 
@@ -23,44 +22,37 @@ _SECONDS_BETWEEN_PAGES = 30
 
 def run_generation_flow(setup: Setup, interrupt: threading.Event) -> Manifest:
     # Until the flow runs there is nothing to save, and asyncio's own handler would wait for the start to end.
-    with handling_signals(), prefect_backend() as connect, serving(setup.mixture.servers, interrupt) as hosting:
+    with (
+        handling_signals(),
+        backend.prefect_backend() as connect,
+        serving(setup.mixture.servers, interrupt) as hosting,
+    ):
         return asyncio.run(_with_models(setup, hosting, connect, interrupt))
 
 
-async def _with_models(setup: Setup, hosting: Hosting, connect: Connect, interrupt: threading.Event) -> Manifest:
+async def _with_models(
+    setup: Setup, hosting: Hosting, connect: backend.Connect, interrupt: threading.Event
+) -> Manifest:
+    subject = setup.manifest.domain.name if setup.mirror else setup.folder.path.absolute().name
+    name = f"generate {subject}: {setup.manifest.counts.kept:,} to {setup.recipe.n:,}"
     async with open_cast(setup.recipe, hosting) as cast, aclosing(Run(setup, cast, interrupt, hosting)) as run:
         with connect():
-            return await _as_flow(run, setup, interrupt)
-
-
-async def _as_flow(run: Run, setup: Setup, interrupt: threading.Event) -> Manifest:
-    from prefect import flow
-
-    ending = Ending[Manifest]()
-    subject = setup.manifest.domain.name if setup.mirror else setup.folder.path.absolute().name
-    name = f"generate {subject}: {run.manifest.counts.kept:,} to {setup.recipe.n:,}"
-
-    @flow(name="turnwright-generate", flow_run_name=lambda: name, **PLAIN)
-    async def generate(recipe: dict[str, Json]) -> object:
-        with ending.noted(), following(interrupt, subject):
-            ending.result = await _generate(run, setup.folder)
-        return ending.state
-
-    return ending.outcome(await generate(setup.manifest.recipe, return_state=True))
+            work = partial(_generate, run, setup.folder)
+            return await steps.run_async_flow("generate", name, setup.manifest.recipe, work, interrupt, subject)
 
 
 async def _generate(run: Run, folder: RunFolder) -> Manifest:
     async def begin() -> None:
         run.begin()
 
-    await async_step("graph", begin)
+    await steps.async_step("graph", begin)
     shown_at = -math.inf
     while run.has_work:
-        await async_step("shard", run.play_shard, f"shard-{run.next_index}")
+        await steps.async_step("shard", run.play_shard, f"shard-{run.next_index}")
         if run.has_work and time.monotonic() - shown_at > _SECONDS_BETWEEN_PAGES:
             show_run(folder, run.manifest)
             shown_at = time.monotonic()
     try:
-        return await async_step("manifest and report", run.finish)
+        return await steps.async_step("manifest and report", run.finish)
     finally:
         show_run(folder, run.manifest)

@@ -1,12 +1,14 @@
-"""What the Prefect UI shows of a run, a training and an evaluation."""
+"""What the Prefect UI shows of a run, a training, an evaluation and new domains."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from turnwright.errors import InputError
 from turnwright.flows.artifacts import Block, Listing, show
+from turnwright.runs.privacy import public_text
+from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.results import Evaluation, Scores, Training
 from turnwright.schemas.rows import Trajectory
@@ -57,6 +59,11 @@ def show_evaluation(result: Evaluation) -> None:
         tables.append(Table(f"Less {other.model}, paired by task", header, [row("all", other, "+")]))
     found: list[tuple[str, ...]] = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
     show("scores", "Evaluation", [*tables, Table("Findings by check", ("check", "severity", "episodes"), found)])
+
+
+def show_domains(domains: Sequence[dict[str, Json]]) -> None:
+    rows = [(one["name"], one["status"], public_text(" ".join(one["reasons"]))) for one in domains]
+    show("domains", "New domains", [Table("Domains", ("name", "status", "reasons"), rows)])
 
 
 def _funnel(manifest: Manifest) -> Iterator[Block]:

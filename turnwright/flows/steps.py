@@ -2,6 +2,8 @@
 
 The work stays in closures, because Prefect inspects and uploads arguments and results, and ours hold the user's records
 and clients. Nothing is cached, persisted or retried: every command resumes from its own files.
+
+Call these as `steps.run_flow` and so on, since benchmarks/no_prefect.py replaces them here.
 """
 
 import threading
@@ -10,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from turnwright.errors import TurnwrightError
-from turnwright.flows.backend import prefect_backend
+from turnwright.flows import backend
 from turnwright.flows.watching import current, for_others, watching
 from turnwright.runs.interrupts import Busy, Interrupted, handling_signals
 from turnwright.schemas.base import Json
@@ -69,21 +71,37 @@ def run_flow(
 
     `subject`, such as a dataset's name, begins the keys of the flow's pages.
     """
-    with handling_signals(), prefect_backend() as connect, connect():
-        from prefect import flow
+    ending = Ending[Result]()
 
-        ending = Ending[Result]()
+    def body(settings: dict[str, Json]) -> object:
+        with ending.noted(), following(interrupt, subject or name):
+            ending.result = work()
+        return ending.state
 
-        @flow(name=f"turnwright-{name}", flow_run_name=lambda: run_name, **PLAIN)
-        def body(settings: dict[str, Json]) -> object:
-            with ending.noted(), following(interrupt, subject or name):
-                ending.result = work()
-            return ending.state
-
-        return ending.outcome(body(settings, return_state=True))
+    with handling_signals(), backend.prefect_backend() as connect, connect():
+        return ending.outcome(_flow(body, name, run_name)(settings, return_state=True))
 
 
-def step(name: str, work: Callable[[], Result], run_name: str | None = None) -> Result:
+async def run_async_flow(
+    name: str,
+    run_name: str,
+    settings: dict[str, Json],
+    work: Callable[[], Awaitable[Result]],
+    interrupt: threading.Event,
+    subject: str,
+) -> Result:
+    """As `run_flow`, but the caller connects to the backend."""
+    ending = Ending[Result]()
+
+    async def body(settings: dict[str, Json]) -> object:
+        with ending.noted(), following(interrupt, subject):
+            ending.result = await work()
+        return ending.state
+
+    return ending.outcome(await _flow(body, name, run_name)(settings, return_state=True))
+
+
+def step(name: str, work: Callable[[], Result]) -> Result:
     """Call `work` as a task of the flow that is running."""
     ending = Ending[Result]()
 
@@ -92,9 +110,9 @@ def step(name: str, work: Callable[[], Result], run_name: str | None = None) -> 
             ending.result = work()
             if watcher := current.get():
                 watcher.note_done()
-        return ending.state or _done(run_name or name)
+        return ending.state or _done(name)
 
-    return ending.outcome(_task(body, name, run_name)(return_state=True))
+    return ending.outcome(_task(body, name, name)(return_state=True))
 
 
 async def async_step(name: str, work: Callable[[], Awaitable[Result]], run_name: str | None = None) -> Result:
@@ -105,7 +123,7 @@ async def async_step(name: str, work: Callable[[], Awaitable[Result]], run_name:
             ending.result = await work()
         return ending.state or _done(run_name or name)
 
-    return ending.outcome(await _task(body, name, run_name)(return_state=True))
+    return ending.outcome(await _task(body, name, run_name or name)(return_state=True))
 
 
 @contextmanager
@@ -122,8 +140,14 @@ def _done(name: str) -> object:
     return Completed(message=name)
 
 
-def _task(body: Callable[[], object], name: str, run_name: str | None) -> Any:
+def _flow(body: Callable[..., object], name: str, run_name: str) -> Any:
+    from prefect import flow
+
+    return flow(name=f"turnwright-{name}", flow_run_name=lambda: run_name, **PLAIN)(body)
+
+
+def _task(body: Callable[[], object], name: str, run_name: str) -> Any:
     from prefect import task
     from prefect.cache_policies import NO_CACHE
 
-    return task(name=name, task_run_name=lambda: run_name or name, cache_policy=NO_CACHE, **PLAIN)(body)
+    return task(name=name, task_run_name=lambda: run_name, cache_policy=NO_CACHE, **PLAIN)(body)

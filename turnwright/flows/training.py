@@ -3,18 +3,18 @@
 import threading
 from collections.abc import Callable, Mapping
 
-from turnwright.flows.steps import run_flow, step
+from turnwright.flows import steps
 from turnwright.schemas.base import Json
 
 
 def run_steps(
-    name: str, settings: dict[str, Json], steps: Mapping[str, Callable[[], object]], interrupt: threading.Event
+    name: str, settings: dict[str, Json], calls: Mapping[str, Callable[[], object]], interrupt: threading.Event
 ) -> None:
     """The run is named after the `model` and the `run` in `settings`."""
 
     def work() -> None:
-        for label, call in steps.items():
-            step(label, call)
+        for label, call in calls.items():
+            steps.step(label, call)
 
     model = (settings["model"] or "the served model").removeprefix("./")
-    run_flow(name, f"{name} {model} on {settings['run']}", settings, work, interrupt, settings["run"])
+    steps.run_flow(name, f"{name} {model} on {settings['run']}", settings, work, interrupt, settings["run"])
