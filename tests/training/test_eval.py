@@ -1,20 +1,26 @@
+import asyncio
 import json
 import random
 import shutil
+from contextlib import closing
 from threading import Event
 
 import pytest
 from typer.testing import CliRunner
 
+from tests.standins.models import StandInModel
 from tests.standins.server import Raw, StandInServer, calls, completion
 from turnwright.api.training import evaluate
 from turnwright.cli import app
 from turnwright.errors import InputError, TurnwrightError
+from turnwright.models.chat import Cast, Prompt
+from turnwright.runs.interrupts import Interrupted
 from turnwright.schemas.results import TaskResult, Trial
 from turnwright.schemas.settings.training import EvalSettings
 from turnwright.store.results import evaluations
 from turnwright.training.data import RunData
 from turnwright.training.evaluation import Evaluator
+from turnwright.training.recall import Replies
 from turnwright.training.scores import interval, summed_up, task_values
 
 
@@ -81,6 +87,38 @@ def test_a_bad_model_fails_every_task_and_loses_to_the_plan(run, reply, check, o
     assert {found["check"]: found["episodes"] for found in result["findings"]}[check] == 3
     assert (result["against"]["pass^1"], result["against"]["tasks"], len(result["failures"])) == (-1, 3, 3)
     assert all("tools" in body and "<hint>" not in json.dumps(body) for body in server.requests)
+
+
+def test_a_stop_waits_for_no_reply_and_the_same_command_asks_for_none_again(run):
+    interrupt, settings = Event(), {"n": 2, "trials": 1, "concurrency": 1}
+
+    async def hangs_once(body):
+        if len(server.requests) == 3:
+            interrupt.set()
+            await asyncio.sleep(60)
+            waited.append(body)
+        return "One moment."
+
+    with StandInServer(hangs_once) as server:
+        waited, settings["base_url"] = [], server.url
+        with pytest.raises(Interrupted):
+            Evaluator(RunData(run), EvalSettings(**settings)).run(interrupt)
+        resumed, asked = evaluate(run, **settings), len(server.requests)
+        unbroken = evaluate(run, **settings)
+    assert not waited
+    assert (resumed["by_task"], asked - 1) == (unbroken["by_task"], len(server.requests) - asked)
+
+
+def test_a_folder_that_was_trained_again_gets_none_of_its_old_replies(tmp_path):
+    def answer(said):
+        model = StandInModel(lambda prompt: said)
+        model.name = str(tmp_path)
+        with closing(Replies("", EvalSettings(), Cast(agent=model))) as replies, replies.cast_for((0, 0)) as cast:
+            return asyncio.run(cast.agent.chat(Prompt([]))).message.content
+
+    assert (answer("old"), answer("new")) == ("old", "old")
+    (tmp_path / "model.safetensors").touch()
+    assert answer("new") == "new"
 
 
 def test_a_server_that_refuses_spoils_episodes_and_gives_no_score(run):

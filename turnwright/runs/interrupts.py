@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -15,6 +15,7 @@ from turnwright.errors import TurnwrightError
 
 Result = TypeVar("Result")
 
+_POLL_SECONDS = 0.2
 _outer: ContextVar[threading.Event | None] = ContextVar("interrupt", default=None)
 
 
@@ -44,6 +45,17 @@ def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
         except KeyboardInterrupt:
             interrupt.set()
             raise
+
+
+async def until_interrupted(work: Awaitable[Result], interrupt: threading.Event) -> Result:
+    """Cancel `work` once the flag is set, without waiting for the replies that are on their way."""
+    task = asyncio.ensure_future(work)
+    while not (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
+        if interrupt.is_set():
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            raise Interrupted
+    return task.result()
 
 
 def stop_if_asked() -> None:

@@ -17,12 +17,15 @@ async def play_try(
     mixture: Mixture, cast: Cast, which: Try, earlier: Sequence[Partial], record: Callable[[Partial], None]
 ) -> Outcome:
     turns = [entry for entry in earlier if isinstance(entry, Progress)]
-    replies = {entry.prompt: entry for entry in earlier if isinstance(entry, Exchange)}
-    models = {side: _Recalling(model, which, replies, record) for side, model in vars(cast).items() if model}
     # A scripted turn is quicker to play again than to journal.
-    return await mixture.play(
-        *which, Cast(**models), turns, record if cast.agent or cast.user or cast.student else None
-    )
+    journal = record if cast.agent or cast.user or cast.student else None
+    return await mixture.play(*which, recalling(cast, which, earlier, record), turns, journal)
+
+
+def recalling(cast: Cast, which: Try, earlier: Sequence[Partial], record: Callable[[Partial], None]) -> Cast:
+    """The same models, which answer from `earlier` where they can, and `record` each new reply."""
+    replies = {entry.prompt: entry for entry in earlier if isinstance(entry, Exchange)}
+    return Cast(**{side: _Recalling(model, which, replies, record) for side, model in vars(cast).items() if model})
 
 
 class _Recalling:

@@ -72,6 +72,11 @@ class Journal:
         with replacing(self._path) as file:
             file.writelines(lines)
 
+    def forget(self, which: Try) -> None:
+        """Drop a try's turns and replies from memory. The file has them until it is next compacted."""
+        self.progress.pop(which, None)
+        self._lines.pop(which, None)
+
     def close(self) -> None:
         if self._file:
             self._file.close()
@@ -80,8 +85,7 @@ class Journal:
     def _remember(self, entry: Entry, line: bytes) -> None:
         if isinstance(entry, Outcome):
             self.outcomes[entry.index, entry.retry] = entry
-            self.progress.pop((entry.index, entry.retry), None)
-            self._lines.pop((entry.index, entry.retry), None)
+            self.forget((entry.index, entry.retry))
         else:
             self.progress[entry.index, entry.retry].append(entry)
             self._lines[entry.index, entry.retry].append(line)

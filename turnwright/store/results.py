@@ -47,7 +47,7 @@ def file_name(label: str, *identity: object) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label).strip('-')[-60:]}-{digest(*identity)[:8]}.json"
 
 
-def public_name(model: str) -> str:
+def model_label(model: str) -> str:
     """A run may be published, so a model on disk goes by its folder's name."""
     path = Path(model).expanduser()
     return path.resolve().name if path.is_absolute() or path.is_dir() else model

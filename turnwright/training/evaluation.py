@@ -5,16 +5,19 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.generators.outlines import outlines
 from turnwright.models.casting import check_cast, open_cast
-from turnwright.models.chat import ChatModel, Prompt, Reply
+from turnwright.models.chat import Cast, ChatModel, Prompt, Reply
 from turnwright.models.coaching import coached
-from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.interrupts import Interrupted, until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.recipes import Source
 from turnwright.schemas.base import seed_of
@@ -22,13 +25,13 @@ from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.results import EVALS_FOLDER, CommonFinding, Evaluation, Failure, TaskResult, Trial
 from turnwright.schemas.settings.models import NO_MODEL
 from turnwright.schemas.settings.training import EvalSettings
-from turnwright.schemas.tasks import Task
 from turnwright.schemas.verdicts import Finding
 from turnwright.simulators.episode import Episode
-from turnwright.store.results import file_name, public_name, read_result, write_result
+from turnwright.store.results import file_name, model_label, read_result, write_result
 from turnwright.training import scores
 from turnwright.training.data import RunData
 from turnwright.training.playing import Policy, casting, each, planned_reply, play, user_of
+from turnwright.training.recall import Replies
 from turnwright.verifiers import rewards
 from turnwright.verifiers.gold import gold_calls, own_calls
 from turnwright.verifiers.situation import Situation
@@ -56,6 +59,7 @@ class Evaluator:
             raise InputError(f"The {settings.split} split has no kept task {unknown[0]!r}.")
         self._tasks = [known[name] for name in dict.fromkeys(settings.tasks or known)][: settings.n]
         self._earlier: Evaluation | None = None
+        self._replies: list[Replies] = []
         self.file = Path(settings.out).expanduser() if settings.out else None
         if self.file and self.file.exists():
             read_result(self.file, Evaluation)  # nothing else is written over
@@ -69,15 +73,22 @@ class Evaluator:
 
     def run(self, interrupt: threading.Event) -> Evaluation:
         settings, other = self._settings, self._earlier
-        if settings.against and not other:
-            other = asyncio.run(self._evaluate(settings.against, interrupt))
+        try:
+            if settings.against and not other:
+                other = asyncio.run(self._evaluate(settings.against, interrupt))
+            result = asyncio.run(self._evaluate(settings.model, interrupt))
+        except Interrupted as error:
+            error.add_note("The same command goes on from here.")
+            raise
+        if other and not self._earlier:
             self._save(other, None)
-        result = asyncio.run(self._evaluate(settings.model, interrupt))
         if other:
             if (other.user, other.temperature) != (result.user, result.temperature):
                 log.warning("The two models met different users, or were sampled at different temperatures.")
             result = result.model_copy(update={"against": scores.compared(result, other)})
         self.file = self._save(result, self.file)
+        for replies in self._replies:
+            replies.discard()
         return result
 
     def _save(self, result: Evaluation, file: Path | None) -> Path | None:
@@ -97,22 +108,13 @@ class Evaluator:
         return casting(settings.model_copy(update={"model": model, "user_model": user}), with_agent=model != NO_MODEL)
 
     async def _evaluate(self, model: str | None, interrupt: threading.Event) -> Evaluation:
-        settings, k, progress = self._settings, self._settings.trials, ProgressLog(log)
-        total, done = len(self._tasks) * k, 0
+        settings, k = self._settings, self._settings.trials
         async with open_cast(self._recipe(model)) as cast:
-            name, user = public_name(cast.agent.name) if cast.agent else "scripted", user_of(settings, cast.user)
-            log.info("Playing %d episodes of %d tasks with %s", total, len(self._tasks), name)
-
-            async def played(job: tuple[Task, int]) -> _Played:
-                nonlocal done
-                episode = await self._arena.opened(job[0], user)
-                await play(episode, _policy(coached(cast.agent, settings.coaching), settings, job[1], interrupt))
-                done += 1
-                progress.update(done, total, f"Played {done:,} of {total:,}")
-                return _judged(episode.now)
-
-            jobs = [(task, trial) for task in self._tasks for trial in range(k)]
-            episodes = await each(jobs, played, settings.concurrency)
+            name = _label(cast.agent)
+            log.info("Playing %d episodes of %d tasks with %s", len(self._tasks) * k, len(self._tasks), name)
+            with closing(Replies(self._data.manifest.run_id, settings, cast)) as replies:
+                self._replies.append(replies)
+                episodes = await until_interrupted(self._play(cast, replies, interrupt), interrupt)
         by_task = [
             TaskResult(
                 id=task.id,
@@ -125,31 +127,51 @@ class Evaluator:
         ]
         overall = scores.summed_up([scores.task_values(task, k) for task in by_task])
         if not overall.tasks:
+            replies.discard()  # or they would spoil the next command's too
             first = next(finding for finding in episodes[0].findings if finding.severity == "error")
             raise TurnwrightError(f"Every episode was spoiled, the first by the {first.blame}: {first.message}")
+        failures = {one.failure.task_id: one.failure for one in episodes if one.failure}
         return Evaluation(
             **overall.model_dump(),
             model=name,
-            user=public_name(cast.user.name) if cast.user else "scripted",
+            user=_label(cast.user),
             split=settings.split,
             k=k,
             temperature=settings.temperature,
             finished=datetime.now(UTC),
-            episodes=total,
+            episodes=len(episodes),
             spoiled=Counter(one.trial.spoiled_by for one in episodes if one.trial.spoiled_by),
             unread=sum(one.unread for one in episodes),
             kinds=scores.by_kind(by_task, k),
             findings=_commonest(episodes),
-            failures=tuple({one.failure.task_id: one.failure for one in episodes if one.failure}.values())[
-                :FAILURES_KEPT
-            ],
+            failures=tuple(failures.values())[:FAILURES_KEPT],
             by_task=tuple(by_task),
         )
+
+    async def _play(self, cast: Cast, replies: Replies, interrupt: threading.Event) -> list[_Played]:
+        settings, progress, done = self._settings, ProgressLog(log), 0
+        user, jobs = user_of(settings, cast.user), [*product(range(len(self._tasks)), range(settings.trials))]
+
+        async def played(job: tuple[int, int]) -> _Played:
+            nonlocal done
+            position, trial = job
+            with replies.cast_for(job) as own:
+                episode = await self._arena.opened(self._tasks[position], replace(user, model=own.user))
+                await play(episode, _policy(coached(own.agent, settings.coaching), settings, trial, interrupt))
+            done += 1
+            progress.update(done, len(jobs), f"Played {done:,} of {len(jobs):,}")
+            return _judged(episode.now)
+
+        return await each(jobs, played, settings.concurrency)
+
+
+def _label(model: ChatModel | None) -> str:
+    return model_label(model.name) if model else "scripted"
 
 
 def _policy(model: ChatModel | None, settings: EvalSettings, trial: int, interrupt: threading.Event) -> Policy:
     async def reply(episode: Episode) -> Reply:
-        if interrupt.is_set():
+        if interrupt.is_set():  # the plan never awaits anything, so it can't be cancelled
             raise Interrupted
         now = episode.now
         if model is None:

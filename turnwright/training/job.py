@@ -27,7 +27,7 @@ from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.settings.training import GrpoSettings, Method, TrainSettings
 from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
-from turnwright.store.results import file_name, public_name, read_result, write_result
+from turnwright.store.results import file_name, model_label, read_result, write_result
 from turnwright.store.templating import render
 from turnwright.training.data import RunData
 from turnwright.training.examples import Examples
@@ -79,7 +79,7 @@ class Job:
             raise InputError(f"There is nothing to train on. {cause}")
         self.record = Training(
             method=self._method,
-            model=public_name(self._settings.model),
+            model=model_label(self._settings.model),
             name=self._out.name,
             run_id=self._data.manifest.run_id,
             real_data=self._data.manifest.holds_real_data(),

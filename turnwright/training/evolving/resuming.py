@@ -10,13 +10,13 @@ from turnwright.schemas.evolution import Evolution
 from turnwright.schemas.manifest import DomainStamp
 from turnwright.schemas.recipe import Recipe
 from turnwright.store.evolution import EvolutionFolder
-from turnwright.store.results import public_name
+from turnwright.store.results import model_label
 from turnwright.training.evolving.settings import FIXED, public_settings
 
 
 def opened(folder: EvolutionFolder, recipe: Recipe, domain: DomainStamp) -> Evolution:
     """Call it with the folder locked."""
-    name, settings = public_name(recipe.student or ""), public_settings(recipe)
+    name, settings = model_label(recipe.student or ""), public_settings(recipe)
     fresh = Evolution(id=uuid.uuid4().hex, domain=domain, student=name, settings=settings)
     if not (saved := folder.read()):
         return fresh
