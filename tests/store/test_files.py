@@ -37,6 +37,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}
 
 
+def test_two_writers_can_share_a_folder(tmp_path):
+    with replacing(tmp_path / "a") as first, replacing(tmp_path / "b") as second:
+        first.write(b"first")
+        second.write(b"second")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "first", "b": "second"}
+
+
 def test_the_journal_survives_a_cut_at_any_point(tmp_path):
     path = tmp_path / "journal"
     journal = Journal(path, 0)

@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, then rename over it. One writer at a time: the run's lock sees to that."""
+    """Write beside `path`, then rename over it. A path has one writer at a time."""
     # The leading dot hides a draft that a kill leaves behind from loaders, and the next write reuses it.
-    draft = path.with_name(".draft")
+    draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
             yield file
