@@ -69,6 +69,13 @@ def test_a_mix_is_previewed_resumed_and_verified(mix, tmp_path, monkeypatch):
         turnwright.verify(run)
 
 
+def test_a_list_of_one_domain_verifies_on_another_machine(tmp_path, monkeypatch):
+    (recipe := tmp_path / "one.yaml").write_text("domains: [library]")
+    turnwright.generate(recipe, n=1, out=tmp_path / "run", **SCRIPTED)
+    monkeypatch.setenv("TURNWRIGHT_HOME", str(tmp_path / "another machine"))
+    assert [turnwright.verify(tmp_path / "run", domain=named)["passed"] for named in (None, recipe)] == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [("weight: 2", "weight: 3", "domains was"), ("2031-02-03", "2031-02-04", "policy of lights")],

@@ -3,7 +3,7 @@
 import pytest
 
 from turnwright import InputError
-from turnwright.runs.origins import remember_origin, trusted_recipe
+from turnwright.runs.origins import remember_origins, trusted_recipe
 from turnwright.schemas.manifest import DomainStamp, Manifest
 from turnwright.schemas.recipe import Recipe
 
@@ -16,7 +16,7 @@ def manifest(run_id, **recipe):
 
 
 def test_a_manifest_sets_only_the_harmless_keys():
-    everything = dict.fromkeys(Recipe.model_fields.keys() - {"real_rows", "hints"}, "theirs") | CLAIMED
+    everything = dict.fromkeys(Recipe.model_fields.keys() - {"real_rows", "hints", "domains"}, "theirs") | CLAIMED
     assert trusted_recipe(manifest("a", **everything), None) == Recipe(domain="shop", include=("pet",))
     assert trusted_recipe(manifest("a", **everything), "travel") == Recipe(domain="travel", include=("pet",))
 
@@ -29,6 +29,6 @@ def test_a_manifest_names_only_bundled_domains(domain):
 
 def test_this_machines_record_holds_the_whole_recipe_and_the_caller_overrides_it():
     own = Recipe(domain="/work/api.yaml", include=("store",), seed=7, model="none")
-    remember_origin("c" * 32, own)
+    remember_origins("c" * 32, own)
     assert trusted_recipe(manifest("c", **CLAIMED), None) == own
     assert trusted_recipe(manifest("c", **CLAIMED), "travel") == own.model_copy(update={"domain": "travel"})

@@ -65,13 +65,13 @@ def _replay(
     findings: "Findings",
     interrupt: threading.Event,
 ) -> None:
-    from turnwright.runs.mixed_origins import trusted_domains
-    from turnwright.runs.reviewing import note_unmatched, note_untrusted, reviewing, run_settings, with_checks
+    from turnwright.runs.origins import trusted_domains, trusted_recipe
+    from turnwright.runs.reviewing import note_unmatched, note_untrusted, reviewing, with_checks
     from turnwright.runs.verification import Verification
     from turnwright.store.folder import RunFolder
 
     domains = trusted_domains(manifest, domain, path)
-    recipe = with_checks(run_settings(manifest, domain), checks, findings)
+    recipe = with_checks(trusted_recipe(manifest, domain), checks, findings)
     note_untrusted(manifest, recipe, findings)
     note_unmatched(recipe, domains)
     with reviewing(recipe, findings) as reviewer:

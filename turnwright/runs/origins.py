@@ -2,6 +2,7 @@
 
 A dataset is data: its manifest may name any code, command, image or host. So `verify` takes those only from its
 caller, or from this machine's own record of the run. A manifest can only choose a bundled domain and `HARMLESS` keys.
+Each domain of a mix is remembered, and trusted, as if it had been run alone.
 """
 
 import json
@@ -15,7 +16,7 @@ from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.recording import attach_recording
 from turnwright.errors import InputError
 from turnwright.home import home
-from turnwright.runs.recipes import Source, domain_of, read_recipe
+from turnwright.runs.recipes import Source, domain_of, read_recipe, renamed
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.recipe import Recipe
@@ -25,11 +26,57 @@ from turnwright.schemas.settings.sources import NO_HOST
 HARMLESS = ("include", "real_rows", "hints")
 
 
-def remember_origin(run_id: str, recipe: Recipe) -> None:
-    (home("origins") / run_id).write_text(json.dumps(recipe.model_dump(mode="json", exclude_defaults=True)))
+def remember_origins(run_id: str, recipe: Recipe) -> None:
+    each = recipe.per_domain()
+    for own_id, alone in zip(_ids(run_id, len(each)), each, strict=True):
+        (home("origins") / own_id).write_text(json.dumps(alone.model_dump(mode="json", exclude_defaults=True)))
+
+
+def trusted_domains(manifest: Manifest, named: Source | None, run: Path) -> list[Domain]:
+    """In the order of the run's recipe. Their tools answer from the recordings in the folder `run`."""
+    domains = []
+    for alone, own in _each_alone(manifest, named):
+        recipe = _trusted(alone, own)
+        try:
+            domain = domain_of(recipe if own is None else own, recipe)
+        except InputError as error:
+            if own is not None:
+                raise
+            raise InputError(f"{error} If the run's domain has moved, name it with --domain.") from error
+        attach_recording(domain, run, appends=False, name=alone.domain.name)
+        domains.append(renamed(domain, alone.domain.name) if manifest.domains else domain)
+    return domains
 
 
 def trusted_recipe(manifest: Manifest, named: Source | None) -> Recipe:
+    """For a mix it is the first domain's, which has the keys that hold for the whole run."""
+    return _trusted(*_each_alone(manifest, named)[0])
+
+
+def _each_alone(manifest: Manifest, named: Source | None) -> list[tuple[Manifest, Source | None]]:
+    """For a mix, `named` is a recipe with as many domains."""
+    entries = manifest.recipe.get("domains") or [{}]
+    stamps = manifest.domains or [manifest.domain]
+    if not isinstance(entries, list) or len(entries) != len(stamps) or not all(isinstance(e, dict) for e in entries):
+        raise InputError("The manifest's recipe has a bad 'domains'.")
+    given: list[Source | None] = [named] * len(stamps)
+    if named is not None:
+        recipe = read_recipe(named, {})
+        if len(recipe.per_domain()) != len(stamps):
+            wanted = f"a recipe that lists all {len(stamps)}, in that order" if manifest.domains else "one domain"
+            raise InputError(f"This run was made from {manifest.domain.name}, so --domain must be {wanted}.")
+        given = [*recipe.per_domain()] if recipe.domains else given
+    return [
+        (manifest.model_copy(update={"run_id": run_id, "recipe": manifest.recipe | entry, "domain": stamp}), own)
+        for run_id, entry, stamp, own in zip(_ids(manifest.run_id, len(stamps)), entries, stamps, given, strict=True)
+    ]
+
+
+def _ids(run_id: str, domains: int) -> list[str]:
+    return [f"{run_id}-{number + 1}" for number in range(domains)] if domains > 1 else [run_id]
+
+
+def _trusted(manifest: Manifest, named: Source | None) -> Recipe:
     """The manifest's harmless keys, under this machine's record of the run, under the keys that the caller sets."""
     claimed = manifest.recipe.get("domain")
     fields = {key: manifest.recipe[key] for key in HARMLESS if key in manifest.recipe}
@@ -49,20 +96,6 @@ def trusted_recipe(manifest: Manifest, named: Source | None) -> Recipe:
         return Recipe.model_validate(fields)  # not through `read_recipe`, which opens the files that a recipe names
     except ValidationError as error:
         raise InputError(f"The manifest's recipe has a bad {error.errors()[0]['loc'][0]!r}.") from None
-
-
-def trusted_domain(manifest: Manifest, named: Source | None, run: Path | None = None) -> Domain:
-    """With `run`, its tools answer from the recording in that folder."""
-    recipe = trusted_recipe(manifest, named)
-    try:
-        domain = domain_of(recipe if named is None else named, recipe)
-    except InputError as error:
-        if named is not None:
-            raise
-        raise InputError(f"{error} If the run's domain has moved, name it with --domain.") from error
-    if run:
-        attach_recording(domain, run, appends=False, name=manifest.domain.name)
-    return domain
 
 
 def _remembered(run_id: str) -> dict[str, Json]:

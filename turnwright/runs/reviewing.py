@@ -13,8 +13,7 @@ from turnwright.domains.files import read_document
 from turnwright.errors import InputError
 from turnwright.models.casting import open_cast
 from turnwright.runs.findings import Findings
-from turnwright.runs.origins import trusted_recipe
-from turnwright.runs.recipes import Source, read_recipe
+from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.messages import Message
@@ -38,14 +37,6 @@ class Checked(NamedTuple):
     id: str
     messages: Sequence[Message]
     findings: Sequence[Finding]  # of the built-in checks
-
-
-def run_settings(manifest: Manifest, named: Source | None) -> Recipe:
-    """Never the manifest's own word. Each domain of a mix was remembered with the run's checks."""
-    if manifest.domains:
-        first = {"run_id": f"{manifest.run_id}-1", "recipe": manifest.recipe | manifest.recipe["domains"][0]}
-        manifest, named = manifest.model_copy(update=first), named and read_recipe(named, {}).per_domain()[0]
-    return trusted_recipe(manifest, named)
 
 
 def with_checks(recipe: Recipe, checks: Checks, findings: Findings) -> Recipe:

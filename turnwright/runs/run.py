@@ -13,7 +13,7 @@ from turnwright.models.chat import Cast
 from turnwright.runs.coverage import with_coverage
 from turnwright.runs.curation.curator import Curator
 from turnwright.runs.endings import conclude, writing
-from turnwright.runs.mixed_origins import remember_origins
+from turnwright.runs.origins import remember_origins
 from turnwright.runs.privacy import public_name, public_text
 from turnwright.runs.recall import play_try
 from turnwright.runs.scheduler import Scheduler, Start

@@ -9,10 +9,10 @@ from typing import TypeVar
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.runs.findings import Findings
-from turnwright.runs.mixed_origins import trusted_domains
+from turnwright.runs.origins import trusted_domains, trusted_recipe
 from turnwright.runs.recipes import Source
 from turnwright.runs.resuming import changed_parts
-from turnwright.runs.reviewing import note_untrusted, run_settings, with_checks
+from turnwright.runs.reviewing import note_untrusted, with_checks
 from turnwright.schemas.base import Record, Split
 from turnwright.schemas.manifest import Folder
 from turnwright.schemas.rows import Trajectory
@@ -22,7 +22,7 @@ from turnwright.simulators.episode import Episode
 from turnwright.simulators.user import User
 from turnwright.store.cleaned import is_cleaned_copy
 from turnwright.store.folder import RunFolder
-from turnwright.store.parquet import READ_ERRORS, read_rows
+from turnwright.store.parquet import read_rows
 from turnwright.verifiers.own.review import Review
 
 log = logging.getLogger(__name__)
@@ -48,26 +48,22 @@ class Arena:
 
 class RunData:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.manifest = RunFolder(path).read_manifest()
+        self.path, self._folder = path, RunFolder(path)
+        self.manifest = self._folder.read_manifest()
 
     def rows(self, folder: Folder, split: Split, record: type[Row]) -> Iterator[Row]:
         for name in sorted(self.manifest.files):
             if name.startswith(f"{folder}/{split}-"):
-                try:
+                with self._folder.reading(name):
                     yield from map(record.model_validate, read_rows(self.path / name))
-                except READ_ERRORS as error:
-                    raise self._damaged(name) from error
 
     def arena(self, split: Split, named: Source | None) -> Arena:
         """The tasks of kept conversations, which are known to be solvable. Code is trusted as `verify` trusts it."""
         if is_cleaned_copy(self.manifest):
             raise InputError(f"{self.path} is a cleaned copy of other data. It has no tasks, so only SFT can use it.")
         kept = {row.task_id for row in self.rows("trajectories", split, Trajectory)}
-        try:
+        with self._folder.reading("tasks"):
             tasks = [row.task() for row in self.rows("tasks", split, TaskRow) if row.id in kept]
-        except ValueError as error:
-            raise self._damaged("tasks") from error
         if not tasks:
             raise InputError(
                 f"{self.path} has no task in its {split} split. Generate more, or give that split a larger share "
@@ -89,11 +85,8 @@ class RunData:
 
     def _review(self, named: Source | None) -> Review:
         skipped = Findings(None)
-        recipe = with_checks(run_settings(self.manifest, named), (), skipped)
+        recipe = with_checks(trusted_recipe(self.manifest, named), (), skipped)
         note_untrusted(self.manifest, recipe, skipped)
         if skipped.not_run:
             log.warning("These settings of the run are not applied: %s.", ", ".join(skipped.not_run))
         return Review.of(recipe)
-
-    def _damaged(self, name: str) -> InputError:
-        return InputError(f"{self.path / name} is damaged. `turnwright verify {self.path}` says how.")
