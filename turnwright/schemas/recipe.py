@@ -1,4 +1,4 @@
-"""A run's settings. Every CLI flag is a field here."""
+"""A run's settings. Each setting that `generate` takes as a flag is a field here."""
 
 from turnwright.schemas.settings.checking import CheckSettings
 from turnwright.schemas.settings.curation import CurationSettings

@@ -1,11 +1,12 @@
 """Checks beyond the built-in ones: the user's functions, rules as data, and a model's checklist."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from turnwright.schemas.base import Record
+from turnwright.schemas.settings.fields import OR_ONE, VariableName
 from turnwright.schemas.settings.models import ModelName
 from turnwright.schemas.verdicts import Severity
 
@@ -18,13 +19,8 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-def _one_or_many(value: Any) -> Any:
-    return (value,) if isinstance(value, str) else value
-
-
-_OR_ONE = BeforeValidator(_one_or_many, json_schema_input_type=list[str] | str)
-Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], _OR_ONE]
-Patterns = Annotated[tuple[Annotated[str, AfterValidator(_compiles)], ...], _OR_ONE]
+Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], OR_ONE]
+Patterns = Annotated[tuple[Annotated[str, AfterValidator(_compiles)], ...], OR_ONE]
 
 
 class CallBudget(Record):
@@ -59,7 +55,7 @@ class Judge(Record):
     severity: Severity = Field(default="warning", description="Of a no.")
     model: ModelName | None = Field(default=None, description="Default: the agent's.")
     base_url: Texts = Field(default=(), description="Default: base_url.")
-    api_key_env: str | None = Field(default=None, pattern=r"^([A-Z_][A-Z0-9_]*|[a-z_]+)$")
+    api_key_env: VariableName | None = None
 
 
 class CheckSettings(Record):

@@ -1,13 +1,13 @@
 """A student beside the agent's model, and the rounds in which `evolve` trains it."""
 
-from typing import Any, Self
+from typing import Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from turnwright.schemas.base import Json, Record
+from turnwright.schemas.settings.fields import Urls
 from turnwright.schemas.settings.training import Method
 
-AIMED_SHARE, POOL_SIZE, MASTERED = 0.8, 24, 0.9
 MAX_COACHING = 2000  # characters
 
 
@@ -17,9 +17,9 @@ class Rounds(Record):
     validation: int = Field(default=100, ge=1, description="Tasks that decide each promotion.")
     test: int = Field(default=100, ge=0, description="Tasks that compare the last model with the first, at the end.")
     trials: int = Field(default=4, ge=1, le=1000, description="Episodes of each of those tasks.")
-    aimed_share: float = Field(default=AIMED_SHARE, ge=0, le=1, description="The most of a round's data that is aimed.")
-    pool: int = Field(default=POOL_SIZE, ge=1, le=200, description="The most weaknesses that are aimed at.")
-    mastered: float = Field(default=MASTERED, gt=0, le=1, description="The share served from which one is retired.")
+    aimed_share: float = Field(default=0.8, ge=0, le=1, description="The most of a round's data that is aimed.")
+    pool: int = Field(default=24, ge=1, le=200, description="The most weaknesses that are aimed at.")
+    mastered: float = Field(default=0.9, gt=0, le=1, description="The share served from which one is retired.")
     warm_up: int = Field(default=2, ge=0, le=1000, description="Rounds with helpful errors and shorter aimed tasks.")
     min_gain: float = Field(default=0, ge=0, lt=1, description="The rise in pass^1 that a promotion must exceed.")
     student_plays: bool = Field(default=False, description="The student writes each turn first, and is repaired.")
@@ -32,16 +32,11 @@ class EvolveSettings(Record):
     student: str | None = Field(
         default=None, min_length=1, description="A model that plays the `free` rung, while the agent's model repairs."
     )
-    student_base_url: tuple[str, ...] = Field(default=(), description="Its servers. Without one, it runs in process.")
+    student_base_url: Urls = Field(default=(), description="Its servers. Without one, it runs in process.")
     coaching: str = Field(
         default="", max_length=MAX_COACHING, description="Instructions that the agent's model sees, and the data lacks."
     )
     evolve: Rounds = Rounds()
-
-    @field_validator("student_base_url", mode="before", json_schema_input_type=list[str] | str)
-    @classmethod
-    def _one_or_many_servers(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _a_student_is_a_model(self) -> Self:

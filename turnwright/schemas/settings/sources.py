@@ -1,18 +1,20 @@
 """How a domain is read from its source."""
 
-import re
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator
 
 from turnwright.schemas.base import Record
+from turnwright.schemas.settings.fields import VariableName
 
 NO_HOST = "none"  # as a live API's address: only a run's recording answers
 
 
 class LiveApi(Record):
     url: str | None = Field(default=None, description="The base URL to call. Without it, nothing is called.")
-    key_env: str | None = Field(default=None, description="The environment variable that holds the credential.")
+    key_env: VariableName | None = Field(
+        default=None, description="The environment variable that holds the credential."
+    )
     writes: tuple[str, ...] = Field(default=(), description="The tools that may write, by name or tag. Default: none.")
     max_bytes: int = Field(default=2**20, ge=1, le=2**26, description="The cap on one reply.")
 
@@ -28,17 +30,6 @@ class LiveApi(Record):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("give a whole address, such as https://staging.example.com/v1")
         return value.rstrip("/")
-
-    @field_validator("key_env")
-    @classmethod
-    def _a_name_not_a_key(cls, value: str | None) -> str | None:
-        return variable_name(value)
-
-
-def variable_name(value: str | None) -> str | None:
-    if value is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", value):
-        raise ValueError("give the name of an environment variable, and not the key")
-    return value
 
 
 class SourceSettings(Record):

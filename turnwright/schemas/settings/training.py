@@ -1,4 +1,4 @@
-"""The settings of `eval` and of each trainer. They are not recipe keys: one run serves many trainings."""
+"""The settings of `eval` and of each trainer. One run serves many trainings, so they are not part of it."""
 
 from typing import Literal, Self
 
