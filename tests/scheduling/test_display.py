@@ -16,8 +16,8 @@ from turnwright import InputError, Recipe
 from turnwright.api.pipeline import scheduled_recipe
 from turnwright.flows import pages, watching
 from turnwright.flows.artifacts import Listing, markdown, show
+from turnwright.flows.deploying import ENTRYPOINT
 from turnwright.flows.form import form_schema, overrides
-from turnwright.flows.serving import ENTRYPOINT
 from turnwright.store.folder import RunFolder
 from turnwright.store.parquet import read_rows
 from turnwright.store.summary import Table

@@ -206,6 +206,14 @@ def test_each_size_gets_a_model_and_scores_and_only_our_old_models_go(night, mon
     assert result["evaluation"]["tasks"] == manifest_of(night)["counts"]["splits"]["train"]
 
 
+def test_a_training_setting_overrides_its_config_even_at_its_default(night, monkeypatch):
+    given = {}
+    monkeypatch.setattr(pipeline, "report", lambda run: None)
+    monkeypatch.setattr(pipeline, "train", lambda method, run, **settings: given.update(settings) or {"run_id": ""})
+    night.run(schedule={"train": {"model": "base", "out": "models", "config": "three-epochs.yaml", "epochs": 1}})
+    assert (given.get("epochs"), "batch_size" in given) == (1, False)
+
+
 @pytest.mark.parametrize(
     ("changes", "flags", "message"),
     [

@@ -16,8 +16,8 @@ from turnwright.api.verifying import verify
 from turnwright.errors import InputError
 from turnwright.flows import pages, steps
 from turnwright.flows import pipeline as flow
+from turnwright.flows.deploying import name_of
 from turnwright.flows.form import overrides
-from turnwright.flows.serving import name_of
 from turnwright.runs.endings import Unfinished
 from turnwright.runs.growth import Growth
 from turnwright.runs.interrupts import handling_signals, stop_if_asked
@@ -123,10 +123,8 @@ def _later_stages(run: Path, name: str, recipe: Recipe, manifest: Manifest) -> d
 def _trained(run: Path, recipe: Recipe, plan: Train, name: str, size: int) -> Path:
     """From the same starting model each time, on the whole train split."""
     models = Path(plan.out).expanduser().absolute()
-    model, settings = (
-        models / f"{name}-{size}",
-        plan.model_dump(exclude={"method", "out", "keep"}, exclude_defaults=True),
-    )
+    model = models / f"{name}-{size}"
+    settings = plan.model_dump(exclude={"method", "out", "keep"}, exclude_unset=True)  # the rest are its config's
     run_id = train(plan.method, run, domain=recipe, out=model, **settings)["run_id"]
     with suppress(OSError):  # not every file system has links
         (models / LATEST).unlink(missing_ok=True)

@@ -38,9 +38,9 @@ def schedule(
 
     from turnwright.api.pipeline import run_pipeline, scheduled_recipe
     from turnwright.flows import backend, steps
+    from turnwright.flows.deploying import check_schedule, name_of, serve
     from turnwright.flows.local_server import LastingServer
     from turnwright.flows.pipeline import end_abandoned
-    from turnwright.flows.serving import check_schedule, name_of, serve
     from turnwright.runs.growth import Growth
 
     file = Path(recipe).expanduser().absolute()
@@ -107,7 +107,7 @@ def _check_later_stages(recipe: Recipe) -> None:
 
     plan = recipe.schedule
     if plan.train:
-        given = plan.train.model_dump(exclude={"method", "config", "keep"}, exclude_defaults=True)
+        given = plan.train.model_dump(exclude={"method", "config", "keep"}, exclude_unset=True)
         training_settings(plan.train.method, plan.train.config, given)
     if plan.evaluate and not recipe.splits.get(plan.evaluate.split):
         raise InputError(f"schedule.evaluate plays the {plan.evaluate.split} split, and `splits` gives it no task.")
