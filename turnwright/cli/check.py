@@ -9,8 +9,9 @@ def check(
     domain: options.Source, embedding_model: options.EmbeddingModel = None, as_json: options.AsJson = False
 ) -> None:
     """Show what became of each tool, which ones no task reaches, and what of the policy nothing enforces."""
+    settings = options.given(locals(), "domain")
     with explaining_failures(), showing_progress():
-        document = turnwright.check(domain, **options.given(embedding_model=embedding_model))
+        document = turnwright.check(domain, **settings)
     if as_json:
         print_json(document)
     else:

@@ -1,7 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+import turnwright
 from turnwright.cli import options
 from turnwright.cli.streams import explaining_failures, print_json, showing_progress
 
@@ -21,21 +22,21 @@ def evolve(
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model in rounds, on data aimed at its failures. Run it again to resume, or with more --rounds."""
-    settings = options.given(**{key: value for key, value in locals().items() if key not in ("domain", "as_json")})
-    with explaining_failures():
-        from turnwright.api import evolving
+    settings = options.given(locals(), "domain")
+    with explaining_failures(), showing_progress():
+        document = turnwright.evolve(domain, **settings)
+    if as_json:
+        print_json(document)
+    _print(document, as_json)
 
-        with showing_progress():
-            document = evolving.evolve(domain, **settings)
 
-        from turnwright.cli import display
-        from turnwright.schemas.evolution import Evolution
-        from turnwright.store.rounds import evolution_tables
+def _print(document: dict[str, Any], to_stderr: bool) -> None:
+    from turnwright.cli import display
+    from turnwright.schemas.evolution import Evolution
+    from turnwright.store.score_tables import evolution_tables
 
-        if as_json:
-            print_json(document)
-        console, evolution = display.console(stderr=as_json), Evolution.model_validate(document)
-        for table in evolution_tables(evolution):
-            display.print_table(console, table)
-        best = "The best model is in" if evolution.best else "No round improved on the student,"
-        display.print_line(console, f"\n{best} {document['model']}. The rounds are in {document['report']}.")
+    console, evolution = display.console(stderr=to_stderr), Evolution.model_validate(document)
+    for table in evolution_tables(evolution):
+        display.print_table(console, table)
+    best = "The best model is in" if evolution.best else "No round improved on the student,"
+    display.print_line(console, f"\n{best} {document['model']}. The rounds are in {document['report']}.")

@@ -1,13 +1,14 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+import turnwright
 from turnwright.cli import options
 from turnwright.cli.streams import explaining_failures, print_json
 
 
 def export(
-    run: Annotated[str, Argument(metavar="RUN", help="A run's folder.")],
+    run: options.Run,
     format: Annotated[str, Option("--format", metavar="NAME", help="openai, trl, turns, sharegpt, axolotl or verl.")],
     out: Annotated[str, Option(metavar="DIR", help="A new or empty folder.")],
     authors: Annotated[
@@ -19,17 +20,18 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a run's conversations in another trainer's format."""
+    settings = options.given(locals(), "run")
     with explaining_failures():
-        from turnwright.api import exporting
-        from turnwright.cli import display
+        result = turnwright.export(run, **settings)
+    if as_json:
+        print_json(result)
 
-        result = exporting.export(run, format=format, out=out, **options.given(authors=authors, arguments=arguments))
-        if as_json:
-            print_json(result)
-        rows, turns = ", ".join(f"{split} {count:,}" for split, count in result["rows"].items()), result["turns"]
-        for line in (
-            f"Wrote {', '.join(result['files'])} to {out}. Rows: {rows}.",
-            f"{turns['trained']:,} assistant turns are trained on, and {turns['masked']:,} masked ones are not.",
-            *result["notes"],
-        ):
-            display.print_line(display.console(stderr=as_json), line)
+    from turnwright.cli import display
+
+    rows, turns = ", ".join(f"{split} {count:,}" for split, count in result["rows"].items()), result["turns"]
+    for line in (
+        f"Wrote {', '.join(result['files'])} to {out}. Rows: {rows}.",
+        f"{turns['trained']:,} assistant turns are trained on, and {turns['masked']:,} masked ones are not.",
+        *result["notes"],
+    ):
+        display.print_line(display.console(stderr=as_json), line)

@@ -29,21 +29,7 @@ def generate(
     as_json: options.AsJson = False,
 ) -> None:
     """Write verified conversations to a folder. Run it again to resume, or with a higher -n to add more."""
-    settings = options.given(
-        n=n,
-        out=out,
-        seed=seed,
-        model=model,
-        base_url=base_url,
-        user_model=user_model,
-        user_base_url=user_base_url,
-        agent=agent,
-        user=user,
-        kinds=kinds,
-        target=target,
-        concurrency=concurrency,
-        embedding_model=embedding_model,
-    )
+    settings = options.given(locals(), "domain", "show")
     with explaining_failures():
         from turnwright.runs.endings import Unfinished
         from turnwright.runs.recipes import read_recipe

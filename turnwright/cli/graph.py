@@ -7,8 +7,9 @@ def graph(
     domain: options.Source, embedding_model: options.EmbeddingModel = None, as_json: options.AsJson = False
 ) -> None:
     """Show which tools' results feed which tools' parameters."""
+    settings = options.given(locals(), "domain")
     with explaining_failures(), showing_progress():
-        document = turnwright.graph(domain, **options.given(embedding_model=embedding_model))
+        document = turnwright.graph(domain, **settings)
     if as_json:
         print_json(document)
         return

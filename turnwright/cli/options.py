@@ -37,6 +37,17 @@ EmbeddingModel = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
+# For the commands that play a run's tasks.
+Run = Annotated[str, Argument(metavar="RUN", help="A run's folder.")]
+RunsDomain = Annotated[
+    str | None, Option("--domain", metavar="DOMAIN", help="The run's domain, if it was made on another machine.")
+]
+EpisodeUser = Annotated[
+    str | None, Option(metavar="MODE", help="auto, model or scripted. Default: scripted, unless its model is named.")
+]
+EpisodeUserModel = Annotated[str | None, Option(metavar="NAME", help="The model that words the user's turns.")]
 
-def given(**flags: Any) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
+
+def given(parameters: dict[str, Any], *others: str) -> dict[str, Any]:
+    """The flags that were set, from a command's `locals()` at its start. `others` and --json are no settings."""
+    return {name: value for name, value in parameters.items() if value is not None and name not in (*others, "as_json")}

@@ -23,19 +23,7 @@ def preview(
     as_json: options.AsJson = False,
 ) -> None:
     """Print the first few conversations of a run, estimate the rest, and write nothing."""
-    settings = options.given(
-        n=n,
-        seed=seed,
-        model=model,
-        base_url=base_url,
-        user_model=user_model,
-        user_base_url=user_base_url,
-        agent=agent,
-        user=user,
-        kinds=kinds,
-        concurrency=concurrency,
-        embedding_model=embedding_model,
-    )
+    settings = options.given(locals(), "domain")
     with explaining_failures(), showing_progress():
         document = turnwright.preview(domain, **settings)
     if as_json:

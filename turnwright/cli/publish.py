@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import turnwright
 from turnwright.cli import options
 from turnwright.cli.streams import explaining_failures, print_json, showing_progress
 
@@ -23,17 +24,16 @@ def publish(
     as_json: options.AsJson = False,
 ) -> None:
     """Upload a run or a trained model to the Hugging Face Hub, privately by default."""
-    settings = options.given(**{k: v for k, v in locals().items() if k not in ("run", "repository", "as_json")})
-    with explaining_failures():
-        from turnwright.api import publishing
-        from turnwright.cli import display
+    settings = options.given(locals(), "run", "repository")
+    with explaining_failures(), showing_progress():
+        result = turnwright.publish(run, repository, **settings)
+    if as_json:
+        print_json(result)
 
-        with showing_progress():
-            result = publishing.publish(run, repository, **settings)
-        if as_json:
-            print_json(result)
-        for line in _lines(result, dry_run, public):
-            display.print_line(display.console(stderr=as_json), line)
+    from turnwright.cli import display
+
+    for line in _lines(result, dry_run, public):
+        display.print_line(display.console(stderr=as_json), line)
 
 
 def _lines(result: dict[str, Any], dry_run: bool, public: bool) -> Iterator[str]:

@@ -2,20 +2,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import turnwright
 from turnwright.cli import options
 from turnwright.cli.streams import explaining_failures, print_json, showing_progress
 
 
 def report(
-    run: Annotated[str, Argument(metavar="RUN", help="A run's folder, or the one that `verify --out` wrote.")],
+    run: Annotated[str, Argument(metavar="RUN", help="A run, an evolution, or what `verify --out` wrote.")],
     out: Annotated[str | None, Option(metavar="FILE", help="The page. Default: RUN/report.html.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Rebuild a run's report, with its latest evaluations and trainings."""
-    from turnwright.api import reporting
-
     with explaining_failures(), showing_progress():
-        document = reporting.report(run, out=out)
+        document = turnwright.report(run, out=out)
     if as_json:
         print_json(document)
         return

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import turnwright
 from turnwright.cli import options
 from turnwright.cli.streams import explaining_failures, print_json, showing_progress
 
@@ -20,13 +21,11 @@ def schedule(
     as_json: options.AsJson = False,
 ) -> None:
     """Grow a dataset on a schedule: generate, verify and gate, then train, evaluate and publish."""
-    with explaining_failures():
-        from turnwright.api import scheduling
-
-        with showing_progress():
-            result = scheduling.schedule(recipe, cron=cron, timezone=timezone, port=port, once=once, redo=redo)
-        if result:
-            _print(result, as_json)
+    settings = options.given(locals(), "recipe")
+    with explaining_failures(), showing_progress():
+        result = turnwright.schedule(recipe, **settings)
+    if result:
+        _print(result, as_json)
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:

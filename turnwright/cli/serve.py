@@ -2,8 +2,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import turnwright
 from turnwright.cli import options
-from turnwright.cli.eval import Domain
 from turnwright.cli.streams import explaining_failures, showing_progress
 
 
@@ -16,16 +16,13 @@ def serve(
     split: Annotated[str | None, Option("--split", metavar="SPLIT", help="Default: train.")] = None,
     max_episodes: Annotated[int | None, Option(metavar="N", help="Episodes open at once. Default: 4096.")] = None,
     idle_seconds: Annotated[float | None, Option(metavar="S", help="When an episode expires. Default: 900.")] = None,
-    domain: Domain = None,
+    domain: options.RunsDomain = None,
     n: Annotated[int | None, Option("-n", metavar="N", help="Tasks to sample from a domain. Default: 100.")] = None,
     seed: options.Seed = None,
     kinds: options.Kinds = None,
     embedding_model: options.EmbeddingModel = None,
 ) -> None:
     """Offer tasks to outside trainers over HTTP, with OpenEnv's reset, step and reward."""
-    settings = options.given(**{key: value for key, value in locals().items() if key != "source"})
-    with explaining_failures():
-        from turnwright.api import serving
-
-        with showing_progress():
-            serving.serve(source, **settings)
+    settings = options.given(locals(), "source")
+    with explaining_failures(), showing_progress():
+        turnwright.serve(source, **settings)

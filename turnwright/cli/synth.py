@@ -28,9 +28,9 @@ def synth(
     as_json: options.AsJson = False,
 ) -> None:
     """Write new domains from descriptions or documents, or variants of one. Run it again to resume."""
-    flags = {key: value for key, value in locals().items() if key not in ("source", "as_json")}
+    settings = options.given(locals(), "source")
     with explaining_failures(), showing_progress():
-        document = turnwright.synth(source, **options.given(**flags))
+        document = turnwright.synth(source, **settings)
     if as_json:
         print_json(document)
     else:

@@ -2,8 +2,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import turnwright
 from turnwright.cli import options
-from turnwright.cli.eval import Domain, Run, User, UserModel
 from turnwright.cli.streams import explaining_failures, print_json, showing_progress
 
 _LONGEST_CONTEXT = 400
@@ -11,7 +11,7 @@ _LONGEST_CONTEXT = 400
 
 def train(
     method: Annotated[str, Argument(metavar="sft|dpo|grpo", help="On conversations, preference pairs or tasks.")],
-    run: Run,
+    run: options.Run,
     model: Annotated[str | None, Option(metavar="NAME", help="The model or folder to start from.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The trained model's folder.")] = None,
     max_steps: Annotated[int | None, Option(metavar="K", help="Default: as many as the epochs take.")] = None,
@@ -26,34 +26,31 @@ def train(
     base_url: Annotated[
         list[str] | None, Option(metavar="URL", help="For grpo: a vLLM server that samples the rollouts.")
     ] = None,
-    user: User = None,
-    user_model: UserModel = None,
+    user: options.EpisodeUser = None,
+    user_model: options.EpisodeUserModel = None,
     user_base_url: options.UserBaseUrl = None,
-    domain: Domain = None,
+    domain: options.RunsDomain = None,
     config: Annotated[str | None, Option(metavar="FILE", help="A YAML file with these and other settings.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the audit, and stop.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model on a run. Run it again to resume."""
-    flags = {key: value for key, value in locals().items() if key not in ("method", "run", "as_json")}
-    with explaining_failures():
-        from turnwright.api import training
+    settings = options.given(locals(), "method", "run")
+    with explaining_failures(), showing_progress():
+        record = turnwright.train(method, run, on_audit=_print_audit, **settings)  # type: ignore[arg-type]
 
-        with showing_progress():
-            record = training.train(method, run, on_audit=_print_audit, **options.given(**flags))  # type: ignore[arg-type]
+    from turnwright.cli import display
+    from turnwright.training.job import is_main_process
 
-        from turnwright.cli import display
-        from turnwright.training.job import is_main_process
-
-        if as_json and is_main_process():
-            print_json(record)
-        if not dry_run and is_main_process():
-            console = display.console(stderr=as_json)
-            for name in ("loss", "eval_loss", "reward", "success"):
-                if curve := record["curves"].get(name):
-                    ends = (f"{value:.3g} at step {step}" for step, value in dict([curve[0], curve[-1]]).items())
-                    display.print_line(console, f"{name}: {', '.join(ends)}")
-            display.print_line(console, f"The model is in {out or record['name']}. `turnwright eval` scores it.")
+    if as_json and is_main_process():
+        print_json(record)
+    if not dry_run and is_main_process():
+        console = display.console(stderr=as_json)
+        for name in ("loss", "eval_loss", "reward", "success"):
+            if curve := record["curves"].get(name):
+                ends = (f"{value:.3g} at step {step}" for step, value in dict([curve[0], curve[-1]]).items())
+                display.print_line(console, f"{name}: {', '.join(ends)}")
+        display.print_line(console, f"The model is in {out or record['name']}. `turnwright eval` scores it.")
 
 
 def _print_audit(audit: dict[str, Any]) -> None:

@@ -10,10 +10,11 @@ from turnwright.flows.artifacts import Block, Listing, show
 from turnwright.runs.privacy import public_text
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
-from turnwright.schemas.results import Evaluation, Scores, Training
+from turnwright.schemas.results import Evaluation, Training
 from turnwright.schemas.rows import Trajectory
 from turnwright.store import summary
 from turnwright.store.folder import RunFolder
+from turnwright.store.score_tables import evaluation_tables
 from turnwright.store.summary import Table
 
 SAMPLES, _MESSAGES, _RESULT_CHARACTERS = 3, 40, 200
@@ -48,17 +49,9 @@ def show_training(training: Training) -> None:
 
 
 def show_evaluation(result: Evaluation) -> None:
-    def row(kind: str, scores: Scores, sign: str = "") -> tuple[str, ...]:
-        values = (scores.pass_1, scores.pass_k, scores.progress, scores.over_calling)
-        return kind, f"{scores.tasks:,}", *("-" if value is None else f"{value:{sign}z.0%}" for value in values)
-
-    header = ("kind", "tasks", "pass^1", f"pass^{result.k}", "progress", "over-calling")
-    rows = [row(kind, scores) for kind, scores in {"all": result, **result.kinds}.items()]
-    tables = [Table(f"{result.model} on the {result.split} split", header, rows)]
-    if other := result.against:
-        tables.append(Table(f"Less {other.model}, paired by task", header, [row("all", other, "+")]))
     found: list[tuple[str, ...]] = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
-    show("scores", "Evaluation", [*tables, Table("Findings by check", ("check", "severity", "episodes"), found)])
+    findings = Table("Findings by check", ("check", "severity", "episodes"), found)
+    show("scores", "Evaluation", [*evaluation_tables(result), findings])
 
 
 def show_domains(domains: Sequence[dict[str, Json]]) -> None:

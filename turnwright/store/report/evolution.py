@@ -4,7 +4,7 @@ from pathlib import Path
 
 from turnwright.schemas.base import to_text
 from turnwright.schemas.evolution import Evolution
-from turnwright.store import rounds
+from turnwright.store import score_tables
 from turnwright.store.atomic import write_text
 from turnwright.store.evolution import EvolutionFolder
 from turnwright.store.folder import RunFolder
@@ -24,7 +24,8 @@ def render_evolution_report(folder: EvolutionFolder, evolution: Evolution) -> st
         "report/evolution.html.jinja",
         evolution=evolution,
         links={n: links(probe=folder.probe(n), data=folder.data(n)) for n in range(1, len(evolution.rounds) + 1)},
-        rounds=rounds,
+        percent=score_tables.percent,
+        decision=score_tables.decision,
         to_text=to_text,
         style=asset("page.css") + asset("rounds.css"),
     )
