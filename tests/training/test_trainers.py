@@ -26,11 +26,11 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.settings.training import TrainSettings
 from turnwright.store.results import trainings
+from turnwright.training.callback import Callback
 from turnwright.training.data import RunData
 from turnwright.training.examples import Examples
 from turnwright.training.grpo import EpisodeTrainer
 from turnwright.training.rollouts import Row
-from turnwright.training.watching import Watcher
 from turnwright.training.weights import Start
 
 SMALL = {"batch_size": 2, "max_steps": 2, "learning_rate": 0.01}
@@ -81,7 +81,7 @@ def test_a_stopped_training_resumes_to_the_same_weights(run, tiny, tmp_path, mon
     train("sft", run, out=tmp_path / "straight", **settings)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="resumes from step 2"):
         patch.setattr(
-            Watcher,
+            Callback,
             "on_step_begin",
             lambda self, _, state, *a, **k: (state.global_step and self._interrupt.set()) or None,
         )

@@ -1,6 +1,5 @@
 """`verify FILE`: stream anybody's conversations through every check that needs no task."""
 
-import gc
 import logging
 import signal
 import threading
@@ -15,6 +14,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.recordings.reading import Malformed, Recording
 from turnwright.errors import TurnwrightError
 from turnwright.runs.findings import Findings
+from turnwright.runs.garbage import collecting_seldom
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.reviewing import Checked, Reviewer
@@ -53,7 +53,7 @@ class Audit:
     ) -> None:
         findings, progress = self._findings, ProgressLog(log)
         audited = self._audited(rows)
-        with _collecting_less():
+        with collecting_seldom():
             while batch := [*islice(audited, reviewer.batch)]:
                 if interrupt.is_set():
                     raise Interrupted
@@ -130,14 +130,3 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
-
-
-@contextmanager
-def _collecting_less() -> Iterator[None]:
-    """A row makes thousands of short-lived objects and few cycles."""
-    before = gc.get_threshold()
-    gc.set_threshold(50_000, *before[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)

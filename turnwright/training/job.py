@@ -29,11 +29,11 @@ from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
 from turnwright.store.results import file_name, model_label, read_result, write_result
 from turnwright.store.templating import render
+from turnwright.training.callback import Callback, NoStepLeft, curves
 from turnwright.training.data import RunData
 from turnwright.training.examples import Examples
 from turnwright.training.grpo import grpo_trainer, playable
 from turnwright.training.trainers import offline_trainer, processes
-from turnwright.training.watching import NoStepLeft, Watcher, curves
 from turnwright.training.weights import Start
 
 log = logging.getLogger(__name__)
@@ -123,8 +123,8 @@ class Job:
                 trainer = offline_trainer(self._start, settings, self._checkpoints, self._examples, held)
             self._trainer = trainer
             trainer.remove_callback(PrinterCallback)
-            watcher = Watcher(trainer.accelerator, interrupt, lambda: self._write_progress("running"))
-            trainer.add_callback(watcher)
+            callback = Callback(trainer.accelerator, interrupt, lambda: self._write_progress("running"))
+            trainer.add_callback(callback)
             if checkpoint:
                 log.info("Resuming from %s", checkpoint)
             try:
@@ -135,7 +135,7 @@ class Job:
                 raise TurnwrightError(
                     "The GPU ran out of memory. Lower max_length or micro_batch_size, use LoRA, or shard with FSDP."
                 ) from None
-        if watcher.stopped:
+        if callback.stopped:
             self._write_progress("stopped")
             (error := Interrupted()).add_note(f"The same command resumes from step {self.record.steps}.")
             raise error
@@ -183,7 +183,7 @@ class Job:
 
     def _last_checkpoint(self) -> Path | None:
         """One that a kill cut short has no mark."""
-        whole = [mark.parent for mark in self._checkpoints.glob(f"checkpoint-*/{Watcher.WHOLE}")]
+        whole = [mark.parent for mark in self._checkpoints.glob(f"checkpoint-*/{Callback.WHOLE}")]
         return max(whole, key=lambda folder: int(folder.name.rpartition("-")[2]), default=None)
 
     def _write_progress(self, status: str) -> None:

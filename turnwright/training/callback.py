@@ -23,7 +23,7 @@ class NoStepLeft(Exception):
     """The checkpoint is the last one. The trainer has loaded it, and would take one more step before it noticed."""
 
 
-class Watcher(TrainerCallback):
+class Callback(TrainerCallback):
     WHOLE = ".whole"
 
     def __init__(self, accelerator: Any, interrupt: threading.Event, on_checkpoint: Callable[[], None]) -> None:
