@@ -28,7 +28,7 @@ def show_run(folder: RunFolder, manifest: Manifest) -> None:
 
 
 def show_gates(manifest: Manifest, replay: Counter[tuple[str, str]]) -> None:
-    rows: list[tuple[str, ...]] = [(*found, f"{count:,}") for found, count in replay.most_common()]
+    rows = [(*found, f"{count:,}") for found, count in replay.most_common()]
     verdict = manifest.reason or "Every gate passed."
     blocks: list[Block] = [
         summary.gate_table(manifest),
@@ -40,7 +40,7 @@ def show_gates(manifest: Manifest, replay: Counter[tuple[str, str]]) -> None:
 
 def show_training(training: Training) -> None:
     audit = training.audit
-    rows: list[tuple[str, ...]] = [(name, f"{c[0][1]:.4g}", f"{c[-1][1]:.4g}") for name, c in training.curves.items()]
+    rows = [(name, f"{c[0][1]:.4g}", f"{c[-1][1]:.4g}") for name, c in training.curves.items()]
     headline = (
         f"{training.steps:,} steps of {training.method} from {training.model}, on {audit.examples:,} examples "
         f"with {audit.trainable_tokens:,} trainable tokens of {audit.tokens:,}."
@@ -49,7 +49,7 @@ def show_training(training: Training) -> None:
 
 
 def show_evaluation(result: Evaluation) -> None:
-    found: list[tuple[str, ...]] = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
+    found = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
     findings = Table("Findings by check", ("check", "severity", "episodes"), found)
     show("scores", "Evaluation", [*evaluation_tables(result), findings])
 
@@ -75,7 +75,7 @@ def _funnel(manifest: Manifest) -> Iterator[Block]:
 
 def _findings(manifest: Manifest) -> Iterator[Block]:
     turns, ended = Counter(manifest.counts.failed_checks), Counter(manifest.counts.rejection_checks)
-    rows: list[tuple[str, ...]] = [(c, f"{turns[c]:,}", f"{ended[c]:,}") for c, _ in (turns + ended).most_common()]
+    rows = [(c, f"{turns[c]:,}", f"{ended[c]:,}") for c, _ in (turns + ended).most_common()]
     header = ("check", "failed tries at a turn", "conversations that it ended")
     yield Table("Findings by check", header, rows) if rows else "No try at a turn failed a check."
     yield summary.tries_table(manifest)
@@ -83,7 +83,7 @@ def _findings(manifest: Manifest) -> Iterator[Block]:
 
 def _tokens(manifest: Manifest) -> Iterator[Block]:
     kept = max(manifest.counts.kept, 1)
-    rows: list[tuple[str, ...]] = [(k.replace("_", " "), f"{v:,}", f"{v / kept:,.1f}") for k, v in manifest.tokens]
+    rows = [(k.replace("_", " "), f"{v:,}", f"{v / kept:,.1f}") for k, v in manifest.tokens]
     header = ("", "in all", "for each kept conversation")
     yield Table("Token use", header, rows) if manifest.tokens.calls else "No model was called."
     yield summary.authorship_table(manifest)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -24,7 +24,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 class Table:
     title: str
     header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
     note: str = ""
 
 
@@ -89,7 +89,7 @@ def authorship_table(tally: Tally) -> Table:
 
 def mix_tables(manifest: Manifest) -> list[Table]:
     def table(title: str, noun: str, shares: Mapping[str, Share]) -> Table:
-        rows: list[tuple[str, ...]] = [(name, f"{s.requested:.1%}", f"{s.kept:.1%}") for name, s in shares.items()]
+        rows = [(name, f"{s.requested:.1%}", f"{s.kept:.1%}") for name, s in shares.items()]
         causes = {share.short: None for share in shares.values() if share.short}
         short = {cause: ", ".join(name for name in shares if shares[name].short == cause) for cause in causes}
         note = " ".join(f"Short of {names}: {cause}." for cause, names in short.items())
@@ -117,7 +117,7 @@ def variety(manifest: Manifest) -> list[str]:
 
 def _coverage_table(manifest: Manifest) -> Table:
     coverage = manifest.coverage
-    rows: list[tuple[str, ...]] = [(name, _of(c.tools), _of(c.edges), _of(c.kinds)) for name, c in coverage.items()]
+    rows = [(name, _of(c.tools), _of(c.edges), _of(c.kinds)) for name, c in coverage.items()]
     unused = [f"Not called in {name}: {', '.join(c.tools.missing)}." for name, c in coverage.items() if c.tools.missing]
     return Table("Coverage", ("domain", "tools", "edges", "kinds"), rows, " ".join(unused))
 
@@ -132,7 +132,7 @@ def gate_table(manifest: Manifest) -> Table:
 
 def tries_table(tally: Tally) -> Table:
     rungs = [(rung, tally.attempts[rung]) for rung in get_args(Rung) if rung in tally.attempts]
-    tries: list[tuple[str, ...]] = [(rung, f"{tries.tried:,}", f"{tries.passed:,}") for rung, tries in rungs]
+    tries = [(rung, f"{tries.tried:,}", f"{tries.passed:,}") for rung, tries in rungs]
     return Table("Tries at an agent turn", ("rung", "tried", "passed"), tries)
 
 
