@@ -100,13 +100,17 @@ SAVED = {
     "pretty.json": json.dumps([OPENAI] * 2, indent=2).encode("utf-16"),
     "pretty.jsonl": json.dumps(OPENAI, indent=2) * 2,
     "wrapped.json": json.dumps({"data": [OPENAI] * 2}),
+    "fenced.jsonl": f"```jsonl\n{LINE}\n{LINE}\n```\n",
+    "noted.jsonl": f"# Exported in May\n{LINE}\n  // the second {{one}}\n{LINE}\n",
+    "fenced-pretty.jsonl": f"```json\n{json.dumps(OPENAI, indent=2) * 2}\n```",
+    "noted.json": f"// Exported [in May]\n[\n{LINE},\n/* the second {{one}} */\n{LINE}\n]\n# The end",
 }
 
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, name):
     (clean,) = read(tmp_path, LINE)
-    for chunk in (2**18, 7) if name in ("flat.json", "pretty.json") else (2**18,):
+    for chunk in (2**18, 7) if name in ("flat.json", "pretty.json", "noted.json") else (2**18,):
         monkeypatch.setattr(rows, "_CHUNK", chunk)
         found = read(tmp_path, SAVED[name], name)
         assert [(one.messages, one.tools) for one in found] == [(clean.messages, clean.tools)] * 2

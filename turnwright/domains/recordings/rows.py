@@ -20,7 +20,8 @@ _CHUNK = 2**18
 _TOO_LONG = f"it is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
 # A string, a string that the buffer or the line cuts off, or a bracket.
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+(?:"|\\?$)|[\[\]{}]', re.MULTILINE)
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff]*")
+_ASIDE = r"(?:```|~~~|#|//|/\*).*"  # a Markdown fence or a comment, to the end of its line
+_BETWEEN_ROWS = re.compile(rf"(?:[\s,\ufeff\x1a]|{_ASIDE})*+")  # files that were joined keep their marks
 
 
 @dataclass(frozen=True)
@@ -73,13 +74,25 @@ def _text_rows(stream: IO[bytes], name: str) -> Iterator[Row]:
     head = buffered.peek(_CHUNK)
     encoding = encodings_of(head)[0]
     text = io.TextIOWrapper(buffered, encoding, "turnwright.cp1252" if encoding.startswith("utf-8") else "replace")
-    lines = [line.strip() for line in re.split("[\r\n]+", head.decode(encoding, "replace").strip(), maxsplit=2)[:2]]
+    return _lines(text) if _has_a_row_a_line(name, head.decode(encoding, "replace")) else _values(text)
+
+
+def _has_a_row_a_line(name: str, head: str) -> bool:
+    """The name is only a clue: people save JSON Lines as .json, and indented JSON as .jsonl."""
+    first, second, *_ = [*filter(None, map(_data_in, re.split("[\r\n]", head))), "", ""]
     if ".jsonl" in name or ".ndjson" in name:
-        by_line = lines[0] not in ("{", "[")
-    else:
-        by_line = not lines[0].startswith("[") and any(line.startswith("{") and line.endswith("}") for line in lines)
-        by_line = by_line and not lines[0].endswith(("[", "{", ","))
-    return _lines(text) if by_line else _values(text)
+        return first not in ("{", "[")
+    is_open = first.startswith("[") or first.endswith(("[", "{", ","))
+    return not is_open and any(line.startswith("{") and line.endswith("}") for line in (first, second))
+
+
+def _data_in(line: str) -> str:
+    return line[_after_asides(line, 0) :].rstrip(" \t\n\ufeff\x1a")
+
+
+def _after_asides(text: str, start: int) -> int:
+    found = _BETWEEN_ROWS.match(text, start)
+    return found.end() if found else start
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[Row]:
@@ -88,7 +101,7 @@ def _lines(text: io.TextIOWrapper) -> Iterator[Row]:
             while line and not line.endswith("\n"):
                 line = text.readline(_CHUNK)
             yield Row(number, problem=_TOO_LONG)
-        elif line := line.strip(" \t\n\ufeff\x1a"):  # files that were joined keep their marks
+        elif line := _data_in(line):
             yield _parsed(number, line.removesuffix(","))
 
 
@@ -96,11 +109,12 @@ def _values(text: io.TextIOWrapper) -> Iterator[Row]:
     """The elements of an array, or values that follow one another. Brackets show where each ends."""
     buffer, start, line, in_array, ended = "", 0, 1, False, False
     while True:
-        position = _BETWEEN_ROWS.match(buffer, start).end()  # type: ignore[union-attr]
-        line, start = line + buffer.count("\n", start, position), position
-        if buffer.startswith("]" if in_array else "[", start):
+        position = _after_asides(buffer, start)
+        if position < len(buffer) or ended:  # or else a comment may go on in the next chunk
+            line, start = line + buffer.count("\n", start, position), position
+        if buffer.startswith("]" if in_array else "[", position):
             in_array, start = not in_array, start + 1
-        elif (end := _end_of_value(buffer, start) or (len(buffer) if ended else 0)) > start:
+        elif (end := _end_of_value(buffer, position) or (len(buffer) if ended else 0)) > start:
             yield _parsed(line, buffer[start:end])
             in_array = in_array and end < len(buffer)
             line, start = line + buffer.count("\n", start, end), end
@@ -137,10 +151,10 @@ def _parsed(number: int, text: str) -> Row:
         return Row(number + error.lineno - 1, problem=problem)
     except RecursionError:
         return Row(number, problem="it is nested too deeply")
+    except UnicodeError:
+        return Row(number, problem="it holds half of a surrogate pair")
     except ValueError as error:
-        return Row(
-            number, problem="it holds half of a surrogate pair" if isinstance(error, UnicodeError) else str(error)
-        )
+        return Row(number, problem=str(error))
 
 
 def parse(text: str) -> Json:
