@@ -71,6 +71,26 @@ def test_the_walk_finds_a_store_that_breaks_the_data(monkeypatch):
     assert problems(CLINIC) == ["entities.appointment: the status of an appointment can't be 'lost'."]
 
 
+def test_a_lower_limit_of_zero_is_no_upper_limit(tmp_path):
+    domain = loaded(tmp_path, CLINIC.replace("at_most: 3", "at_least: 0"))
+    assert "the number of pets is below 0" in domain.policy
+    assert domain.world().broken_rules("book_appointment", {"pets": 2}, None) == []
+
+
+def test_a_minimum_alone_sets_no_maximum_for_listed_records(tmp_path):
+    domain = loaded(tmp_path, CLINIC.replace("price: money", "price: {type: money, min: 5}"))
+    assert max(row["price"] for row in domain.scenarios["default"]["treatments"].values()) == 1800
+
+
+def test_names_and_choices_may_be_bare_numbers(tmp_path):
+    text = CLINIC.replace("Nail Trim", "1984").replace("surgical", "1").replace("routine", "2")
+    domain = loaded(tmp_path, text)
+    assert ("1984", "2") in {
+        (row["name"], row["category"]) for row in domain.scenarios["default"]["treatments"].values()
+    }
+    assert "the treatment's category is 1." in domain.policy
+
+
 def test_an_edit_changes_the_fingerprint_and_another_encoding_does_not(tmp_path):
     first = loaded(tmp_path).fingerprint
     assert loaded(tmp_path, CLINIC.replace("\n", "\r\n"), "utf-16").fingerprint == first

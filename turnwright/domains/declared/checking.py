@@ -107,7 +107,7 @@ def _entities(spec: Spec) -> Iterator[Problem]:
 
 
 def _records(place: str, entity: EntitySpec) -> Iterator[Problem]:
-    schemas = {name: field.json_schema(field.is_bounded) for name, field in entity.fields.items()}
+    schemas = {name: field.value_schema for name, field in entity.fields.items()}
     for at, record in enumerate(entity.records):
         yield from unknown(f"{place}.{at + 1}", "field", record, schemas)
         for name in (name for name in record if name in schemas and not is_value_of(schemas[name], record[name])):

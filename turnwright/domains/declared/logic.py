@@ -47,7 +47,7 @@ class Coded:
         if not isinstance(result, dict) or result.keys() != tool.returns.keys() or not isinstance(after, dict):
             raise BrokenCode(f"It must return a dict with the keys {[*tool.returns]}, not {str(result)[:100]}.")
         for name, field in tool.returns.items():
-            if not is_value_of(field.json_schema(field.is_bounded), result[name]):
+            if not is_value_of(field.value_schema, result[name]):
                 raise BrokenCode(f"The {name} that it returns must be a {field.type}, not {str(result[name])[:80]!r}.")
         changed = [name for name in before | after if name not in after or before.get(name) != after[name]]
         if barred := [name for name in changed if name not in tool.changes or name not in after]:

@@ -55,7 +55,9 @@ def breaks(rule: RuleSpec, value: Json, today: datetime.date) -> bool:
     if rule.notice_days or rule.within_days:
         ahead = (datetime.date.fromisoformat(value) - today).days
         return bool(ahead < rule.limit if rule.notice_days else -ahead > rule.limit)
-    return bool(value in rule.never if rule.never else value < rule.limit if rule.at_least else value > rule.limit)
+    if rule.never:
+        return value in rule.never
+    return bool(value < rule.limit if rule.kind == "at_least" else value > rule.limit)
 
 
 def _limiting(spec: Spec, rule: RuleSpec, name: str, title: str) -> Callable[..., str | None]:
@@ -106,7 +108,8 @@ def _objection(spec: Spec, rule: RuleSpec, noun: str) -> str:
         return f"{subject} is {_joined([*map(str, rule.never)], 'or')}"
     if field.type == "count" and name.endswith("s"):
         subject = f"the number of {label(name).removeprefix('number of ').removeprefix('num ')}"
-    return f"{subject} is {'below' if rule.at_least else 'above'} {spec.currency * (field.type == 'money')}{rule.limit}"
+    side = "below" if rule.kind == "at_least" else "above"
+    return f"{subject} is {side} {spec.currency * (field.type == 'money')}{rule.limit}"
 
 
 def _deed(tool: str, noun: str) -> str:

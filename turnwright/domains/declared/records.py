@@ -22,7 +22,7 @@ def entities_of(spec: Spec) -> dict[str, Entity]:
     for noun, entity in spec.entities.items():
         fields: dict[str, Json] = {f"{one}_id": {"type": "string"} for one in (noun, *entity.links)}
         fields |= {name: {"type": "string"} for name in spec.copied(noun)}
-        fields |= {name: field.json_schema(field.is_bounded) for name, field in entity.fields.items()}
+        fields |= {name: field.value_schema for name, field in entity.fields.items()}
         if entity.statuses:
             fields["status"] = {"type": "string", "enum": [*entity.statuses], "default": entity.statuses[0]}
         if spec.is_owned(noun):

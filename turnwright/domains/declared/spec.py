@@ -5,7 +5,16 @@ import re
 import unicodedata
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from turnwright.domains.domain import DEFAULT_NOW
 from turnwright.domains.names import plural
@@ -69,7 +78,7 @@ class FieldSpec(Part):
     def _complete(self) -> Self:
         if self.values and self.type not in ("text", "choice"):
             raise ValueError(f"a {self.type} takes no values")
-        if self.type not in ("count", "money") and self.is_bounded:
+        if self.type not in ("count", "money") and (self.min, self.max) != (None, None):
             raise ValueError(f"a {self.type} takes no min or max")
         if self.type == "choice" and len(self.values) < 2:
             raise ValueError("a choice needs two values or more")
@@ -80,18 +89,23 @@ class FieldSpec(Part):
         return self
 
     @property
-    def is_bounded(self) -> bool:
-        return (self.min, self.max) != (None, None)
-
-    @property
     def span(self) -> tuple[int, int]:
+        """Of the numbers that are made up, and that a tool takes."""
         low, high = (10, 200) if self.type == "money" else (1, 6)
         low = min(low, high if self.max is None else self.max) if self.min is None else self.min
         return low, low + high - 1 if self.max is None else self.max
 
-    def json_schema(self, bounded: bool = True) -> dict[str, Json]:
+    @property
+    def parameter_schema(self) -> dict[str, Json]:
+        is_number = self.type in ("count", "money")
+        return self.value_schema | ({"minimum": self.span[0], "maximum": self.span[1]} if is_number else {})
+
+    @property
+    def value_schema(self) -> dict[str, Json]:
+        """Of a stored or returned value, which keeps only the bounds that the spec states."""
         if self.type in ("count", "money"):
-            bounds = {"minimum": self.span[0], "maximum": self.span[1]} if bounded else {}
+            bounds = {} if (self.min, self.max) == (None, None) else {"minimum": self.min or 0}
+            bounds |= {} if self.max is None else {"maximum": self.max}
             return {"type": "integer" if self.type == "count" else "number", **bounds}
         if self.type == "choice":
             return {"type": "string", "enum": [*self.values]}
@@ -108,6 +122,13 @@ class EntitySpec(Part):
     fields: Fields = Field(default={})
     statuses: Some[Text] = ()  # a new record has the first
     records: Some[dict[str, bool | int | float | Text]] = ()  # of a shared entity; a field that is left out is made up
+
+    @field_validator("records")
+    @classmethod
+    def _numbers_as_text(cls, records: tuple[Json, ...], info: ValidationInfo) -> tuple[Json, ...]:
+        """As in `name: 1984`, or `floor: 2` for the choice `[1, 2]`."""
+        texts = {name for name, field in info.data.get("fields", {}).items() if field.type in ("text", "choice")}
+        return tuple({k: str(v) if k in texts and type(v) is int else v for k, v in one.items()} for one in records)
 
     def of_type(self, *types: FieldType) -> list[str]:
         return [name for name, field in self.fields.items() if field.type in types]
@@ -142,7 +163,7 @@ class RuleSpec(Part):
     field: str | None = None  # `guests`, or `room.size` for a linked record's
     at_most: Number | None = None
     at_least: Number | None = None
-    never: Some[bool | Text] = ()
+    never: Some[StrictBool | Text] = ()
     notice_days: Annotated[int, Field(ge=1, le=365)] | None = None
     within_days: Annotated[int, Field(ge=1, le=365)] | None = None
     max_open: Annotated[int, Field(ge=1, le=20)] | None = None

@@ -36,7 +36,7 @@ class Declared:
         self.linked += [spec.actor] if self.tool.does == "list" and spec.is_owned(noun) else []
         self.asked = {field: self.entity.fields[field] for field in self.tool.takes} | self.tool.asks
         self.properties: dict[str, Json] = {f"{link}_id": {"type": "string"} for link in self.linked}
-        self.properties |= {field: declared.json_schema() for field, declared in self.asked.items()}
+        self.properties |= {field: declared.parameter_schema for field, declared in self.asked.items()}
         self.properties |= {"query": {"type": "string"}} if self.tool.does == "search" else {}
         self._store = Backed(self._operation(entities[spoken(noun)]), entities)
 
