@@ -62,6 +62,11 @@ def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
 
 
+def with_article(noun: str) -> str:
+    """Gives "an order", "an upload" and "a user"."""
+    return f"{'an' if re.match(r'[aio]|e(?!u)|u[^aeiou]{2}', noun) else 'a'} {noun}"
+
+
 @cache
 def is_id(name: str) -> bool:
     parts = words(name)

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterator, Sequence
 
-from turnwright.domains.declared.spec import CREATED, RuleSpec, Spec, spoken, table_of
+from turnwright.domains.declared.spec import CREATED, RuleSpec, Spec, one_of, spoken, table_of
 from turnwright.domains.names import label
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.state import State
@@ -118,10 +118,6 @@ def _deed(tool: str, noun: str) -> str:
     if not found or rest[:1].strip():
         return f"call {tool}"
     return f"{verb} {one_of(noun)}" + (f"'s{rest}" if rest else "")
-
-
-def one_of(noun: str) -> str:
-    return f"{'an' if noun[0] in 'aeio' or noun.startswith('un') != noun.startswith('uni') else 'a'} {spoken(noun)}"
 
 
 def _open_ones(spec: Spec, noun: str, count: int) -> str:

@@ -5,8 +5,8 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from turnwright.domains.declared.policy import breaks, one_of
-from turnwright.domains.declared.spec import CREATED, FieldSpec, Spec, spoken, table_of
+from turnwright.domains.declared.policy import breaks
+from turnwright.domains.declared.spec import CREATED, FieldSpec, Spec, one_of, spoken, table_of
 from turnwright.domains.sources.entities import Entity, Link
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.schemas import fits

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from turnwright.domains.domain import DEFAULT_NOW
-from turnwright.domains.names import plural
+from turnwright.domains.names import plural, with_article
 from turnwright.schemas.base import Json, Record
 
 FILE = "domain.yaml"
@@ -233,3 +233,7 @@ def in_code(noun: str) -> str:
 
 def spoken(name: str) -> str:
     return name.replace("_", " ")
+
+
+def one_of(noun: str) -> str:
+    return with_article(spoken(noun))

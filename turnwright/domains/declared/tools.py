@@ -4,9 +4,8 @@ import datetime
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from turnwright.domains.declared.policy import one_of
 from turnwright.domains.declared.records import is_value_of, value_of
-from turnwright.domains.declared.spec import FieldSpec, Spec, spoken, table_of
+from turnwright.domains.declared.spec import FieldSpec, Spec, one_of, spoken, table_of
 from turnwright.domains.hints import ToolHints
 from turnwright.domains.names import PREPOSITIONS, label, words
 from turnwright.domains.sources.entities import Action, Entity, Operation

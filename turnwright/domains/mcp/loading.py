@@ -1,6 +1,5 @@
 """From an MCP server's list of tools to a Domain."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +11,12 @@ from turnwright.domains.hints import ToolHints, suggestion
 from turnwright.domains.mcp.calls import ServerState, ServerTool
 from turnwright.domains.mcp.commands import WORKSPACE, located, public_reference
 from turnwright.domains.mcp.connections import Lost
+from turnwright.domains.mcp.gists import gist_of, shared_prefix, without_values
 from turnwright.domains.mcp.pool import Pool
 from turnwright.domains.mcp.processes import Launcher
 from turnwright.domains.mcp.statements import described, statement_hints
 from turnwright.domains.mcp.views import data_of, databases_in
-from turnwright.domains.names import READ_VERBS, label, object_of, singular, verb_of, words
+from turnwright.domains.names import READ_VERBS, object_of, verb_of, words
 from turnwright.domains.paths import show
 from turnwright.domains.sources.assembly import matching, safe_names
 from turnwright.domains.sources.entities import Operation
@@ -76,7 +76,7 @@ def load_server(recipe: Recipe) -> Domain:
         raise InputError(" ".join(["The server has no usable tool.", *notes[:3]]))
 
     pool, info = Pool(launcher, server, first), first.connection.client.server_info
-    prefix = _shared_prefix([*kept])
+    prefix = shared_prefix([*kept])
     pool.marked = {name for name, mark in marks.items() if mark}
     pool.reads = pool.marked | {n for n in marks if marks[n] is None and _sounds_like_a_read(n.removeprefix(prefix))}
     databases = databases_in(pool.start.view)
@@ -103,7 +103,7 @@ def load_server(recipe: Recipe) -> Domain:
         # Nobody asks a question by a read's tuning, and nothing here knows sensible values for its filters.
         unasked = frozenset(slot.key for slot in tool.slots if reads and not slot.required and not slot.choices)
         domain.tools[name] = replace(
-            tool, run=ServerTool(tool, operation.name, unwrap), unasked=unasked, gist=_gist(operation, prefix)
+            tool, run=ServerTool(tool, operation.name, unwrap), unasked=unasked, gist=gist_of(operation, prefix)
         )
     if not server.stateless:
         domain.results = "executed_unseen"
@@ -120,7 +120,7 @@ def probe(domain: Domain) -> None:
     names, reads = {}, {}
     for name, tool in domain.tools.items():
         if tool.gist and tool.hints.phrases and not tool.sounds_like_a_read:
-            domain.tools[name] = replace(tool, gist=_without_values(tool.hints.phrases[-1]))
+            domain.tools[name] = replace(tool, gist=without_values(tool.hints.phrases[-1]))
         fixed = {slot.key: slot.choices[0] for slot in tool.slots if slot.required and len(slot.choices) == 1}
         if isinstance(tool.run, ServerTool) and tool.sounds_like_a_read and not tool.argument_problem(fixed):
             names[tool.run.own_name], reads[tool.run.own_name] = name, fixed
@@ -170,29 +170,3 @@ def _folder_parameter(operations: list[Operation]) -> str | None:
         if count == len(operations) > 1 and parts[-1] in _PLACES and parts[0] not in ("path", "file"):
             return str(name)
     return None
-
-
-def _shared_prefix(names: list[str]) -> str:
-    """The server's name in front of each tool's, as in `notes_add`."""
-    first = re.match(r"[A-Za-z0-9]+[_-]", names[0])
-    shared = first and len(names) > 2 and all(name.startswith(first[0]) for name in names)
-    return first[0] if first and shared and first[0][:-1] not in READ_VERBS else ""
-
-
-def _gist(operation: Operation, prefix: str) -> str:
-    """A prefix would be taken for the verb, so the description words the deed."""
-    opening = re.match(
-        r"([A-Z][a-z]+?)(?:(?<=ch|sh|ss)es|(?<!s)s)? ([\w ]{3,60}?)(?:[.,(]| from | or |$)", operation.description
-    )
-    return f"{opening[1].lower()} {opening[2].rstrip()}" if prefix and opening else ""
-
-
-def _without_values(phrase: str) -> str:
-    """The phrase "tag the note {note} with the color {color}" gives "tag a note"."""
-    phrase = re.sub(r" with the \w+ \{.*|(?<=\}) .*\{.*", "", phrase)
-    phrase = re.sub(r"\bthe (\w+) \{\w+\}", lambda found: _some(found[1]), phrase)
-    return re.sub(r"\{(\w+)\}", lambda found: _some(label(found[1])), phrase)
-
-
-def _some(noun: str) -> str:
-    return f"{'some' if singular(noun) != noun else 'an' if noun[0] in 'aeiou' else 'a'} {noun}"

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turnwright.domains.names import CREATE_VERBS, address_part, is_id, label, noun_of, verb_of, within, words
+from turnwright.domains.names import (
+    CREATE_VERBS,
+    address_part,
+    is_id,
+    label,
+    noun_of,
+    verb_of,
+    with_article,
+    within,
+    words,
+)
 from turnwright.domains.slots import Slot
 from turnwright.domains.sources.entities import Operation
 
@@ -19,7 +29,7 @@ def phrases_for(operation: Operation, used: Sequence[Slot]) -> tuple[str, ...]:
     if pairs_two or not all(map(_can_be_named, operation.refers)):
         return ()  # "add a track to a playlist" is in the tool's name
     if operation.action == "create":
-        thing = f"{'an' if entity.noun[0] in 'aeio' else 'a'} {entity.noun}"
+        thing = with_article(entity.noun)
         if parents := [name for name in operation.refers if operation.places.get(name, ("",))[0] == "path"]:
             return (f"add {thing} to {_nested(operation, parents)}",)
         verb = verb if verb in CREATE_VERBS - {"new"} or not operation.route else "create"

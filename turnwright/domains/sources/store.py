@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping
 from functools import cached_property
 
-from turnwright.domains.names import label, words
+from turnwright.domains.names import label, with_article, words
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, folded, stamp_of
 from turnwright.domains.sources.plausible import Maker
@@ -99,7 +99,7 @@ class Backed:
         record |= written
         for name in (name for name in entity.key if record[name] is None):
             if not is_generated(name, entity):
-                raise ToolError(f"A {entity.noun} needs its {label(name)}.")
+                raise ToolError(f"The {entity.noun} needs its {label(name)}.")
             ids = (maker.identifier(chosen(entity.fields[name])) for _ in range(TRIES))
             record[name] = next((new for new in ids if str(new) not in table), None)
             if record[name] is None:
@@ -125,7 +125,7 @@ class Backed:
         if fixed and _matches(old, fixed):
             raise ToolError(f"The {entity.noun} already has {_described(fixed)}.")
         if any(str(written[name]) != str(old.get(name)) for name in entity.key if name in written):
-            raise ToolError(f"The {label(entity.key[0])} of a {entity.noun} can't be changed.")
+            raise ToolError(f"The {label(entity.key[0])} of {with_article(entity.noun)} can't be changed.")
         new: Record = old | {name: value for name, value in written.items() if name not in entity.key} | fixed
         if new != old:
             self._require_unique(db, entity, key, new)

@@ -3,8 +3,7 @@
 from functools import partial
 
 from turnwright.domains.declared.checking import field_name_problem
-from turnwright.domains.declared.policy import one_of
-from turnwright.domains.declared.spec import spoken
+from turnwright.domains.declared.spec import one_of, spoken
 from turnwright.domains.names import EDIT_VERBS, READ_VERBS
 from turnwright.generators.synthesis.asking import (
     TITLE,
