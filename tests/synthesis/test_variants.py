@@ -1,11 +1,14 @@
 """Variants: the same domain under other names, with tools and fields added and removed."""
 
+import json
 import re
 
 import pytest
 import yaml
 
 import turnwright
+from tests.isolation.test_mcp import reference
+from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain
 from turnwright.generators.synthesis.acceptance import Verdict
 
@@ -43,6 +46,20 @@ def test_each_kind_of_edit_shows_and_the_rules_still_hold(tmp_path):
     assert not world.changes()
     world.call("close_ticket", named | {"reason": "fixed"})
     assert "closedOn" in {change.path[-1] for change in world.changes()}
+
+
+def test_a_renamed_id_keeps_its_place_on_a_route(tmp_path):
+    paths = {"/bins/{bin_id}/notes/{note_id}": {"get": {"operationId": "get_note"}}}
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}))
+    domain = variant(tmp_path, variant_of="api.json", tools={}, fields={"rename": {"bin_id": "binRef"}})
+    assert domain.tools["get_note"].usage.nested == ("binRef", "note_id")
+
+
+def test_a_servers_variant_still_says_where_the_files_are(tmp_path):
+    (tmp_path / "notes.json").write_text('{"notes": [{"note_id": "N1", "title": "Groceries"}]}')
+    with clearing_up():
+        domain = variant(tmp_path, variant_of=reference("folder", tmp_path / "notes.json"), tools={}, fields={})
+        assert domain.system_message.endswith("The user's files are in /workspace.")
 
 
 def test_a_made_variant_generates_and_verifies(tmp_path, without_prefect):

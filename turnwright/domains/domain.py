@@ -65,6 +65,7 @@ class Domain:
         self.notes: list[str] = []  # each tool that was renamed, changed or skipped on the way in
         self.setters: set[str] = set()  # tools whose code assigns state, so that changing none is a no-op
         self.results: Literal["executed", "executed_unseen", "simulated", "recorded"] = "executed"
+        self.surroundings = ""  # what the agent must know beside the policy, such as where a server's files are
         self.definition = ""  # a hash of the file that declares it, where that stands in for code
         self.seconds = Limits().seconds
         self.overruns = Overruns()
@@ -140,7 +141,7 @@ class Domain:
         guarded = [name for name, tool in self.tools.items() if self.needs_login(tool)]
         if guarded and not self.policy:  # the checks hold the agent to it
             policy += f" Call {' or '.join(tool.name for tool in self.logins)} before any of {', '.join(guarded)}."
-        return f"{policy}\n\nToday is {self.now:%A}, {self.now:%Y-%m-%d}."
+        return f"{policy}\n\nToday is {self.now:%A}, {self.now:%Y-%m-%d}. {self.surroundings}".rstrip()
 
     @cached_property
     def tools_text(self) -> str:

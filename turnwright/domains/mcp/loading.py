@@ -33,11 +33,6 @@ _PLACES = frozenset("path dir directory folder root cwd workspace".split())
 class ServerDomain(Domain):
     pool: Pool
     stamp: Json
-    surroundings: str
-
-    @cached_property
-    def system_message(self) -> str:
-        return f"{super().system_message} {self.surroundings}".strip()
 
     @cached_property
     def _starts(self) -> dict[str, State]:

@@ -37,6 +37,7 @@ class Variant(Domain):
         self.originals = kept | {name: added.like for name, added in self.added.items()}
         self._called = {old: new for new, old in kept.items()}
         self.policy, self.results, self.seconds = names.text(base.policy), base.results, base.seconds
+        self.surroundings = base.surroundings  # as it is: it names paths and SQL columns, which are not renamed
         self.notes, self.setters = [*base.notes], {self._called.get(name, name) for name in base.setters}
         self.definition = digest(spec.model_dump(exclude={"variant_of", "settings"}), base.fingerprint)
         self.tools = {name: self._tool(name, base.tools[old]) for name, old in self.originals.items()}
@@ -80,9 +81,14 @@ class Variant(Domain):
 
     def _usage(self, usage: Usage) -> Usage:
         place = self.names.place
-        nouns = ({place(key): noun for key, noun in some.items()} for some in (usage.nouns, usage.result_nouns))
-        always, never, unlinked = (frozenset(map(place, some)) for some in (usage.always, usage.never, usage.unlinked))
-        return Usage(next(nouns), next(nouns), usage.nested, always, never, unlinked)
+        return Usage(
+            nouns={place(key): noun for key, noun in usage.nouns.items()},
+            result_nouns={place(key): noun for key, noun in usage.result_nouns.items()},
+            nested=tuple(map(place, usage.nested)),
+            always=frozenset(map(place, usage.always)),
+            never=frozenset(map(place, usage.never)),
+            unlinked=frozenset(map(place, usage.unlinked)),
+        )
 
     def _outline(self, rule: Rule) -> Callable[..., Any]:
         """For those who read rules. The original's world applies them."""
