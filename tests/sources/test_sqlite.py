@@ -84,6 +84,13 @@ def test_names_stay_text_and_a_table_needs_no_key(tmp_path):
     assert world.call("list_log_drop_table_xes", {}).value == [{"a_b": "one"}, {"a_b": "two"}]
 
 
+def test_a_table_that_is_named_like_a_virtual_one_is_kept(tmp_path):
+    script = "CREATE VIRTUAL TABLE search USING fts5(body); CREATE TABLE search_alerts (name TEXT);"
+    domain = load_domain(database(tmp_path, script))
+    assert [*domain.scenarios["records-1"]] == ["search_alerts"]
+    assert domain.notes == ["The virtual table search is skipped."]
+
+
 def test_include_keeps_tools_by_table_or_name(tmp_path):
     path = database(tmp_path)
     assert {*real(path, include=["get_pet", "list_*_by_owner"]).tools} == {"get_pet", "list_pets_by_owner"}

@@ -12,12 +12,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from turnwright.domains.folders import File, Tree, files_in
+from turnwright.domains.sources.sqlite import HEADER, quoted
 from turnwright.schemas.base import Json, digest
 
 MAX_TEXT = 2000  # characters; a longer file is compared by its hash
 MAX_ROWS = 200_000  # of one database
 BINARY = "(binary)"
-_SQLITE = b"SQLite format 3\0"
 _JOURNALS = ("-wal", "-shm", "-journal")
 
 
@@ -43,7 +43,7 @@ class Viewer:
                 seen[shown] = old[shown]
             elif not isinstance(entry, File):
                 seen[shown] = self.view(entry, None if isinstance(before, File) else before, old.get(shown))
-            elif entry.data.startswith(_SQLITE):
+            elif entry.data.startswith(HEADER):
                 seen[shown] = self._database(entry, log if isinstance(log, File) else None, old.get(shown))
             else:
                 seen[shown] = self._file(name, entry)
@@ -90,10 +90,6 @@ def _tables(connection: sqlite3.Connection, old: dict[str, Json]) -> Database:
         database[name], database.columns[name] = before if before == rows else rows, columns
         database.links[name] = {link["from"]: (link["table"], link["to"]) for link in links}
     return database
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def databases_in(view: Json) -> list[Database]:

@@ -14,7 +14,9 @@ from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 
 MAX_ROWS = 200_000
-_HEADER = b"SQLite format 3\0"
+HEADER = b"SQLite format 3\0"
+# The tables in which full-text and R-tree indexes keep their data.
+_SHADOWS = "config content data docsize idx segdir segments stat node parent rowid".split()
 _TEXT = r"'(?:[^']|'')*'"
 _TYPES: tuple[tuple[str, Schema], ...] = (
     ("BOOL", {"type": "boolean"}),
@@ -37,7 +39,7 @@ class SqlTable:
 
 def is_sqlite(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(_HEADER)) == _HEADER
+        return file.read(len(HEADER)) == HEADER
 
 
 def read_tables(path: Path, notes: list[str]) -> list[SqlTable]:
@@ -46,8 +48,9 @@ def read_tables(path: Path, notes: list[str]) -> list[SqlTable]:
         found = db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table' ORDER BY name").fetchall()
         virtual = [name for name, sql in found if re.match(r"\s*CREATE\s+VIRTUAL", sql, re.IGNORECASE)]
         notes += [f"The virtual table {name} is skipped." for name in virtual]
+        theirs = {*virtual, *(f"{name}_{ending}" for name in virtual for ending in _SHADOWS)}
         for name, sql in found:
-            if name not in virtual and not name.startswith(("sqlite_", *(f"{owner}_" for owner in virtual))):
+            if name not in theirs and not name.startswith("sqlite_"):
                 noun = _free(singular(" ".join(words(name))), [table.entity.noun for table in tables.values()], " ")
                 tables[name.lower()] = _table(db, SqlTable(name, Entity(noun)), sql, notes)
         for table in tables.values():
@@ -60,7 +63,7 @@ def read_rows(path: Path, tables: list[SqlTable]) -> Tables:
     room = MAX_ROWS
     with _opened(path) as db:
         for table in tables:
-            query = f"SELECT {', '.join(map(_quoted, table.columns.values()))} FROM {_quoted(table.name)} LIMIT ?"
+            query = f"SELECT {', '.join(map(quoted, table.columns.values()))} FROM {quoted(table.name)} LIMIT ?"
             found = db.execute(query, (room + 1,)).fetchall()
             if (room := room - len(found)) < 0:
                 raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Use a smaller copy.")
@@ -160,5 +163,5 @@ def _free(name: str, taken: list[str], joint: str) -> str:
     return next(free for n in range(1, len(taken) + 2) if (free := f"{name}{joint}{n}" if n > 1 else name) not in taken)
 
 
-def _quoted(identifier: str) -> str:
+def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
