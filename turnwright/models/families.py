@@ -25,7 +25,7 @@ class Family(NamedTuple):
 
 # The first match wins.
 FAMILIES = (
-    Family(r"qwen3[._][5-9]", "qwen3_coder", "qwen3", (*_NO_THINKING, "--language-model-only")),
+    Family(r"qwen3[._][5-9](?!b)", "qwen3_coder", "qwen3", (*_NO_THINKING, "--language-model-only")),  # not _8b
     Family(r"qwen3-coder", "qwen3_coder"),
     Family(r"qwen3.*thinking|qwq", "hermes", "deepseek_r1"),
     Family(r"qwen3.*instruct|qwen2", "hermes"),
