@@ -3,18 +3,12 @@
 import ast
 import datetime
 import keyword
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar, get_args
+from collections.abc import Iterator
 
-from pydantic import ValidationError
-
+from turnwright.domains.declared.problems import Problem, unknown
 from turnwright.domains.declared.records import is_value_of
 from turnwright.domains.declared.spec import CREATED, EntitySpec, RuleSpec, Spec, ToolSpec, table_of
-from turnwright.domains.hints import suggestion
 from turnwright.domains.names import is_id
-from turnwright.schemas.base import Json, Record
-
-Shape = TypeVar("Shape", bound=Record)
 
 # The keys that each kind of tool may have, beside those that all have.
 _COMMON = {"does", "entity", "description", "confirm", "phrases"}
@@ -27,33 +21,14 @@ _KEYS = {
     "code": {"when", "asks", "returns", "changes", "refuses", "code"},
 }
 _NEEDED = {"identify": ["takes"], "update": ["takes"], "transition": ["when", "to"], "code": ["returns", "code"]}
+_ACTOR, _OWNED, _SHARED = "the actor", "each user's own", "shared by all users"
+_MAY_DO = {
+    _ACTOR: ("identify", "get", "update", "code"),
+    _OWNED: ("list", "get", "create", "update", "transition", "delete", "code"),
+    _SHARED: ("search", "list", "get", "code"),
+}
 _LIMITED = {"at_most": "count money", "at_least": "count money", "never": "choice flag", "notice_days": "date"}
 RESERVED = ("status", CREATED, "actor", "tool", "db", "query", "today", "error", "errors", "success", "ok")
-
-
-class Problem(NamedTuple):
-    place: str  # as in `tools.cancel_order.when`
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.message}" if self.place else self.message
-
-
-def shaped(shape: type[Shape], document: Json) -> Shape | list[Problem]:
-    try:
-        return shape.model_validate(document)
-    except ValidationError as invalid:
-        errors = invalid.errors()
-    problems = []
-    for error in errors:
-        path = [str(part + 1) if isinstance(part, int) else part for part in error["loc"] if part != "[key]"]
-        message = error["msg"].removeprefix("Value error, ").removeprefix("Input ").replace("tuple", "list") + "."
-        if error["type"] == "extra_forbidden":
-            message = f"unknown key.{suggestion(path[-1], _keys_at(shape, path[:-1]))}"
-        elif error["type"] in ("missing", "model_type", "dict_type"):
-            message = "it is missing." if error["type"] == "missing" else "it should hold keys and values."
-        problems.append(Problem(".".join(path)[:200], message))
-    return problems
 
 
 def problems_of(spec: Spec) -> list[Problem]:
@@ -89,7 +64,7 @@ def _entities(spec: Spec) -> Iterator[Problem]:
             yield Problem(place, "the actor has no links or statuses.")
         elif not spec.is_owned(noun) and (owned := [link for link in entity.links if spec.is_owned(link)]):
             yield Problem(f"{place}.links", f"{owned[0]} is owned, so link to {spec.actor} too.")
-        elif noun != spec.actor and not spec.is_owned(noun) and "name" not in entity.of_type("text", "person"):
+        elif spec.is_shared(noun) and "name" not in entity.of_type("text", "person"):
             yield Problem(f"{place}.fields", "what all users share needs a `name`, of type text or person.")
         for key in ("links", "statuses"):
             if len({one.casefold() for one in getattr(entity, key)}) < len(getattr(entity, key)):
@@ -100,7 +75,7 @@ def _entities(spec: Spec) -> Iterator[Problem]:
             listed = entity.records and all(name in record for record in entity.records)
             if message := field_name_problem(name) or taken or (not listed and empty):
                 yield Problem(f"{place}.fields.{name}", message)
-        if entity.records and (noun == spec.actor or spec.is_owned(noun)):
+        if entity.records and not spec.is_shared(noun):
             yield Problem(f"{place}.records", "only what all users share can be listed.")
         else:
             yield from _records(f"{place}.records", entity)
@@ -125,15 +100,8 @@ def _tool(spec: Spec, name: str, tool: ToolSpec) -> Iterator[Problem]:
         yield Problem(f"{place}.{key}", f"a tool that does `{tool.does}` has no such key.")
     for key in (key for key in _NEEDED.get(tool.does, ()) if not getattr(tool, key)):
         yield Problem(f"{place}.{key}", "it is missing.")
-    is_actor, is_owned = tool.entity == spec.actor, spec.is_owned(tool.entity)
-    if tool.does not in (
-        ("identify", "get", "update", "code")
-        if is_actor
-        else ("list", "get", "create", "update", "transition", "delete", "code")
-        if is_owned
-        else ("search", "list", "get", "code")
-    ) or (tool.changes and not (is_actor or is_owned)):
-        whose = "the actor" if is_actor else "each user's own" if is_owned else "shared by all users"
+    whose = _ACTOR if tool.entity == spec.actor else _SHARED if spec.is_shared(tool.entity) else _OWNED
+    if tool.does not in _MAY_DO[whose] or (tool.changes and whose == _SHARED):
         yield Problem(f"{place}.does", f"it can't do that to {tool.entity}, which is {whose}.")
     yield from unknown(f"{place}.takes", "field", tool.takes, entity.fields)
     yield from unknown(f"{place}.changes", "field", tool.changes, [*entity.fields, *["status"][: len(entity.statuses)]])
@@ -190,18 +158,3 @@ def _rule(spec: Spec, place: str, rule: RuleSpec) -> Iterator[Problem]:
             yield Problem(
                 f"{place}.never", f"{name} is never {wrong[0]!r}: it is {[*field.values] or 'true or false'}."
             )
-
-
-def unknown(place: str, noun: str, given: Iterable[str], known: Iterable[str]) -> Iterator[Problem]:
-    names = [*known]
-    return (Problem(place, f"there is no {noun} {one!r}.{suggestion(one, names)}") for one in given if one not in names)
-
-
-def _keys_at(shape: Json, path: list[str]) -> list[str]:
-    for key in path:
-        if key in shape.model_fields:  # any other is an entry's name or number
-            waiting = [shape.model_fields[key].annotation]
-            while waiting and not hasattr(waiting[-1], "model_fields"):
-                waiting += get_args(waiting.pop())
-            shape = waiting[-1] if waiting else shape
-    return [*shape.model_fields]

@@ -5,12 +5,14 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from turnwright.domains.declared.checking import Problem, problems_of, shaped
+from turnwright.domains.declared.checking import problems_of
 from turnwright.domains.declared.logic import Coded
 from turnwright.domains.declared.policy import policy_of, rules_of
-from turnwright.domains.declared.records import entities_of, seeded_tables
+from turnwright.domains.declared.problems import Problem, file_error, shaped
+from turnwright.domains.declared.records import entities_of
+from turnwright.domains.declared.seeding import seeded_tables
 from turnwright.domains.declared.spec import FILE, Spec, table_of
-from turnwright.domains.declared.tools import Declared
+from turnwright.domains.declared.tools import DeclaredTool
 from turnwright.domains.domain import Domain
 from turnwright.domains.files import read_document
 from turnwright.domains.hints import Actor, Hints
@@ -23,7 +25,6 @@ from turnwright.schemas.recipe import Recipe
 
 DRAFT = "draft.yaml"
 MAX_BYTES = 2**20
-MAX_PROBLEMS = 10
 _NAMES = (FILE, "domain.yml")
 _FOR_OTHERS = ("server", "live", "include", "real_rows")
 
@@ -50,7 +51,7 @@ def load_declared(reference: str, recipe: Recipe | None, load: Callable[[str, Re
 
         return load_variant(path, document, recipe, load)
     if isinstance(spec := checked_spec(document), list):
-        raise refusal(path, spec)
+        raise file_error(path, spec)
     if odd := [key for key in _FOR_OTHERS if getattr(recipe, key) != Recipe.model_fields[key].default]:
         raise InputError(f"The key `{odd[0]}` is for other kinds of domain than {path}.")
     return declared_domain(spec, recipe)
@@ -61,22 +62,17 @@ def checked_spec(document: Json) -> Spec | list[Problem]:
     return spec if isinstance(spec, list) else problems_of(spec) or spec
 
 
-def refusal(path: Path, problems: list[Problem]) -> InputError:
-    return InputError("\n".join(f"{path}: {problem}" for problem in problems[:MAX_PROBLEMS]))
-
-
 def declared_domain(spec: Spec, recipe: Recipe) -> Domain:
     """The recipe gives the sandbox's image and limits. Code goes there whatever its `sandbox` says."""
     now = hinted_now(recipe) if "now" in recipe.hints else datetime.datetime.fromisoformat(spec.now)
     logins = spec.tools_of(spec.actor, "identify").values()
     knows = [*dict.fromkeys(field for tool in logins for field in tool.takes)] or [f"{spec.actor}_id"]
-    named = [noun for noun, entity in spec.entities.items() if noun != spec.actor and "name" in entity.fields]
     domain = Domain(
         spec.name,
         seeded_tables(spec, now),
         now=now,
         actor=Actor(table=table_of(spec.actor), knows=knows),
-        hints=Hints(hidden=[f"{noun}_id" for noun in named if not spec.is_owned(noun)], currency=spec.currency),
+        hints=Hints(hidden=[f"{noun}_id" for noun in spec.entities if spec.is_shared(noun)], currency=spec.currency),
         synthetic=True,
     )
     domain.policy, domain.rules, domain.definition = policy_of(spec), [*rules_of(spec)], digest(spec.model_dump())
@@ -88,5 +84,5 @@ def declared_domain(spec: Spec, recipe: Recipe) -> Domain:
     domain.seconds = math.inf if sandbox else domain.seconds  # the sandbox keeps the time
     for name in spec.tools:
         logic = Coded(spec, name, entities, sandbox) if sandbox and name in coded else None
-        domain.tools[name] = Declared(spec, name, entities, logic).as_tool(now)
+        domain.tools[name] = DeclaredTool(spec, name, entities, logic).as_tool(now)
     return domain

@@ -14,7 +14,7 @@ def policy_of(spec: Spec) -> str:
     user = spoken(spec.actor)
     ways = [_joined([*map(label, tool.takes)], "and") for tool in spec.tools_of(spec.actor, "identify").values()]
     owned = [spoken(table_of(noun)) for noun in spec.entities if spec.is_owned(noun)] or ["details"]
-    shared = [spoken(table_of(noun)) for noun in spec.entities if noun != spec.actor and not spec.is_owned(noun)]
+    shared = [spoken(table_of(noun)) for noun in spec.entities if spec.is_shared(noun)]
     confirmed = [name for name, tool in spec.tools.items() if tool.confirm]
     lines = []
     if ways:

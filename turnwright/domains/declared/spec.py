@@ -200,6 +200,9 @@ class Spec(Part):
     def is_owned(self, noun: str) -> bool:
         return self.actor in self.entities[noun].links
 
+    def is_shared(self, noun: str) -> bool:
+        return noun != self.actor and not self.is_owned(noun)
+
     def parents(self, noun: str) -> list[str]:
         """What a record links to, but for its owner."""
         return [link for link in self.entities[noun].links if link != self.actor]

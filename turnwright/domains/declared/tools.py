@@ -4,7 +4,8 @@ import datetime
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from turnwright.domains.declared.records import is_value_of, value_of
+from turnwright.domains.declared.records import is_value_of
+from turnwright.domains.declared.seeding import value_of
 from turnwright.domains.declared.spec import FieldSpec, Spec, one_of, spoken, table_of
 from turnwright.domains.hints import ToolHints
 from turnwright.domains.names import PREPOSITIONS, label, words
@@ -23,7 +24,7 @@ _ACTIONS: dict[str, Action] = {"identify": "read", "search": "list", "get": "rea
 _ACTIONS |= {"list": "list", "create": "create", "update": "update", "delete": "delete", "code": "other"}
 
 
-class Declared:
+class DeclaredTool:
     """One tool's `run`. `logic` is its code, if it has any."""
 
     def __init__(self, spec: Spec, name: str, entities: Mapping[str, Entity], logic: Logic | None) -> None:
@@ -40,12 +41,12 @@ class Declared:
         self._store = Backed(self._operation(entities[spoken(noun)]), entities)
 
     def as_tool(self, now: datetime.datetime) -> Tool:
-        tool, is_shared = self.tool, self.noun != self.spec.actor and not self.spec.is_owned(self.noun)
+        tool = self.tool
         examples = {name: self.examples(name, field, now) for name, field in self.asked.items()}
         hints = ToolHints(
             confirm=tool.confirm,
             login=tool.does == "identify",
-            public=is_shared,
+            public=self.spec.is_shared(self.noun),
             examples={name: values for name, values in examples.items() if values and tool.does != "identify"},
             phrases=tool.phrases or self._phrases(),
         )

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from turnwright.domains.declared.checking import Problem
 from turnwright.domains.declared.policy import rule_name
-from turnwright.domains.declared.records import entities_of, faults, value_of
+from turnwright.domains.declared.problems import Problem
+from turnwright.domains.declared.records import entities_of, faults
+from turnwright.domains.declared.seeding import value_of
 from turnwright.domains.declared.spec import Spec, table_of
-from turnwright.domains.declared.tools import Declared
+from turnwright.domains.declared.tools import DeclaredTool
 from turnwright.domains.domain import Domain
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.seeding import Record
@@ -78,12 +79,10 @@ class Walk:
         """None if this user has no record for it."""
         tool, owner, arguments = self.domain.tools[name], f"{self.spec.actor}_id", dict[str, Json]()
         run = tool.run
-        assert isinstance(run, Declared)
+        assert isinstance(run, DeclaredTool)
         for noun in run.linked:
             table = db[table_of(noun)]
-            rows = (
-                table.where(**{owner: actor}) if noun == self.spec.actor or self.spec.is_owned(noun) else table.values()
-            )
+            rows = table.values() if self.spec.is_shared(noun) else table.where(**{owner: actor})
             if not rows:
                 return None
             arguments[f"{noun}_id"] = self.rng.choice([*rows])[f"{noun}_id"]

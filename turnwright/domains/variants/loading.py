@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from turnwright.domains.declared.checking import Problem, shaped, unknown
-from turnwright.domains.declared.loading import refusal
+from turnwright.domains.declared.problems import Problem, file_error, shaped, unknown
 from turnwright.domains.domain import Domain
 from turnwright.domains.loading import absolute_reference
 from turnwright.domains.sources.recording import SourceDomain
@@ -24,9 +23,9 @@ _depth = ContextVar("depth", default=0)
 
 def load_variant(path: Path, document: Json, recipe: Recipe, load: Callable[[str, Recipe], Domain]) -> Domain:
     if isinstance(spec := shaped(VariantSpec, document), list):
-        raise refusal(path, spec)
+        raise file_error(path, spec)
     if problems := [*unknown("settings", "setting", spec.settings, SETTINGS)]:
-        raise refusal(path, problems)
+        raise file_error(path, problems)
     if recipe.live.url:
         raise InputError(f"{path} is a variant, and a live API can't have one.")
     if _depth.get() >= MAX_DEPTH:
@@ -34,7 +33,7 @@ def load_variant(path: Path, document: Json, recipe: Recipe, load: Callable[[str
     reference = absolute_reference(spec.variant_of, path.parent)
     settings = spec.settings | recipe.model_dump(include={*SETTINGS} - {"hints"}, exclude_defaults=True)
     if isinstance(own := shaped(Recipe, settings | {"domain": reference}), list):
-        raise refusal(path, [Problem(f"settings.{problem.place}", problem.message) for problem in own])
+        raise file_error(path, [Problem(f"settings.{problem.place}", problem.message) for problem in own])
     # The original's world runs the calls, so it needs the hints about those.
     hints = own.hints | {key: recipe.hints[key] for key in ("now", "is_error") if key in recipe.hints}
     token = _depth.set(_depth.get() + 1)
@@ -45,7 +44,7 @@ def load_variant(path: Path, document: Json, recipe: Recipe, load: Callable[[str
     finally:
         _depth.reset(token)
     if isinstance(variant := variant_of(spec, base), list):
-        raise refusal(path, variant)
+        raise file_error(path, variant)
     return variant
 
 

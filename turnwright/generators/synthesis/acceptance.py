@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from turnwright.domains.declared.checking import Problem
 from turnwright.domains.declared.loading import declared_domain
+from turnwright.domains.declared.problems import Problem
 from turnwright.domains.declared.spec import Spec
 from turnwright.domains.declared.trials import Walk
 from turnwright.domains.domain import Domain

@@ -4,7 +4,7 @@ import datetime
 import keyword
 
 from turnwright.domains.declared.checking import field_name_problem
-from turnwright.domains.declared.records import seeded_tables
+from turnwright.domains.declared.seeding import seeded_tables
 from turnwright.domains.declared.spec import MAX_CODE, Spec, in_code, spoken, table_of
 from turnwright.generators.synthesis.asking import SENTENCE, WORDS, Asker, Unusable, snake, some, together, whole
 from turnwright.models.chat import strict_object

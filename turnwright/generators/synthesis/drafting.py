@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from turnwright.domains.declared.checking import RESERVED, Problem
+from turnwright.domains.declared.checking import RESERVED
 from turnwright.domains.declared.loading import checked_spec
+from turnwright.domains.declared.problems import Problem
 from turnwright.domains.declared.spec import Spec, spoken, table_of
 from turnwright.domains.names import singular
 from turnwright.generators.synthesis import entities

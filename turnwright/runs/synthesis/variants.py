@@ -5,7 +5,7 @@ import os
 import threading
 from pathlib import Path
 
-from turnwright.domains.declared.checking import Problem
+from turnwright.domains.declared.problems import Problem
 from turnwright.domains.domain import Domain
 from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain

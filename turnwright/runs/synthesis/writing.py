@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import TypeVar
 
-from turnwright.domains.declared.checking import Problem
 from turnwright.domains.declared.loading import checked_spec
+from turnwright.domains.declared.problems import Problem
 from turnwright.domains.declared.spec import Spec
 from turnwright.domains.files import read_document
 from turnwright.domains.names import singular, words
