@@ -23,7 +23,7 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
-class Usage:
+class SlotUsage:
     """What a source knows about a tool's slots, by key, that their names don't say."""
 
     nouns: Mapping[str, str]  # the kind of record that an argument names
@@ -42,10 +42,10 @@ class Tool:
     returns: dict[str, Json] | None
     run: Callable[["State", dict[str, Json]], Json]
     hints: ToolHints
-    usage: Usage | None = None
+    usage: SlotUsage | None = None
     reads: bool | None = None  # if its source says whether it only reads
     gist: str = ""  # what it does, as a verb phrase, where its name can't be said
-    unasked: frozenset[str] = frozenset()  # as `Usage.never`, for a tool without one
+    unasked: frozenset[str] = frozenset()  # as `SlotUsage.never`, for a tool without one
 
     @cached_property
     def spec(self) -> dict[str, Json]:
@@ -114,15 +114,10 @@ class _Validator:
     def problem(self, value: Json) -> str | None:
         if (key := hash(repr(value))) in self._valid:
             return None
-        if (problem := _problem(self._validator, value)) is None:
-            if len(self._valid) >= self._REMEMBERED:
-                self._valid.clear()
-            self._valid.add(key)
-        return problem
-
-
-def _problem(validator: Draft202012Validator, value: Json) -> str | None:
-    if (error := best_match(validator.iter_errors(value))) is None:
+        if (error := best_match(self._validator.iter_errors(value))) is not None:
+            place = show(tuple(error.absolute_path))
+            return f"{place}: {error.message[:300]}" if place else str(error.message[:300])
+        if len(self._valid) >= self._REMEMBERED:
+            self._valid.clear()
+        self._valid.add(key)
         return None
-    place = show(tuple(error.absolute_path))
-    return f"{place}: {error.message[:300]}" if place else str(error.message[:300])

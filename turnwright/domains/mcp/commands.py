@@ -13,7 +13,6 @@ from turnwright.schemas.recipe import Recipe
 
 PREFIX = "mcp:"
 WORKSPACE = "/workspace"  # what every working copy is called in a conversation
-CODE = "/domain"  # and the folder of the server's own script
 _SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".php", ".jar", ".dll")
 _LAUNCHER_FLAGS = ("--project", "--from", "--with", "--python", "--prefix")
 

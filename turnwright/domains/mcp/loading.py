@@ -9,7 +9,7 @@ from turnwright.domains.diffs import diff
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import ToolHints, suggestion
 from turnwright.domains.mcp.calls import ServerState, ServerTool
-from turnwright.domains.mcp.commands import WORKSPACE, located, public_reference
+from turnwright.domains.mcp.commands import WORKSPACE, located, public_reference, url_of
 from turnwright.domains.mcp.connections import Lost
 from turnwright.domains.mcp.gists import gist_of, shared_prefix, without_values
 from turnwright.domains.mcp.pool import Pool
@@ -137,7 +137,7 @@ def _result_schema(schema: Json) -> tuple[Json, bool]:
 
 
 def _checked(recipe: Recipe) -> Recipe:
-    server, is_remote = recipe.server, "://" in public_reference(recipe.domain)
+    server, is_remote = recipe.server, url_of(recipe.domain) is not None
     for key in ("folder", "env", "stateless") if is_remote else ("headers", "writes"):
         if getattr(server, key):
             raise InputError(f"server.{key} is for a server that is named by {'a command' if is_remote else 'a URL'}.")

@@ -11,7 +11,7 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import Json
 from turnwright.schemas.settings.isolation import IsolationSettings
 
-CODE = "/domain"
+CODE = "/domain"  # where a container sees the folder of the user's code
 START_SECONDS = 120
 _PACKAGE = "/opt/turnwright"
 

@@ -14,6 +14,7 @@ from turnwright.domains.sources.imagined import Imagined, guessed_result
 from turnwright.domains.sources.live import Live, LiveSource, may_write
 from turnwright.domains.sources.recording import Recording, SourceDomain
 from turnwright.domains.sources.seeding import Tables, seed
+from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.domains.sources.store import Backed
 from turnwright.domains.sources.usage import Guide
 from turnwright.domains.tools import Tool
@@ -26,8 +27,6 @@ MAX_TABLES = 800  # over all scenarios, so a very large API gets fewer
 MAX_NAME = 64
 _POLICY = "You are an assistant. Use the tools to do what the user asks, and look up any id that they don't give."
 _DELETING = " Before you delete or remove anything, say what it is and get the user's agreement."
-# What a malformed description of one tool can raise while it is read.
-UNUSABLE = (InputError, ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError)
 
 
 def assemble(
@@ -86,11 +85,6 @@ def assemble(
             safe, operation.description, operation.parameters, operation.returns, run, hints, usage
         )
     return domain
-
-
-def skipped(name: str, error: Exception) -> str:
-    cause = str(error) if isinstance(error, InputError) else f"its description is malformed ({error})"
-    return f"{name} is skipped: {cause.rstrip('.')}."
 
 
 def safe_names(names: Sequence[str]) -> list[str]:

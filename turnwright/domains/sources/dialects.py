@@ -80,16 +80,13 @@ class Translator:
             target = self.target(node)
             if not isinstance(target, dict) or not {"properties", "items", "allOf", "anyOf", "oneOf"} & {*target}:
                 return self.opened(node, within)
-            schema = {"$ref": f"#/$defs/{self._name(node['$ref'])}"} | self._plain(
-                {"description": node.get("description")}
-            )
+            described = self._plain({"description": node.get("description")})
+            schema = {"$ref": f"#/$defs/{self._name(node['$ref'])}"} | described
         else:
             plain, nested = self._plain(node), self._nested(node, within)
-            schema = (
-                plain
-                | nested
-                | ({"items": plain["items"] | nested["items"]} if "items" in plain.keys() & nested else {})
-            )
+            schema = plain | nested
+            if "items" in plain and "items" in nested:
+                schema["items"] = plain["items"] | nested["items"]
             for part in node.get("allOf", ()):
                 schema = merged(merged(schema, self.opened(part, within)), plain)
         if node.get("nullable") is True or node.get("x-nullable") is True:
@@ -121,13 +118,9 @@ class Translator:
         for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
             if node.get(exclusive) is True and bound in schema:
                 schema[exclusive] = schema.pop(bound)
-        if (
-            examples := node["examples"]
-            if isinstance(node.get("examples"), list)
-            else [node["example"]]
-            if "example" in node
-            else []
-        ):
+        if not isinstance(examples := node.get("examples"), list):
+            examples = [node["example"]] if "example" in node else []
+        if examples:
             schema["examples"] = examples
         if isinstance(pattern := node.get("pattern"), str):
             try:

@@ -10,6 +10,7 @@ Schema = dict[str, Json]
 Action = Literal["create", "read", "list", "update", "delete", "other"]
 
 ID_WORDS = ("id", "sid", "uuid", "guid")
+_STAMPS = {"created": "created", "creation": "created", "updated": "updated", "modified": "updated"}
 
 
 def folded(name: str) -> str:
@@ -18,15 +19,9 @@ def folded(name: str) -> str:
 
 
 def stamp_of(name: str) -> str | None:
-    """ "created" or "updated" for a date that the service sets by itself."""
+    """Which of `created` and `updated` it is, for a date that the service sets by itself."""
     parts = {*words(name)} - {"at", "on", "date", "time", "last"}
-    return (
-        "created"
-        if parts in ({"created"}, {"creation"})
-        else "updated"
-        if parts in ({"updated"}, {"modified"})
-        else None
-    )
+    return _STAMPS.get(parts.pop()) if len(parts) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -59,10 +59,8 @@ def _learn_result(operation: Operation, entity: Entity) -> None:
         returns = inline(operation.returns)
         found = records_at(returns, entity.noun, operation.action == "list") or records_at(returns, entity.noun, False)
         for name, schema in found[1].get("properties", {}).items() if found else ():
-            if folded(name) not in ("success", "ok", "error", "errors") and (name, chosen(schema).get("type")) != (
-                "status",
-                "boolean",
-            ):
+            is_a_flag = name == "status" and chosen(schema).get("type") == "boolean"
+            if not is_a_flag and folded(name) not in ("success", "ok", "error", "errors"):
                 field = _add(entity, name, schema)
                 entity.required += [field] if found and name in found[1].get("required", ()) else []
 

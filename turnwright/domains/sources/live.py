@@ -4,13 +4,12 @@ from functools import cached_property, partial
 
 from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, is_id, verb_of
 from turnwright.domains.paths import field_of, leaves
-from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.host import Host
 from turnwright.domains.sources.phrases import TWO_WORDS
 from turnwright.domains.sources.recording import Recording, call_key
-from turnwright.domains.sources.replies import Reply
 from turnwright.domains.sources.requests import request_for
+from turnwright.domains.sources.shapes import ResultShape
 from turnwright.domains.state import State
 from turnwright.domains.tools import ToolError
 from turnwright.models.chat import ChatModel
@@ -90,7 +89,7 @@ class Live:
                 raise RuntimeError(f"The API has not shown the {name} {value!r}.")
         if recording.deferred is not None:
             recording.deferred.append(partial(self._write, key, arguments))
-        result = self._reply.computed(arguments, db.now)
+        result = self._shape.computed(arguments, db.now)
         made += _ids(result)
         return result
 
@@ -101,8 +100,8 @@ class Live:
         return Usage()
 
     @cached_property
-    def _reply(self) -> Reply:
-        return Reply(self.operation, inline(self.operation.returns) if self.operation.returns else None)
+    def _shape(self) -> ResultShape:
+        return ResultShape(self.operation)
 
 
 def _ids(result: Json) -> list[str]:

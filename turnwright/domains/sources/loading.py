@@ -10,12 +10,13 @@ from jsonschema import Draft202012Validator
 from turnwright.domains.domain import DEFAULT_NOW, Domain
 from turnwright.domains.files import read_document
 from turnwright.domains.slots import inline
-from turnwright.domains.sources.assembly import UNUSABLE, assemble, skipped
+from turnwright.domains.sources.assembly import assemble
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.inference import infer
 from turnwright.domains.sources.openapi import is_openapi, read_openapi
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.results import made_up
+from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.domains.sources.specs import read_specs, specs_in
 from turnwright.domains.sources.sqlite import is_sqlite, read_rows, read_tables
 from turnwright.domains.sources.table_tools import operations_of
@@ -85,13 +86,9 @@ def _operations(file: Path, in_a_folder: bool, notes: list[str]) -> list[Operati
             raise InputError(f"{file} declares a whole domain, so give its own path, or call it domain.yaml.")
         if not describes_tools(document):
             raise InputError(f"{file} holds neither tool specs nor an OpenAPI document.")
-        return [
-            *(
-                read_openapi(document, notes)
-                if is_openapi(document)
-                else read_specs(specs_in(document), file.stem, notes)
-            )
-        ]
+        if is_openapi(document):
+            return [*read_openapi(document, notes)]
+        return [*read_specs(specs_in(document), file.stem, notes)]
     except InputError as error:
         if not in_a_folder:
             raise

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from turnwright.domains.names import words
-from turnwright.domains.sources.assembly import UNUSABLE, skipped
 from turnwright.domains.sources.dialects import Translator, resolve
 from turnwright.domains.sources.entities import Operation, Schema, folded
 from turnwright.domains.sources.schemas import chosen
+from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 

@@ -54,11 +54,5 @@ def _members(parts: Any) -> str:
             members += _CLASSES.get(value.name, string.ascii_lowercase)
     if parts[0][0].name == "NEGATE":
         return "".join(letter for letter in string.ascii_lowercase + string.digits if letter not in members) or "_"
-    return (
-        "".join(
-            letter
-            for letter in members
-            if letter.isalnum() and letter.swapcase() not in members[: members.index(letter)]
-        )
-        or members
-    )
+    in_one_case = (letter for letter in members if letter.swapcase() not in members[: members.index(letter)])
+    return "".join(filter(str.isalnum, in_one_case)) or members

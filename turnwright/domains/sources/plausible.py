@@ -160,11 +160,7 @@ class Maker:
 
 def meaning_of(name: str, schema: Schema) -> str:
     """The name, unless the description says that an `address` is not a street's."""
-    kind = (
-        re.search(r"phone|e-?mail|\burl\b", schema.get("description", "").lower())
-        if name.lower() == "address"
-        else None
-    )
+    kind = name.lower() == "address" and re.search(r"phone|e-?mail|\burl\b", schema.get("description", "").lower())
     return kind[0].replace("-", "") if kind else name
 
 

@@ -17,11 +17,8 @@ def made_up(name: str, schema: Schema, maker: Maker, known: Mapping[str, Json], 
     schema = chosen(schema)
     if type_of(schema) == "array":
         items = chosen(schema.get("items", {}))
-        wanted = (
-            0
-            if depth >= MAX_NESTING or items == {"type": "object"}
-            else maker.rng.randint(1, 2) + (depth < 2 and whole)
-        )
+        stays_empty = depth >= MAX_NESTING or items == {"type": "object"}
+        wanted = 0 if stays_empty else maker.rng.randint(1, 2) + (depth < 2 and whole)
         count = min(max(wanted, schema.get("minItems", 0)), schema.get("maxItems", MAX_ITEMS), MAX_ITEMS)
         noun = singular(" ".join(words(name))) if name and type_of(items) == "object" else maker.noun
         makers = [Maker(noun, maker.rng, maker.now) for _ in range(count)]

@@ -43,7 +43,6 @@ def seed(entities: Mapping[str, Entity], listed: Collection[str], now: datetime.
             if len(table) == count:
                 break
             record = _record(entity, entities, tables, Maker(entity.noun, rng, now))
-
             if not any(clashes(record, other, fields) for other in table.values() for fields in distinct):
                 table.setdefault(key_of(entity, record, len(table)), record)
     for entity in entities.values():

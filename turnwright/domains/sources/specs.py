@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from turnwright.domains.sources.assembly import UNUSABLE, skipped
 from turnwright.domains.sources.dialects import Translator
 from turnwright.domains.sources.entities import Operation, Schema
 from turnwright.domains.sources.schemas import type_of
+from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from turnwright.domains.names import label, with_article, words
-from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, folded, stamp_of
 from turnwright.domains.sources.plausible import Maker
-from turnwright.domains.sources.replies import Reply
 from turnwright.domains.sources.schemas import chosen, type_of
 from turnwright.domains.sources.seeding import TRIES, Record, clashes, is_generated, key_of
+from turnwright.domains.sources.shapes import ResultShape
 from turnwright.domains.state import State
 from turnwright.domains.tools import ToolError
 from turnwright.schemas.base import Json
@@ -28,9 +27,8 @@ class Backed:
         self.operation, self.entities = operation, entities
 
     @cached_property
-    def _reply(self) -> Reply:
-        operation = self.operation
-        return Reply(operation, inline(operation.returns) if operation.returns else None)
+    def _shape(self) -> ResultShape:
+        return ResultShape(self.operation)
 
     def __call__(self, db: State, arguments: Record) -> Json:
         operation, entity = self.operation, self.operation.entity
@@ -38,15 +36,15 @@ class Backed:
             if arguments.get(name) is not None and str(arguments[name]) not in db[self.entities[noun].table]:
                 raise ToolError(f"No {noun} {arguments[name]!r} was found.")
         if entity is None:
-            return self._reply.computed(arguments, db.now)
+            return self._shape.computed(arguments, db.now)
         if operation.action == "list":
-            return self._reply.many(self._list(db, entity, arguments), arguments, db.now)
+            return self._shape.many(self._list(db, entity, arguments), arguments, db.now)
         if operation.batch:
             rows = [{entity.field_for(k) or k: v for k, v in row.items()} for row in arguments.get(operation.batch, ())]
-            return self._reply.many([self._create(db, entity, row) for row in rows], arguments, db.now)
+            return self._shape.many([self._create(db, entity, row) for row in rows], arguments, db.now)
         written = {field: arguments[name] for name, field in operation.writes.items() if name in arguments}
         if operation.action == "create":
-            return self._reply.one(self._create(db, entity, written), arguments, db.now)
+            return self._shape.one(self._create(db, entity, written), arguments, db.now)
         key = self._locate(db, entity, arguments)
         record = db[entity.table][key]
         if operation.action == "update":
@@ -54,7 +52,7 @@ class Backed:
         elif operation.action == "delete":
             for table, doomed in self._doomed(db, entity, key, {}):
                 del db[table][doomed]
-        return self._reply.one(record, arguments, db.now)
+        return self._shape.one(record, arguments, db.now)
 
     def _wanted(self, arguments: Record) -> Record:
         return {f: arguments[name] for name, f in self.operation.locates.items() if arguments.get(name) is not None}

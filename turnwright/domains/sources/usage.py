@@ -16,10 +16,10 @@ from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded, stamp_of
 from turnwright.domains.sources.phrases import REPORTS, TWO_WORDS, phrases_for
 from turnwright.domains.sources.plausible import Maker, meaning_of
-from turnwright.domains.sources.replies import Reply
 from turnwright.domains.sources.schemas import fits
 from turnwright.domains.sources.seeding import Tables, is_generated
-from turnwright.domains.tools import Usage
+from turnwright.domains.sources.shapes import ResultShape
+from turnwright.domains.tools import SlotUsage
 from turnwright.schemas.base import Json, rng_for
 
 MAX_OPTIONAL = 4  # each is given now and then, so with more a request becomes a form
@@ -42,7 +42,7 @@ class Guide:
         lists = (self._result_nouns(operation) for operation in operations if operation.action == "list")
         self.findable = {noun for nouns in lists for noun in nouns.values()}
 
-    def of(self, operation: Operation) -> tuple[ToolHints, Usage]:
+    def of(self, operation: Operation) -> tuple[ToolHints, SlotUsage]:
         slots = [slot for slot in slots_of(inline(operation.parameters)) if slot.path]
         always = self._always(operation)
         needed = [slot for slot in slots if slot.required or slot.path[-1 if operation.batch else 0] in always]
@@ -66,7 +66,7 @@ class Guide:
             phrases=phrases_for(operation, used),
             reports=() if operation.entity else REPORTS.get(verb, ()),
         )
-        usage = Usage(
+        usage = SlotUsage(
             nouns=operation.refers,
             result_nouns=self._result_nouns(operation),
             nested=tuple(s.key for s in slots if operation.places.get(s.key, ("",))[0] == "path"),
@@ -158,10 +158,10 @@ class Guide:
         if not (entity := operation.entity) or operation.action in ("update", "delete"):
             return {}
         entity = self.entities[entity.links[operation.through].noun] if operation.through else entity
-        reply = Reply(operation, inline(operation.returns) if operation.returns else None)
+        shape = ResultShape(operation)
         whole: Schema = {"properties": entity.fields}
-        path, schema = reply.place or ((), whole)
-        prefix = ".".join(path) + "[]" * (reply.is_list and not reply.gives_first)
+        path, schema = shape.place or ((), whole)
+        prefix = ".".join(path) + "[]" * (shape.is_list and not shape.gives_first)
         nouns = {entity.id: entity.noun} if entity.id else {}
         if operation.action == "read" and len(operation.locates) == 1:
             given = operation.locates.values()

@@ -10,7 +10,7 @@ from turnwright.domains.hints import Actor
 from turnwright.domains.names import is_id, label, object_of
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sources.recording import SourceDomain
-from turnwright.domains.tools import Tool, Usage
+from turnwright.domains.tools import SlotUsage, Tool
 from turnwright.domains.variants.spec import VariantSpec
 from turnwright.domains.variants.translation import Translation
 from turnwright.domains.watching import Ground
@@ -79,9 +79,9 @@ class Variant(Domain):
         )
         return replace(tool, description=description, returns=None)
 
-    def _usage(self, usage: Usage) -> Usage:
+    def _usage(self, usage: SlotUsage) -> SlotUsage:
         place = self.names.place
-        return Usage(
+        return SlotUsage(
             nouns={place(key): noun for key, noun in usage.nouns.items()},
             result_nouns={place(key): noun for key, noun in usage.result_nouns.items()},
             nested=tuple(map(place, usage.nested)),

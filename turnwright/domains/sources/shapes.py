@@ -3,6 +3,7 @@
 import datetime
 
 from turnwright.domains.names import object_of, singular, verb_of
+from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Operation, Schema, folded
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.results import conformed, made_up
@@ -15,12 +16,12 @@ MAX_REMEMBERED = 500  # records in the shape of one tool
 _COUNTS = ("count", "total", "totalcount", "totalresults")
 
 
-class Reply:
-    def __init__(self, operation: Operation, returns: Schema | None) -> None:
+class ResultShape:
+    def __init__(self, operation: Operation) -> None:
+        returns: Schema | None = inline(operation.returns) if operation.returns else None
         self.operation, self.returns = operation, returns
         self.noun = operation.entity.noun if operation.entity else singular(object_of(operation.name))
         self.is_list = operation.action == "list" or bool(operation.batch)
-
         self._seen: dict[str, Json] = {}
         # A search whose result is one record gives the first that it finds.
         self.gives_first = self.is_list and bool(returns) and not records_at(returns or {}, self.noun, many=True)
