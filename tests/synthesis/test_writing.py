@@ -10,7 +10,7 @@ import turnwright
 from tests.synthesis.standin_designer import ANSWERS, StandInDesigner
 from turnwright.cli import app
 from turnwright.domains.loading import load_domain
-from turnwright.generators.synthesis.documents import read_passages
+from turnwright.generators.synthesis.passages import read_passages
 from turnwright.models.chat import ServerDown
 
 BIKES = "A shop that rents out bicycles."

@@ -33,6 +33,10 @@ class Verdict:
     reached: list[str] = field(default_factory=list)
     rows: list[Trajectory] = field(default_factory=list)
 
+    def for_the_report(self) -> dict[str, Json]:
+        status = "rejected" if self.problems else "accepted"
+        return {"status": status, "reasons": [*map(str, self.problems)], "tests": self.tests}
+
 
 async def judge_spec(spec: Spec, recipe: Recipe) -> Verdict:
     with clearing_up():  # each draft's code gets a container of its own

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.generators.synthesis.asking import SENTENCE, Asker, Stuck, Unusable, some, together
-from turnwright.generators.synthesis.documents import SUFFIXES, Passage, brief_of, read_passages, relevant_readings
+from turnwright.generators.synthesis.documents import brief_of, relevant_readings
 from turnwright.generators.synthesis.drafting import Brief
 from turnwright.generators.synthesis.likeness import idea_words, twin_of
+from turnwright.generators.synthesis.passages import SUFFIXES, Passage, read_passages
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json
 from turnwright.schemas.settings.mixing import MAX_DOMAINS

@@ -95,12 +95,9 @@ class SynthFolder:
         return {number: one.report for number, one in sorted(self._state.entries.items()) if self.spec_file(number)}
 
     def spec_file(self, number: int) -> Path | None:
-        files = (
-            [self.path / entry.folder / name for name in (FILE, DRAFT)]
-            if (entry := self._state.entries.get(number))
-            else []
-        )
-        return next(filter(Path.is_file, files), None)
+        if not (entry := self._state.entries.get(number)):
+            return None
+        return next(filter(Path.is_file, (self.path / entry.folder / name for name in (FILE, DRAFT))), None)
 
     def is_edited(self, number: int) -> bool:
         """Since it was last tested."""

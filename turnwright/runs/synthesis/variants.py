@@ -19,7 +19,6 @@ from turnwright.generators.synthesis.drafting import Brief
 from turnwright.generators.synthesis.varying import Varier
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.synthesis.folder import Report, SynthFolder
-from turnwright.runs.synthesis.writing import outcome
 from turnwright.schemas.base import Json, digest, rng_for
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.synthesis import SynthSettings
@@ -54,7 +53,7 @@ class VariantWriter:
                 raise Interrupted
             if folder.is_edited(number):
                 verdict = await _judge_file(folder.spec_file(number), original)
-                folder.save(number, reports[number].model_copy(update=outcome(verdict) | {"edited": True}))
+                folder.save(number, reports[number].model_copy(update=verdict.for_the_report() | {"edited": True}))
             else:
                 await self._write(number, varier, original)
 
@@ -75,7 +74,9 @@ class VariantWriter:
                 break
         *earlier, last = verdicts
         last.tests["edits"], repaired = digest(edits), [[*map(str, one.problems)] for one in earlier]
-        report = Report(name=name, description=self.folder.briefs[0].description, repaired=repaired, **outcome(last))
+        report = Report(
+            name=name, description=self.folder.briefs[0].description, repaired=repaired, **last.for_the_report()
+        )
         self.folder.save(number, report, document)
         log.info("%s: %s", name, report.status)
 

@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import AsyncExitStack
-from typing import TypeVar
 
 from turnwright.domains.declared.loading import checked_spec
 from turnwright.domains.declared.problems import Problem
@@ -30,7 +29,6 @@ from turnwright.schemas.settings.synthesis import SynthSettings
 
 log = logging.getLogger(__name__)
 
-Value = TypeVar("Value")
 
 AT_ONCE = 32  # domains
 
@@ -50,7 +48,7 @@ class Writer:
             hosting = stack.enter_context(serving(plan_servers(self.recipe), interrupt))
             model = (await stack.enter_async_context(open_cast(self.recipe, hosting))).agent
             assert model
-            await interruptible(lambda: self._write_all(model, done), interrupt)
+            await _until_interrupted(self._write_all(model, done), interrupt)
 
     async def _take_stock(self) -> None:
         """A spec that a person has edited is tested as it stands."""
@@ -64,7 +62,7 @@ class Writer:
             if self.folder.is_edited(number):
                 log.info("Testing %s, which has been edited", file)
                 verdict = Verdict(spec) if isinstance(spec, list) else await judge_spec(spec, self.recipe)
-                report = report.model_copy(update=outcome(verdict) | {"edited": True})
+                report = report.model_copy(update=verdict.for_the_report() | {"edited": True})
                 self.folder.save(number, report)
             if report.status == "accepted" and isinstance(spec, Spec):
                 self._accepted[number] = spec_words(spec)
@@ -108,7 +106,7 @@ class Writer:
             repaired.append([*map(str, verdict.problems)])
             for problem in verdict.problems:
                 drafter.object_to(problem)
-        found = outcome(verdict)
+        found = verdict.for_the_report()
         if twin:
             found |= {"status": "duplicate", "reasons": [f"It is too like {self.folder.place(twin, '').name}."]}
         report = Report(
@@ -130,19 +128,14 @@ class Writer:
         return Asker(model, self.folder.replies, own.temperature, own.max_tokens, 1 + own.repairs, (own.seed, seed))
 
 
-def outcome(verdict: Verdict) -> dict[str, Json]:
-    status = "rejected" if verdict.problems else "accepted"
-    return {"status": status, "reasons": [*map(str, verdict.problems)], "tests": verdict.tests}
-
-
-async def interruptible(work: Callable[[], Awaitable[Value]], interrupt: threading.Event) -> Value:
-    task = asyncio.ensure_future(work())
+async def _until_interrupted(work: Awaitable[None], interrupt: threading.Event) -> None:
+    task = asyncio.ensure_future(work)
     while not (await asyncio.wait([task], timeout=0.2))[0]:
         if interrupt.is_set():
             task.cancel()
             await asyncio.wait([task])
             raise Interrupted
-    return task.result()
+    task.result()
 
 
 def _tool_for(workflow: str, tools: dict[str, Json]) -> str | None:
