@@ -13,8 +13,10 @@ from turnwright.schemas.base import Json
 MAX_CHOSEN = 4
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30}
-_DURATION = re.compile(rf"\b(\d{{1,4}}|an?|{'|'.join(_NUMBERS)})[ -](?:\w+ )?({'|'.join(_DAYS)})s?\b", re.IGNORECASE)
-_COUNT = re.compile(rf"(?<![$.:\d])\b(\d{{1,3}}|{'|'.join(_NUMBERS)})\b(?![%:]|\.\d)", re.IGNORECASE)
+_SPELLED = "|".join(_NUMBERS)
+# One word may come between, as in "3 business days", but not a number, as in "a 14 day window".
+_DURATION = re.compile(rf"\b(\d{{1,4}}|an?|{_SPELLED})[ -](?:(?!\d|(?:{_SPELLED}) )\w+ )?({'|'.join(_DAYS)})s?\b", re.I)
+_COUNT = re.compile(rf"(?<![$.:\d])(?<!\d,)\b(\d{{1,3}}|{_SPELLED})\b(?![%:]|[.,]\d)", re.I)
 
 
 @dataclass(frozen=True)
