@@ -1,6 +1,7 @@
 """`synth` from descriptions and documents, with a stand-in model."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -38,6 +39,16 @@ def test_an_unusable_answer_is_asked_for_again_with_the_reason(tmp_path, monkeyp
     assert turnwright.synth(BIKES, out=tmp_path)["complete"]
     assert "fit the schema" in model.questions("outline")[1]
     assert "three different nouns" in model.questions("outline")[2]
+    assert json.dumps(clashing) in model.questions("outline")[2]
+
+
+def test_a_question_names_the_values_that_its_schema_allows(tmp_path, monkeypatch, without_tasks):
+    monkeypatch.setattr("turnwright.runs.synthesis.run.Sandbox", Mock())
+    model = StandInDesigner(monkeypatch, logic={"tools": []})
+    assert turnwright.synth(BIKES, out=tmp_path, sandbox="docker")["complete"]
+    assert "cancel (makes it cancelled)" in model.questions("when")[0]
+    assert "book rental: at most N days (N: 1 to 8)" in model.questions("rules")[0]
+    assert "size (small or large), days, status (booked or returned or cancelled)" in model.questions("logic")[0]
 
 
 def test_awkward_names_are_put_right(tmp_path, monkeypatch, without_tasks):
@@ -67,6 +78,7 @@ def test_a_failed_test_goes_back_to_the_step_at_fault_alone(tmp_path, monkeypatc
     assert "leaves no call of book_rental" in domain["repaired"][0][0]
     assert [step for step, _ in model.asked][-3:] == ["when", "rules", "rules"]
     assert "leaves no call of book_rental" in model.questions("rules")[1]
+    assert json.dumps(all_banned) in model.questions("rules")[1]
 
 
 def test_a_spec_that_stays_broken_is_kept_as_a_draft_with_the_reasons(tmp_path, monkeypatch, without_tasks):

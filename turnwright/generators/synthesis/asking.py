@@ -41,32 +41,36 @@ class Asker:
     max_tokens: int
     tries: int
     seed: Json
+    answers: dict[str, Json] = field(default_factory=dict)  # the latest, by step
     objections: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # from tests, by step
-    answers: dict[str, Json] = field(default_factory=dict)
     spent: dict[str, Usage] = field(default_factory=dict)  # by prompt
 
     @property
     def usage(self) -> Usage:
         return sum(self.spent.values(), Usage())
 
+    def object_to(self, step: str, reason: str) -> None:
+        """The next draft asks this step again."""
+        self.objections[step].append(_objection(self.answers.get(step), reason))
+
     async def ask(self, step: str, question: str, schema: Json, read: Callable[[Json], Value]) -> Value:
         """`step` names a prompt, and may go on to say what it is about, as in `life of ticket`."""
         prompts, objections = resource("synthesis")[step.split()[0]], [*self.objections[step]]
-        opening = [Message(role="system", content=f"{prompts['system']} Reply with JSON.")]
+        opening = [Message(role="system", content=f"{prompts['system']}\nReply with JSON, as in the examples.")]
         for example in prompts["examples"]:
             opening += [Message(role="user", content=example["ask"])]
             opening += [Message(role="assistant", content=to_text(example["reply"]))]
         for _ in range(self.tries):
-            asked = question + "".join(f"\nYour last answer failed: {one}" for one in objections[-1:])
+            asked, answer = "\n\n".join([question, *objections[-1:]]), None
             seed = seed_of(self.seed, step, len(objections))
             messages = [*opening, Message(role="user", content=asked)]
             prompt = Prompt(messages, (), schema, self.temperature, self.max_tokens, seed, seed_of(self.seed))
             try:
                 self.answers[step] = answer = await self._reply(prompt)
                 return read(answer)
-            except Unusable as objection:
-                objections.append(str(objection))
-        raise Stuck(f"The step `{step}` got no usable answer in {self.tries} tries. {objections[-1]}")
+            except Unusable as unusable:
+                objections.append(_objection(answer, reason := str(unusable)))
+        raise Stuck(f"The step `{step}` got no usable answer in {self.tries} tries. {reason}")
 
     async def _reply(self, prompt: Prompt) -> Json:
         said = [message.content for message in prompt.messages]
@@ -83,6 +87,12 @@ class Asker:
         if kept["fault"]:
             raise Unusable(kept["fault"])
         return json.loads(kept["text"])
+
+
+def _objection(answer: Json, reason: str) -> str:
+    """Each try is a new prompt, so the model knows its last answer only if it is shown it."""
+    shown = "" if answer is None else f"You answered: {to_text(answer)}\n"
+    return f"{shown}Your last answer failed: {reason}\nAnswer again, with that put right."
 
 
 def some(item: Json, least: int, most: int) -> Json:

@@ -5,7 +5,7 @@ import keyword
 
 from turnwright.domains.declared.checking import field_name_problem
 from turnwright.domains.declared.seeding import seeded_tables
-from turnwright.domains.declared.spec import MAX_CODE, Spec, in_code, spoken, table_of
+from turnwright.domains.declared.spec import MAX_CODE, Spec, in_code, table_of
 from turnwright.generators.synthesis.asking import SENTENCE, WORDS, Asker, Unusable, snake, some, together, whole
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json, to_text
@@ -44,15 +44,26 @@ async def coded_tools(asker: Asker, brief: str, spec: Spec) -> dict[str, Json]:
             tools[name] = {key: value for key, value in tool.items() if value}
         return tools
 
-    question = f"{brief}\nRecords: {', '.join(_described(spec, noun) for noun in owned)}"
+    lines = (line for noun in owned for line in _described(spec, noun))
+    question = "\n".join([brief, *lines])
     tools = await asker.ask("logic", question, strict_object(tools=some({"anyOf": options}, 0, MAX_CODED)), read)
     codes = await together(_code(asker, spec, name, tool) for name, tool in tools.items())
     return {name: tool | {"code": code} for (name, tool), code in zip(tools.items(), codes, strict=True)}
 
 
-def _described(spec: Spec, noun: str) -> str:
-    linked = [f"{spoken(link)} {', '.join(spec.entities[link].fields)}" for link in spec.parents(noun)]
-    return f"{noun} ({'; '.join([', '.join([*spec.entities[noun].fields, 'status']), *linked])})"
+def _described(spec: Spec, noun: str) -> list[str]:
+    return [
+        f"Record {noun}: {_fields(spec, noun)}",
+        *(f"Its {link}: {_fields(spec, link)}" for link in spec.parents(noun)),
+    ]
+
+
+def _fields(spec: Spec, noun: str) -> str:
+    """With the values of each choice, or the model would test for ones that no record has."""
+    entity = spec.entities[noun]
+    values = {name: field.values if field.type == "choice" else () for name, field in entity.fields.items()}
+    values |= {"status": entity.statuses} if entity.statuses else {}
+    return ", ".join(name + f" ({' or '.join(options)})" * bool(options) for name, options in values.items())
 
 
 async def _code(asker: Asker, spec: Spec, name: str, tool: Json) -> str:
@@ -60,7 +71,7 @@ async def _code(asker: Asker, spec: Spec, name: str, tool: Json) -> str:
     tables = seeded_tables(spec, datetime.datetime.fromisoformat(spec.now))
     lines = [f"def {name}({', '.join([*map(in_code, nouns), *tool.get('asks', ()), 'today'])}):", tool["description"]]
     lines += [f"{in_code(noun)} = {to_text(next(iter(tables[table_of(noun)].values()), {}))}" for noun in nouns]
-    lines += [f"Statuses: {', '.join(spec.entities[nouns[0]].statuses)}."]
+    lines += _described(spec, tool["entity"])
     lines += [f"Return {result} ({kind})." for result, kind in tool["returns"].items()]
     lines[-1] += "".join(f" Change its {field}." for field in tool.get("changes", ()))
     lines[-1] += f" Refuse if {tool['refuses']}." if "refuses" in tool else ""

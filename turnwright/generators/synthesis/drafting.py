@@ -41,7 +41,7 @@ class Drafter:
         asker, brief = self.asker, str(self.brief)
         self.document = {"description": self.brief.description}
         schema = strict_object(name=WORDS, user=WORDS, flows=some(_FLOW, 1, self._flows))
-        name, user, links = await asker.ask("outline", brief, schema, _outline)
+        name, user, links = await asker.ask("outline", f"{brief}\nFlows: at most {self._flows}", schema, _outline)
         document: dict[str, Json] = {"name": name, **self.document, "actor": user}
         self.document = document
         document["entities"] = {user: {"fields": {"name": "person", "email": "email", "phone": "phone"}}}
@@ -68,7 +68,7 @@ class Drafter:
         tool = self.document.get("tools", {}).get(name, {}) if part == "tools" else {}
         message, steps = str(problem), ["outline"]
         if "code" in tool:
-            message, steps = f"{problem.message} It was:\n{tool['code']}", [f"code of {name}"]
+            message, steps = problem.message, [f"code of {name}"]
         elif part == "rules":
             rule = self.document["rules"][int(name) - 1]
             numbers = [at for at, one in enumerate(self.stated.values(), 1) if one == rule]
@@ -78,7 +78,7 @@ class Drafter:
         elif (noun := tool.get("entity", name)) != self.document.get("actor") and part in ("tools", "entities"):
             steps = [f"traits of {noun}", f"details of {noun}"]
         for step in steps:
-            self.asker.objections[step].append(message)
+            self.asker.object_to(step, message)
 
     async def _offered(self, noun: str) -> dict[str, Json]:
         self.document["entities"][noun] = await entities.offered(self.asker, str(self.brief), noun)

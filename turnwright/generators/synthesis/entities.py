@@ -43,7 +43,7 @@ async def offered(asker: Asker, brief: str, noun: str) -> Json:
         return [*records.values()]
 
     entries = some(strict_object(name=TITLE, **columns), 2, 4)
-    question += f", with {', '.join(columns)}" * bool(columns) + f"\nBy {spoken(by)}: {', '.join(groups)}"
+    question += f", with {_described(dict(others))}" * bool(others) + f"\nBy {spoken(by)}: {', '.join(groups)}"
     records = await asker.ask(f"items of {noun}", question, strict_object(**dict.fromkeys(groups, entries)), read)
     return {"fields": {"name": "text", **fields}, "records": records}
 
@@ -67,7 +67,8 @@ async def held(asker: Asker, brief: str, noun: str, parents: list[str]) -> tuple
     first, moves = life["status"], life["actions"]
     statuses = distinct([first, life["ends"], *moves.values()])
     schema = strict_object(**{verb: {"enum": [one for one in statuses if one != to]} for verb, to in moves.items()})
-    about = f"Record: {spoken(noun)}, which starts as {first} and ends as {life['ends']}\nActions: {', '.join(moves)}"
+    about = f"Record: {spoken(noun)}, which starts as {first} and ends as {life['ends']}"
+    about += f"\nActions: {', '.join(f'{verb} (makes it {to})' for verb, to in moves.items())}"
     when = await asker.ask(f"when of {noun}", about, schema, partial(_reachable, life))
 
     tools: dict[str, Json] = {f"{life['verb']}_{noun}": {"does": "create", "takes": [*fields]}}
@@ -77,6 +78,12 @@ async def held(asker: Asker, brief: str, noun: str, parents: list[str]) -> tuple
     tools |= {f"{verb}_{noun}": {"does": "transition", "when": [when[verb]], "to": to} for verb, to in moves.items()}
     tools = {name: {"does": tool["does"], "entity": noun} | tool | {"confirm": True} for name, tool in tools.items()}
     return {"fields": fields, "statuses": statuses}, tools
+
+
+def _described(fields: dict[str, Json]) -> str:
+    return ", ".join(
+        spoken(name) + (f" ({' or '.join(one)})" if isinstance(one, list) else "") for name, one in fields.items()
+    )
 
 
 def _fields(nouns: list[str], answer: Json) -> dict[str, Json]:

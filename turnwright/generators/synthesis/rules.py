@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from turnwright.domains.declared.spec import Spec, spoken
 from turnwright.generators.synthesis.asking import Asker, some, together
@@ -31,8 +31,14 @@ class Candidate:
         field = {"field": self.field} if self.field else {}
         return {"tools": [self.tool], **field, self.kind: [limit] if self.kind == "never" else limit}
 
-    def schema(self, limits: Sequence[Json]) -> Json:
-        return strict_object(rule={"const": self.text}, N={"enum": [*limits]})
+    @property
+    def schema(self) -> Json:
+        return strict_object(rule={"const": self.text}, N={"enum": [*self.limits]})
+
+    def __str__(self) -> str:
+        limits = self.limits
+        offered = f"{limits[0]} to {limits[-1]}" if isinstance(limits, range) else " or ".join(map(str, limits))
+        return f"{self.text} (N: {offered})"
 
 
 async def chosen_rules(asker: Asker, brief: str, spec: Spec) -> list[Json]:
@@ -41,23 +47,23 @@ async def chosen_rules(asker: Asker, brief: str, spec: Spec) -> list[Json]:
     def read(answer: Json) -> list[Json]:
         return [known[text].rule(limit) for text, limit in {one["rule"]: one["N"] for one in answer["rules"]}.items()]
 
-    schema = strict_object(rules=some({"anyOf": [one.schema(one.limits) for one in known.values()]}, 2, MAX_CHOSEN))
-    return await asker.ask("rules", "\n".join([brief, "Rules:", *known]), schema, read)
+    schema = strict_object(rules=some({"anyOf": [one.schema for one in known.values()]}, 2, MAX_CHOSEN))
+    return await asker.ask("rules", "\n".join([brief, "Rules:", *map(str, known.values())]), schema, read)
 
 
 async def stated_rules(asker: Asker, sentences: Sequence[str], spec: Spec) -> dict[str, Json]:
     """For each sentence of the documents, its rule or None. A rule's limit can only be one that the sentence gives."""
 
     async def rule_of(number: int, sentence: str) -> Json:
-        known = {one.text: (one, limits) for one in _candidates(spec) if (limits := _limits_in(sentence, one))}
+        known = {
+            one.text: replace(one, limits=limits) for one in _candidates(spec) if (limits := _limits_in(sentence, one))
+        }
         if not known:
             return None
-        schema = {
-            "anyOf": [*(one.schema(limits) for one, limits in known.values()), strict_object(rule={"const": "none"})]
-        }
-        question = "\n".join([f"Sentence: {sentence}", "Rules:", *known])
+        schema = {"anyOf": [*(one.schema for one in known.values()), strict_object(rule={"const": "none"})]}
+        question = "\n".join([f"Sentence: {sentence}", "Rules:", *map(str, known.values())])
         answer = await asker.ask(f"stated_rule {number}", question, schema, dict)
-        return known[answer["rule"]][0].rule(answer["N"]) if answer["rule"] in known else None
+        return known[answer["rule"]].rule(answer["N"]) if answer["rule"] in known else None
 
     found = await together(rule_of(number, sentence) for number, sentence in enumerate(sentences, 1))
     return dict(zip(sentences, found, strict=True))

@@ -51,9 +51,10 @@ class Material:
                 raise Unusable("All of them repeat an earlier one.")
 
         while (missing := len(had) + count - len(known)) > 0:
-            question = f"Theme: {self.descriptions[0]}"
+            batch = min(missing, _IDEAS_AT_ONCE)
+            question = f"Theme: {self.descriptions[0]}\nHow many: {batch}"
             question += f"\nNot these: {' '.join([*known][-_IDEAS_SHOWN:])}" * bool(known)
-            schema = strict_object(services=some(SENTENCE, *[min(missing, _IDEAS_AT_ONCE)] * 2))
+            schema = strict_object(services=some(SENTENCE, batch, batch))
             try:
                 await asker.ask(f"ideas {len(known)}", question, schema, read)
             except Stuck as stuck:
