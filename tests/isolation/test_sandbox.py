@@ -121,9 +121,9 @@ def test_functions_run_locked_down(image, tmp_path, monkeypatch):
     (folder / "limits.py").write_text(LIMITS)
     (folder / ".env").write_text("hunter2")
     sandbox = Sandbox(Recipe(domain="x", image=image, limits={"processes": 20}), folder)
-    assert sandbox.run("add", 2, 3, source="def add(a, b): return a + b") == 5
+    assert sandbox.run("operator:add", 2, 3) == 5
     with pytest.raises(SandboxFailure, match="ZeroDivisionError"):
-        sandbox.run("divide", source="def divide(): 1 / 0")
+        sandbox.run("operator:truediv", 1, 0)
     user, networks, read_only, threads, files, env = sandbox.run("limits.py:look")
     assert user != 0 and threads < 20 and "A_SECRET" not in env
     assert (read_only, files) == ([True, True, False], ["limits.py"])

@@ -28,11 +28,8 @@ class Worker:
     def ping(self) -> None:
         pass
 
-    def run(self, function: str, arguments: list[Json], source: str | None) -> Json:
-        names: dict[str, Json] = {"__name__": "sandboxed"}
-        if source is not None:
-            exec(compile(source, "<source>", "exec"), names)
-        return as_json(finished((load_object(function) if source is None else names[function])(*arguments)))
+    def run(self, function: str, arguments: list[Json]) -> Json:
+        return as_json(finished(load_object(function)(*arguments)))
 
     def load(self, domain: str, hints: dict[str, Json]) -> None:
         self.domain = load_domain(domain, Recipe(domain=domain, hints=hints))

@@ -46,9 +46,9 @@ class Sandbox:
             self.close()
             raise
 
-    def run(self, function: str, *arguments: Json, source: str | None = None) -> Json:
-        """Call `file.py:name` or `module:name` of the folder, or the function `name` that `source` defines."""
-        return self.ask({"op": "run", "function": function, "arguments": arguments, "source": source})
+    def run(self, function: str, *arguments: Json) -> Json:
+        """Call `file.py:name` or `module:name`, of the folder or of Turnwright. Raises SandboxFailure."""
+        return self.ask({"op": "run", "function": function, "arguments": arguments})
 
     def ask(self, request: Json, seconds: float | None = None) -> Json:
         with self._lock:

@@ -31,8 +31,8 @@ class Brief:
 
 
 class Drafter:
-    def __init__(self, asker: Asker, brief: Brief, flows: int, may_code: bool) -> None:
-        self.asker, self.brief, self._flows, self._may_code = asker, brief, flows, may_code
+    def __init__(self, asker: Asker, brief: Brief, record_kinds: int, may_code: bool) -> None:
+        self.asker, self.brief, self._kinds, self._may_code = asker, brief, record_kinds, may_code
         self.document: dict[str, Json] = {}  # as far as the last draft got
         self.stated: dict[str, Json] = {}  # each rule of the documents, and what enforces it
 
@@ -40,8 +40,8 @@ class Drafter:
         """Raises Stuck."""
         asker, brief = self.asker, str(self.brief)
         self.document = {"description": self.brief.description}
-        schema = strict_object(name=WORDS, user=WORDS, flows=some(_FLOW, 1, self._flows))
-        name, user, links = await asker.ask("outline", f"{brief}\nFlows: at most {self._flows}", schema, _outline)
+        schema = strict_object(name=WORDS, user=WORDS, flows=some(_FLOW, 1, self._kinds))
+        name, user, links = await asker.ask("outline", f"{brief}\nFlows: at most {self._kinds}", schema, _outline)
         document: dict[str, Json] = {"name": name, **self.document, "actor": user}
         self.document = document
         document["entities"] = {user: {"fields": {"name": "person", "email": "email", "phone": "phone"}}}
