@@ -29,5 +29,5 @@ class ApiKey:
 
     def advice(self) -> str:
         if self._variable is None:
-            return "No key was sent: name its environment variable with `user_api_key_env`."
+            return "No key was sent: name its variable with `user_api_key_env`, or for a judge `judge.api_key_env`."
         return f"Check the key in ${self._variable}." if self._value else f"Put the key in ${self._variable}."
