@@ -7,7 +7,7 @@ import pytest
 
 from turnwright import InputError
 from turnwright.domains.folders import WorkingCopy, read_tree
-from turnwright.domains.mcp.loading import _gist, _without_values
+from turnwright.domains.mcp.gists import gist_of, without_values
 from turnwright.domains.mcp.statements import statement_hints
 from turnwright.domains.mcp.texts import structured
 from turnwright.domains.mcp.views import BINARY, Viewer, databases_in
@@ -96,6 +96,6 @@ def test_a_database_is_seen_by_row_and_its_statements_run(notes, tmp_path):
 
 
 def test_a_prefixed_tool_is_worded_by_its_description_or_its_phrase():
-    assert _gist(Operation("crm_sync", "Pushes new contacts, if any", {}), "crm_") == "push new contacts"
-    assert _without_values("tag the note {note} with the color {color}") == "tag a note"
-    assert _without_values("upload {files} to {folder}") == "upload some files"
+    assert gist_of(Operation("crm_sync", "Pushes new contacts, if any", {}), "crm_") == "push new contacts"
+    assert without_values("tag the note {note} with the color {color}") == "tag a note"
+    assert without_values("upload {files} to {folder}") == "upload some files"
