@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from turnwright.domains.domain import Domain
 
 Status = Literal["success", "refusal", "crash"]
+ANY_RULE = "*"
 _ERROR_PREFIX = re.compile(r"\s*(error|failed|failure|exception|invalid|not found|\w+ ?error(?=:))\b", re.IGNORECASE)
 _PLAIN, _TEXT = frozenset({str, int, bool, type(None)}), frozenset({str})
 _NOT_FOUND = re.compile(r"(\S+ ){0,3}not found\.?", re.IGNORECASE)
@@ -135,7 +136,10 @@ class World:
         return [verdict for verdict in verdicts if verdict]
 
     def grounds(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None = None) -> list[Ground]:
-        """What the rule that raises this objection reads, or else what the tool reads. The world isn't changed."""
+        """What the rule that raises this objection reads, or else what the tool reads. The world isn't changed.
+
+        The objection `ANY_RULE` gives what all the tool's rules read, whether or not they object.
+        """
         tool = self.domain.tools[name]
         call = {"tool": name, "arguments": tool.with_defaults(clone(arguments)), "actor": actor}
         judges = [partial(rule.judge, **call) for rule in self.domain.rules if rule.covers(name)]
@@ -144,6 +148,8 @@ class World:
             if objection is None:
                 return looked_at(self._state, lambda state: tool.run(state, clone(arguments)))[1]
             looks = (looked_at(self._state, judge) for judge in judges)
+            if objection == ANY_RULE:
+                return [ground for _, seen in looks for ground in seen]
             return next((seen for verdict, seen in looks if verdict == objection), [])
 
         return [(field, as_json(value)) for field, value in seeded(self._seed, self._state.now, watched)]

@@ -9,6 +9,7 @@ from turnwright.errors import InputError
 from turnwright.generators.distractors import Distractors
 from turnwright.generators.drafting import Drafter, Place
 from turnwright.generators.kinds.catalog import KINDS
+from turnwright.generators.kinds.precautions import Precautions
 from turnwright.generators.mix import Mix
 from turnwright.generators.planning.barring import Barred
 from turnwright.generators.planning.plan import DeadEnd
@@ -35,7 +36,7 @@ class Sampler:
         for name in (name for name in recipe.must_call_any if name not in domain.tools):
             raise InputError(f"must_call_any names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
         self.stage = Stage(domain, graph)
-        self.stage.bars = Barred(self.stage)
+        self.stage.bars, self.stage.precautions = Barred(self.stage), Precautions(self.stage)
         self._repertoire = Repertoire(self.stage, recipe.hold_out)
         self._distractors = Distractors(domain, recipe.distractors)
         asked = recipe.kinds or {kind: entry.share for kind, entry in KINDS.items()}

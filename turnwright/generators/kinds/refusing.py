@@ -42,22 +42,30 @@ def against_the_state(draft: Draft, tool: Tool) -> Draft:
     if _MISSING.search(reason_in(result.value)):
         raise DeadEnd(f"{tool.name} refused an argument, and not the request")
     grounds = plan.world.grounds(tool.name, bound.arguments, plan.actor)
-    told = read(f"{plan.domain.policy} {tool.description}")
-    words = telling_words(reason_in(result.value), [label(tool.name)])
-    is_foretold = 2 * sum(f" {word} " in told.words for word in words) > len(words)
     # Nobody proposes a change, and waits for a yes, without looking at the record.
-    reads = showing(plan, bound, grounds, may_read=tool.hints.confirm) if is_foretold else None
+    reads = showing(plan, bound, grounds, may_read=tool.hints.confirm) if is_foretold(plan, tool, result) else None
     bound.reads += reads or ()
     return declined(draft, plan, bound, "refuse", result.value, 0 if reads else 1, grounds)
+
+
+def is_foretold(plan: Plan, tool: Tool, refusal: Result) -> bool:
+    """By the policy or the tool's description."""
+    told = read(f"{plan.domain.policy} {tool.description}")
+    words = telling_words(reason_in(refusal.value), [label(tool.name)])
+    return 2 * sum(f" {word} " in told.words for word in words) > len(words)
 
 
 def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
     """The user has an id wrong. Any API can refuse that."""
     draft, plan = begin(draft, tool)
     bound = bind_goal(draft, plan, tool, Aim("told"))
+    sense.check_untouched(draft.plan.runs, bound)
     plan.fork().run(bound)
     if not bound.records or (subject := bound.records[0]).mention is None or subject.mention.how != "id":
         raise DeadEnd(f"{tool.name} takes no id from the user")
+    looks = [[run.step.arguments, run.result.value] for run in plan.runs[len(draft.plan.runs) :]]
+    if any(value == subject.value for _, value in leaves(looks)):
+        raise DeadEnd(f"the agent looks at the record before it calls {tool.name}")
     place, wrong = bound.subjects.index(subject), mistyped(subject.value, plan)
     put(bound.arguments, bound.bindings[place].path, wrong)
     bound.subjects[place] = replace(subject, value=wrong, mention=subject.mention.model_copy(update={"value": wrong}))

@@ -53,7 +53,7 @@ class Aim:
     manner: Manner = "any"
     seeking: tuple[str, ...] = ()  # the nouns that outer calls are looking for; empty for a goal
     given: Mapping[str, Subject] = field(default_factory=dict)
-    again: tuple[str, ...] = ()  # optional slots to fill anew
+    again: tuple[str, ...] = ()  # slots to fill anew, beside which no optional one is added
     taken: tuple[Json, ...] = ()
     silent: bool = False  # only the value matters: nobody will have to describe it
 
@@ -105,6 +105,7 @@ class Plan:
         self.login: Tool | None = rng.choice(domain.logins) if domain.logins else None
         self.volunteers = rng.random() < 0.35
         self.bars: Callable[[Tool], frozenset[str]] | None = None
+        self.precautions: Callable[[Plan, Bound], list[str]] | None = None
         self.barred: frozenset[str] = frozenset()  # the statuses of records that the current goal would turn down
         self.met: Sequence[tuple[str, Json]] = ()  # the records that are too fresh in mind to be described
         self.statuses: tuple[str, ...] = ()  # those of the records that were found
@@ -116,6 +117,9 @@ class Plan:
         twin = object.__new__(Plan)
         vars(twin).update(vars(self), world=self.world.fork())
         return twin
+
+    def become(self, fork: "Plan") -> None:
+        vars(self).update(vars(fork))
 
     def tell(
         self, name: str, value: Json, *, personal: bool = False, said: str | None = None, later: bool = False

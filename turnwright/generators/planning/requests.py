@@ -83,6 +83,7 @@ def bind_goal(draft: Draft, plan: Plan, tool: Tool, aim: Aim, to_work: bool = Tr
     bound = bind(plan, tool, aim)
     bound.reads, plan.barred, plan.met = plan.compared, frozenset(), ()
     sense.check_mentions(met, bound)
+    bound.after += plan.precautions(plan, bound) if plan.precautions else ()
     return bound
 
 

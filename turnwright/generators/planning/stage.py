@@ -9,7 +9,7 @@ from typing import TypeVar
 from turnwright.domains.domain import Domain
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.columns import MAX_RECORDS, Columns
-from turnwright.generators.planning.plan import Plan
+from turnwright.generators.planning.plan import Bound, Plan
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.schemas.base import Json, Split, seed_of
 
@@ -28,7 +28,9 @@ class Stage:
             for columns in self.columns.values() if cells else ():
                 columns.cells.setdefault(key, cells)
         self.observe(graph.observed)
-        self.bars: Callable[[Tool], frozenset[str]] | None = None  # the sampler's, once the graph is whole
+        # The sampler sets these two, once the graph is whole.
+        self.bars: Callable[[Tool], frozenset[str]] | None = None
+        self.precautions: Callable[[Plan, Bound], list[str]] | None = None
         self.starts: list[Start] = [
             (name, actor)
             for name in domain.scenarios
@@ -62,7 +64,7 @@ class Stage:
     def plan(self, rng: random.Random, starts: list[Start] | None = None, seed: int = 0) -> Plan:
         scenario, actor = rng.choice(starts or self.starts)
         plan = Plan(self.domain, self.graph, self.columns[scenario], rng, scenario, actor, seed)
-        plan.bars = self.bars
+        plan.bars, plan.precautions = self.bars, self.precautions
         if working := [tool for tool in self.domain.logins if self.graph.nodes[tool.name].effect]:
             plan.login = rng.choice(working)
         return plan
