@@ -1,6 +1,6 @@
 # See docs/mcp.md. First: python examples/mcp/make_folders.py
 domain: mcp:mcp-server-git --repository .
-server:
+mcp:
   folder: repository
   stateless: true
   env:  # a commit's hash depends on who made it, and when

@@ -25,7 +25,7 @@ def reference(*arguments, script=SCRIPT):
 def load(kind, *arguments, seconds=30, **server):
     domain = reference(kind, *arguments)
     server = {key: str(value) if key == "folder" else value for key, value in server.items()}
-    return load_domain(domain, Recipe(domain=domain, server=server, limits={"seconds": seconds}))
+    return load_domain(domain, Recipe(domain=domain, mcp=server, limits={"seconds": seconds}))
 
 
 def titles(world):
@@ -120,11 +120,11 @@ def test_a_call_that_hangs_or_kills_the_server_is_one_crash():
         ("mcp:a 'b", {}, "can't be read"),
         ("mcp:no-such-program", {}, "was not found"),
         (reference(), {}, "didn't start.*IndexError"),
-        (reference("memory"), {"server": {"folder": "no such folder"}}, "is not a folder"),
-        (reference("memory"), {"server": {"env": {"A": "${NOT_SET_ANYWHERE}"}}}, "NOT_SET_ANYWHERE"),
-        (reference("memory"), {"server": {"reset": "list_note"}}, "Did you mean 'list_notes'"),
-        (reference("memory"), {"server": {"writes": True}}, "named by a URL"),
-        ("shop", {"server": {"stateless": True}}, "is for an MCP server"),
+        (reference("memory"), {"mcp": {"folder": "no such folder"}}, "is not a folder"),
+        (reference("memory"), {"mcp": {"env": {"A": "${NOT_SET_ANYWHERE}"}}}, "NOT_SET_ANYWHERE"),
+        (reference("memory"), {"mcp": {"reset": "list_note"}}, "Did you mean 'list_notes'"),
+        (reference("memory"), {"mcp": {"writes": True}}, "named by a URL"),
+        ("shop", {"mcp": {"stateless": True}}, "is for an MCP server"),
     ],
 )
 def test_bad_input_is_named(domain, settings, message):
@@ -135,7 +135,7 @@ def test_bad_input_is_named(domain, settings, message):
 def test_a_run_names_nothing_local_and_replays_from_another_folder(notes, tmp_path, without_prefect, monkeypatch):
     shutil.copy(SCRIPT, tmp_path / "server.py")
     server = {"folder": notes.name, "stateless": True, "env": {"KEY": "hunter2"}}
-    recipe = {"domain": reference("folder", script="server.py"), "server": server, "embedding_model": "none"}
+    recipe = {"domain": reference("folder", script="server.py"), "mcp": server, "embedding_model": "none"}
     (tmp_path / "recipe.json").write_text(json.dumps(recipe))
     run = tmp_path / "run"
     turnwright.generate(tmp_path / "recipe.json", n=6, model="none", out=run)

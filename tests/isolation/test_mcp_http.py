@@ -52,7 +52,7 @@ def served():
             server.should_exit = True
             thread.join()
 
-        yield lambda **settings: load_domain(url, Recipe(domain=url, server=settings)), pets, keys, stop
+        yield lambda **settings: load_domain(url, Recipe(domain=url, mcp=settings)), pets, keys, stop
         stop()
 
 
@@ -96,6 +96,6 @@ def test_a_server_that_stays_down_stops_the_run(served, monkeypatch):
 
 
 def test_the_manifest_keeps_only_the_host():
-    recipe = Recipe(domain="mcp:https://me:secret@example.com/secret?key=secret", server={"headers": {"A": "secret"}})
+    recipe = Recipe(domain="mcp:https://me:secret@example.com/secret?key=secret", mcp={"headers": {"A": "secret"}})
     assert public_recipe(recipe)["domain"] == "mcp:https://example.com"
     assert "secret" not in str(public_recipe(recipe))

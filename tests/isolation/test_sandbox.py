@@ -133,7 +133,7 @@ def test_functions_run_locked_down(image, tmp_path, monkeypatch):
 def test_an_mcp_server_in_a_container(image, notes):
     def load(kind, **server):
         domain = f"mcp:python3 {SCRIPT} {kind}"
-        settings = {"sandbox": "docker", "image": image, "server": {"folder": str(notes), **server}}
+        settings = {"sandbox": "docker", "image": image, "mcp": {"folder": str(notes), **server}}
         return load_domain(domain, Recipe(domain=domain, **settings))
 
     domain = load("folder", stateless=True)

@@ -68,7 +68,7 @@ def test_samples_are_the_newest_rows_and_never_real_records(tmp_path):
 
 def test_the_form_shows_the_files_values_and_none_of_its_secrets():
     server = {"headers": {"Authorization": "hunter2"}}
-    recipe = Recipe(domain="mcp:run --key hunter2", out="ftp://me:hunter2@host/a", server=server, budget={"tasks": 9})
+    recipe = Recipe(domain="mcp:run --key hunter2", out="ftp://me:hunter2@host/a", mcp=server, budget={"tasks": 9})
     schema = form_schema(recipe)
     assert "hunter2" not in json.dumps(schema)
     assert schema["properties"]["budget"]["properties"]["tasks"]["default"] == 9

@@ -23,7 +23,7 @@ from turnwright.domains.validation import validate
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import digest
 from turnwright.schemas.recipe import Recipe
-from turnwright.schemas.settings.isolation import Server
+from turnwright.schemas.settings.isolation import McpServer
 
 _PACKAGE = Path(__file__).parents[1]
 _ENTRY = "domain.py"
@@ -57,8 +57,8 @@ def load_domain(reference: str, recipe: Recipe | None = None) -> Domain:
             return domain
         if declared := None if is_bundled(reference) else load_declared(reference, recipe, load_domain):
             return configured(declared, recipe)
-        if recipe and recipe.server != Server():
-            raise InputError(f"The key `server` is for an MCP server, and {reference} doesn't start with mcp:.")
+        if recipe and recipe.mcp != McpServer():
+            raise InputError(f"The key `mcp` is for an MCP server, and {reference} doesn't start with mcp:.")
         source = None if is_bundled(reference) else load_source(reference, recipe)
         if recipe and recipe.sandbox == "docker" and not source:  # a source has no code of the user's
             return _sandboxed(reference, recipe)

@@ -22,9 +22,9 @@ def public_recipe(recipe: Recipe) -> dict[str, Json]:
 
 
 def _without_folders(fields: dict[str, Json]) -> dict[str, Json]:
-    if server := fields.get("server"):  # its values may be secrets
+    if server := fields.get("mcp"):  # its values may be secrets
         hidden = {key: dict.fromkeys(server[key], "") for key in ("env", "headers")}
-        fields = fields | {"server": server | hidden | {"folder": server["folder"] and public_name(server["folder"])}}
+        fields = fields | {"mcp": server | hidden | {"folder": server["folder"] and public_name(server["folder"])}}
     return fields | {name: public_name(fields[name]) for name in _PATH_FIELDS if fields.get(name)}
 
 

@@ -77,7 +77,7 @@ def read_recipe(source: Source, settings: Mapping[str, Json]) -> Recipe:
 
 def _located(recipe: Recipe, folder_for: Callable[[str], Path]) -> Recipe:
     """The recipe with a domain's paths made to mean the same from anywhere."""
-    recipe = located(with_policy_text(recipe, folder_for("hints")), folder_for("domain"), folder_for("server"))
+    recipe = located(with_policy_text(recipe, folder_for("hints")), folder_for("domain"), folder_for("mcp"))
     domain = recipe.domain and absolute_reference(recipe.domain, folder_for("domain"))
     recordings = recipe.recordings and str(folder_for("recordings").absolute() / Path(recipe.recordings).expanduser())
     if (bank := recipe.phrase_bank) and bank != WRITE_BANK:

@@ -26,7 +26,7 @@ from turnwright.schemas.recipe import Recipe
 DRAFT = "draft.yaml"
 MAX_BYTES = 2**20
 _NAMES = (FILE, "domain.yml")
-_FOR_OTHERS = ("server", "live", "include", "real_rows")
+_FOR_OTHERS = ("mcp", "live", "include", "real_rows")
 
 
 def load_declared(reference: str, recipe: Recipe | None, load: Callable[[str, Recipe], Domain]) -> Domain | None:

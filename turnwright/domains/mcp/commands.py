@@ -35,8 +35,8 @@ def url_of(reference: str) -> str | None:
 
 def located(recipe: Recipe, base: Path | None = None, folder_base: Path | None = None) -> Recipe:
     """The recipe with its server's local paths made absolute, so that it means the same from anywhere."""
-    if folder := _absolute(folder_base, recipe.server.folder) if recipe.server.folder else None:
-        recipe = recipe.model_copy(update={"server": recipe.server.model_copy(update={"folder": str(folder)})})
+    if folder := _absolute(folder_base, recipe.mcp.folder) if recipe.mcp.folder else None:
+        recipe = recipe.model_copy(update={"mcp": recipe.mcp.model_copy(update={"folder": str(folder)})})
     if not is_mcp(recipe.domain) or url_of(recipe.domain):
         return recipe
     words = []
@@ -81,7 +81,7 @@ def public_reference(reference: str) -> str:
 def expanded(values: Mapping[str, str], key: str) -> dict[str, str]:
     def lookup(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
-            raise InputError(f"server.{key} needs the environment variable {match[1]}, which isn't set.")
+            raise InputError(f"mcp.{key} needs the environment variable {match[1]}, which isn't set.")
         return os.environ[match[1]]
 
     return {name: re.sub(r"\$\{(\w+)\}", lookup, value) for name, value in values.items()}

@@ -13,7 +13,7 @@ from turnwright.domains.mcp.connections import Lost
 from turnwright.domains.mcp.processes import Launcher, Process, Reply
 from turnwright.errors import TurnwrightError
 from turnwright.schemas.base import Json
-from turnwright.schemas.settings.isolation import Server
+from turnwright.schemas.settings.isolation import McpServer
 
 PROCESSES = 6
 SPARES = 2
@@ -37,7 +37,7 @@ class Point:
 
 
 class Fleet:
-    def __init__(self, launcher: Launcher, server: Server, first: Process) -> None:
+    def __init__(self, launcher: Launcher, server: McpServer, first: Process) -> None:
         self._launcher, self._server = launcher, server
         self._processes = [first]  # the one used last comes last
         self.probes: dict[str, dict[str, Json]] = {}  # the arguments of the reads that test isolation
@@ -75,8 +75,8 @@ class Fleet:
         if not process.is_checked:
             process.copy.read()
             if self.has_written and (probe := self.differs(process, self.at_the_start)):
-                fix = "name a tool that resets it in server.reset"
-                fix += "" if self._launcher.url else ", or keep it in server.folder"
+                fix = "name a tool that resets it in mcp.reset"
+                fix += "" if self._launcher.url else ", or keep it in mcp.folder"
                 raise TurnwrightError(
                     f"The server's state outlives a fresh start, as {probe} shows. To isolate it, {fix}."
                 )
@@ -96,7 +96,7 @@ class Fleet:
         process.copy.read()
         process.copy.become(self._launcher.tree)
         if not (reply := self.send(process, self._server.reset or "", {})).worked:
-            raise TurnwrightError(f"server.reset: {self._server.reset} failed: {reply.text[:200]}")
+            raise TurnwrightError(f"mcp.reset: {self._server.reset} failed: {reply.text[:200]}")
         process.history, process.is_checked = (), False
 
     def differs(self, process: Process, expected: Mapping[str, Reply]) -> str:

@@ -49,7 +49,7 @@ class ServerDomain(Domain):
 
 def load_server(recipe: Recipe) -> Domain:
     recipe = located(recipe)
-    server, notes = recipe.server, list[str]()
+    server, notes = recipe.mcp, list[str]()
     launcher = Launcher(_checked(recipe))
     first = launcher.start()
     try:
@@ -59,13 +59,13 @@ def load_server(recipe: Recipe) -> Domain:
         raise InputError(f"The server {public_reference(recipe.domain)} didn't start: {cause}") from None
     marks = {spec["name"]: (spec.get("annotations") or {}).get("readOnlyHint") for spec in specs}
     if server.reset and server.reset not in marks:
-        raise InputError(f"server.reset: unknown tool {server.reset!r}.{suggestion(server.reset, [*marks])}")
+        raise InputError(f"mcp.reset: unknown tool {server.reset!r}.{suggestion(server.reset, [*marks])}")
     operations = [one for one in read_specs(specs, "the server's tools", notes) if one.name != server.reset]
     kept = dict(zip(safe_names([one.name for one in operations]), operations, strict=True))
     kept = matching(kept, recipe.include, "include") if recipe.include else kept
     if launcher.url and not server.writes:
         unmarked = [name for name, operation in kept.items() if not marks[operation.name]]
-        notes += [f"{name} is skipped: it isn't marked read-only, and server.writes isn't set." for name in unmarked]
+        notes += [f"{name} is skipped: it isn't marked read-only, and mcp.writes isn't set." for name in unmarked]
         kept = {name: operation for name, operation in kept.items() if name not in unmarked}
     if not kept:
         raise InputError(" ".join(["The server has no usable tool.", *notes[:3]]))
@@ -137,14 +137,14 @@ def _result_schema(schema: Json) -> tuple[Json, bool]:
 
 
 def _checked(recipe: Recipe) -> Recipe:
-    server, is_remote = recipe.server, url_of(recipe.domain) is not None
+    server, is_remote = recipe.mcp, url_of(recipe.domain) is not None
     for key in ("folder", "env", "stateless") if is_remote else ("headers", "writes"):
         if getattr(server, key):
-            raise InputError(f"server.{key} is for a server that is named by {'a command' if is_remote else 'a URL'}.")
+            raise InputError(f"mcp.{key} is for a server that is named by {'a command' if is_remote else 'a URL'}.")
     if is_remote and recipe.sandbox != "none":
         raise InputError("A server at a URL runs elsewhere, so it can't be put in the sandbox.")
     if is_remote and server.reset and not server.writes:
-        raise InputError("server.reset changes the server, so it needs server.writes.")
+        raise InputError("mcp.reset changes the server, so it needs mcp.writes.")
     return recipe
 
 

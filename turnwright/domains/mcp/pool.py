@@ -16,7 +16,7 @@ from turnwright.domains.mcp.processes import Launcher, Process, Reply
 from turnwright.domains.mcp.views import Viewer
 from turnwright.errors import TurnwrightError
 from turnwright.schemas.base import Json, digest, to_text
-from turnwright.schemas.settings.isolation import Server
+from turnwright.schemas.settings.isolation import McpServer
 
 MEMO_BYTES = 256 * 2**20
 MAX_PROBES = 4
@@ -27,7 +27,7 @@ Outcome = tuple[Reply, Point]
 
 
 class Pool:
-    def __init__(self, launcher: Launcher, server: Server, first: Process) -> None:
+    def __init__(self, launcher: Launcher, server: McpServer, first: Process) -> None:
         self._launcher, self._server, self._lock = launcher, server, threading.RLock()
         self._viewer = Viewer(launcher.scratch.path, launcher.public)
         self.fleet = Fleet(launcher, server, first)
@@ -114,7 +114,7 @@ class Pool:
             time.sleep(1.05)
         must_forget = self._server.stateless and first[1] is not point
         if must_forget and (probe := self.fleet.differs(self.fleet.at(self.start), self.fleet.at_the_start)):
-            raise TurnwrightError(f"The server isn't stateless: {probe} remembers {name}. Remove server.stateless.")
+            raise TurnwrightError(f"The server isn't stateless: {probe} remembers {name}. Remove mcp.stateless.")
         reply, after = self._make(point, name, arguments, key)
         if reply != first[0]:
             return "It gives another result each time, as from a clock or a random id, so no row could be replayed."

@@ -53,11 +53,11 @@ class Process:
 
 class Launcher:
     def __init__(self, recipe: Recipe) -> None:
-        self._recipe, server = recipe, recipe.server
+        self._recipe, server = recipe, recipe.mcp
         self.url = url_of(recipe.domain)
         folder = Path(server.folder) if server.folder else None
         if folder and not folder.is_dir():
-            raise InputError(f"server.folder: {folder} is not a folder.")
+            raise InputError(f"mcp.folder: {folder} is not a folder.")
         self.command = None if self.url else command_of(recipe.domain, folder)
         self._env = _REPEATABLE | expanded(server.env, "env")
         self._headers = expanded(server.headers, "headers")
@@ -139,7 +139,7 @@ class Launcher:
         logs = (path.with_name(f"{name}-wal") for name, path in named.items())
         named |= {log.name: log for log in logs if log.is_file()}
         if clash := named.keys() & tree.keys():
-            raise InputError(f"The command names {named[min(clash)]}, and server.folder has another {min(clash)}.")
+            raise InputError(f"The command names {named[min(clash)]}, and mcp.folder has another {min(clash)}.")
         return dict(sorted({**tree, **{name: read_tree(path) for name, path in named.items()}}.items()))
 
 

@@ -83,5 +83,5 @@ def _variables(recipe: Recipe) -> Iterator[str]:
     keys += [recipe.api_key_env if recipe.base_url else None, recipe.judge.api_key_env]
     yield from filter(None, (PATIENCE_VARIABLE, *keys))
     for own in recipe.per_domain():
-        for value in (*own.server.env.values(), *own.server.headers.values()):
+        for value in (*own.mcp.env.values(), *own.mcp.headers.values()):
             yield from re.findall(r"\$\{(\w+)\}", value)

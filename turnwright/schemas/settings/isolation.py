@@ -13,7 +13,7 @@ class Limits(Record):
     processes: int = Field(default=128, ge=8, description="For each container, threads included.")
 
 
-class Server(Record):
+class McpServer(Record):
     """An MCP server's state, and what it is started or called with."""
 
     folder: str | None = Field(default=None, description="Each conversation's server works in a copy of this.")
@@ -25,7 +25,7 @@ class Server(Record):
 
 
 class IsolationSettings(Record):
-    server: Server = Server()
+    mcp: McpServer = McpServer()
     sandbox: Literal["none", "docker"] = Field(default="none", description="Where the domain's code runs.")
     image: str = Field(default="turnwright-sandbox", min_length=1, description="The sandbox's local Docker image.")
     limits: Limits = Limits()
