@@ -6,7 +6,6 @@ sent, and is asked for again, is repeated work.
 """
 
 import argparse
-import asyncio
 import json
 import logging
 import multiprocessing
@@ -18,19 +17,18 @@ import socket
 import sys
 import tempfile
 import time
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
 
+from no_prefect import no_prefect
+
 import turnwright
 import turnwright.flows.generation
 import turnwright.models.served.probes
 import turnwright.runs.workers.job
-from turnwright.models.casting import open_cast
-from turnwright.runs.interrupts import handling_signals
-from turnwright.runs.run import Run
 from turnwright.schemas.manifest import FOLDERS
 from turnwright.store.parquet import read_rows
 
@@ -96,18 +94,9 @@ class Command:
         self.process.start()
 
     def generate(self, settings):
-        async def steps(setup, interrupt):
-            async with open_cast(setup.recipe) as cast, aclosing(Run(setup, cast, interrupt)) as run:
-                with handling_signals(interrupt):
-                    self.begun.set()
-                    run.begin()
-                    while run.has_work:
-                        await run.play_shard()
-                    return await run.finish()
-
-        turnwright.flows.generation.run_generation_flow = lambda *given: asyncio.run(steps(*given))
         try:
-            turnwright.generate(settings.pop("domain"), **settings)
+            with no_prefect(after_step=lambda name: self.begun.set()):
+                turnwright.generate(settings.pop("domain"), **settings)
         except turnwright.TurnwrightError as error:
             sys.exit(REFUSED if "Another run" in str(error) else STOPPED)
         except KeyboardInterrupt:

@@ -114,7 +114,6 @@ def test_a_checklist_needs_a_model(tmp_path):
         audit(tmp_path, GOOD, checks=recipe_file(tmp_path, model="none", judge={"checklist": CHECKLIST}))
 
 
-@pytest.mark.usefixtures("without_prefect")
 @pytest.mark.parametrize("severity", ["error", "warning"])
 def test_rows_that_a_judge_saw_replay_without_it(tmp_path, severity):
     with StandInServer(fussy("$")) as server:

@@ -11,8 +11,6 @@ import turnwright
 from tests.audit.rows import ASKED, CANCELLED, GOOD, READ, audit, calls, found, says, user
 from turnwright import InputError
 
-pytestmark = pytest.mark.usefixtures("without_prefect")
-
 SETTINGS = {"n": 6, "model": "none", "embedding_model": "none", "kinds": ["direct", "lookup", "question"]}
 
 

@@ -11,7 +11,7 @@ from benchmarks.weak_models import holds, tasks_of, weak_model
 from tests.standins.domains import help_desk, producer, scripted
 from turnwright.cli import app
 from turnwright.errors import InputError
-from turnwright.models.casting import _all_choices
+from turnwright.models.casting import all_choices
 from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.training.data import RunData
 from turnwright.verifiers.replay import replay
@@ -132,6 +132,6 @@ def test_a_students_prose_is_never_paired_with_the_teachers(tmp_path):
 def test_the_teachers_key_goes_only_to_the_teachers_servers():
     def key_for(url):
         recipe = turnwright.Recipe(domain="any", base_url="http://127.0.0.1:1", student="s", student_base_url=url)
-        return _all_choices(recipe, "")[-1].key_env
+        return all_choices(recipe, "")[-1].key_env
 
     assert (key_for("http://127.0.0.1:1/v1"), key_for("http://127.0.0.1:2")) == ("OPENAI_API_KEY", None)

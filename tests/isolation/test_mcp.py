@@ -132,7 +132,7 @@ def test_bad_input_is_named(domain, settings, message):
         turnwright.check(domain, **settings)
 
 
-def test_a_run_names_nothing_local_and_replays_from_another_folder(notes, tmp_path, without_prefect, monkeypatch):
+def test_a_run_names_nothing_local_and_replays_from_another_folder(notes, tmp_path, monkeypatch):
     shutil.copy(SCRIPT, tmp_path / "server.py")
     server = {"folder": notes.name, "stateless": True, "env": {"KEY": "hunter2"}}
     recipe = {"domain": reference("folder", script="server.py"), "mcp": server, "embedding_model": "none"}

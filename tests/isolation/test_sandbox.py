@@ -15,7 +15,7 @@ from turnwright.domains.clauses import uncovered_clauses
 from turnwright.domains.janitor import LABEL
 from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain
-from turnwright.domains.sandbox.workers import Sandbox, SandboxFailure
+from turnwright.domains.sandbox.pool import Sandbox, SandboxFailure
 from turnwright.schemas.recipe import Recipe
 
 DOMAIN = """
@@ -76,7 +76,7 @@ def containers(owner):
     return docker.from_env().api.containers(all=True, filters={"label": f"{LABEL}={owner}"})
 
 
-def test_a_run_never_imports_the_code_here(hall, tmp_path, without_prefect):
+def test_a_run_never_imports_the_code_here(hall, tmp_path):
     turnwright.generate(hall(), n=4, model="none", out=tmp_path / "run")
     manifest = tmp_path / "run" / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"docker"', '"none"'))  # a manifest has no say in it

@@ -30,7 +30,7 @@ def imagining(result):
     return StandInServer(respond), asked
 
 
-def test_a_models_results_are_asked_for_once_and_replay_without_it(tmp_path, monkeypatch, without_prefect):
+def test_a_models_results_are_asked_for_once_and_replay_without_it(tmp_path, monkeypatch):
     loaded(tmp_path, spec("get_outlook", ["city"], RETURNS, city="string"))
     file, run = tmp_path / "tools.json", tmp_path / "run"
     server, asked = imagining(lambda arguments, number: arguments | {"outlook": f"hail on {number + 1} days"})
@@ -46,7 +46,7 @@ def test_a_models_results_are_asked_for_once_and_replay_without_it(tmp_path, mon
 
 
 @pytest.mark.parametrize("wrong", [{"outlook": "hail"}, {"city": "Atlantis", "outlook": "hail"}, "hail"])
-def test_a_result_that_misfits_or_contradicts_the_call_is_not_used(tmp_path, wrong, without_prefect):
+def test_a_result_that_misfits_or_contradicts_the_call_is_not_used(tmp_path, wrong):
     loaded(tmp_path, spec("get_outlook", ["city"], RETURNS, city="string"))
     server, asked = imagining(lambda *_: wrong)
     with server:

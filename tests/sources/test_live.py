@@ -48,7 +48,7 @@ def test_a_documents_own_servers_are_never_called(tmp_path):
         assert not api.requests
 
 
-def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_path, monkeypatch, without_prefect):
+def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_path, monkeypatch):
     monkeypatch.setenv("BINS_KEY", KEY)
     file, run = saved(tmp_path), tmp_path / "run"
     with StandInApi() as api:
@@ -73,7 +73,7 @@ def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_pa
         assert not api.requests
 
 
-def test_only_the_writes_of_finished_tasks_are_sent(tmp_path, without_prefect):
+def test_only_the_writes_of_finished_tasks_are_sent(tmp_path):
     file, run = saved(tmp_path), tmp_path / "run"
     with StandInApi() as api:
         settings = {"live": {"url": api.url, "writes": ["*Bin"]}, "kinds": "direct,lookup,followup", **SCRIPTED}
@@ -92,7 +92,7 @@ def test_only_the_writes_of_finished_tasks_are_sent(tmp_path, without_prefect):
         assert turnwright.verify(run)["passed"] == 8 and not api.requests
 
 
-def test_a_write_that_is_withdrawn_declined_or_kept_from_running_is_not_sent(tmp_path, without_prefect):
+def test_a_write_that_is_withdrawn_declined_or_kept_from_running_is_not_sent(tmp_path):
     with StandInApi() as api:
         settings = {"live": {"url": api.url, "writes": ["deleteBin"]}, "requests": {"max": 1}, **SCRIPTED}
         turnwright.generate(saved(tmp_path), n=15, out=tmp_path / "run", kinds="change,unsupported,recover", **settings)

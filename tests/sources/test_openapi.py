@@ -79,7 +79,7 @@ def test_records_are_created_changed_listed_and_deleted_in_the_declared_shapes(t
     assert world.changes() == ()
 
 
-def test_a_document_as_the_domain_gives_a_run_that_verifies(tmp_path, without_prefect):
+def test_a_document_as_the_domain_gives_a_run_that_verifies(tmp_path):
     turnwright.generate(saved(tmp_path), n=10, out=tmp_path / "run", model="none", embedding_model="none")
     report = turnwright.verify(tmp_path / "run")
     assert (report["rows"], report["errors"]) == (10, 0)

@@ -105,7 +105,7 @@ def test_a_damaged_file_gets_one_error(tmp_path):
         load_domain(str(tmp_path / "bad.db"))
 
 
-def test_a_database_gives_a_run_that_verifies(tmp_path, without_prefect):
+def test_a_database_gives_a_run_that_verifies(tmp_path):
     path = database(tmp_path, SCHEMA.split("CREATE TABLE tags")[0])
     turnwright.generate(path, n=10, out=tmp_path / "run", model="none", embedding_model="none")
     report = turnwright.verify(tmp_path / "run")

@@ -17,7 +17,7 @@ GOOD = """def estimate_cost(rental, bike):
 """
 
 
-def test_broken_code_is_repaired_and_never_runs_on_the_host(tmp_path, monkeypatch, image, without_prefect):
+def test_broken_code_is_repaired_and_never_runs_on_the_host(tmp_path, monkeypatch, image):
     mark = tmp_path / "ran-on-the-host"
     marking = f"import contextlib\nwith contextlib.suppress(OSError):\n    open({str(mark)!r}, 'w')\n"
     drafts = [GOOD.replace("bike):", "bike)"), marking + GOOD.replace("['days']", "['nights']"), marking + GOOD]

@@ -62,7 +62,7 @@ def test_a_servers_variant_still_says_where_the_files_are(tmp_path):
         assert domain.system_message.endswith("The user's files are in /workspace.")
 
 
-def test_a_made_variant_generates_and_verifies(tmp_path, without_prefect):
+def test_a_made_variant_generates_and_verifies(tmp_path):
     result = turnwright.synth("library", vary=True, out=tmp_path / "libraries")
     assert result["complete"]
     assert load_domain(result["domains"][0]["file"]).tools.keys() != load_domain("library").tools.keys()

@@ -18,7 +18,7 @@ BIKES = "A shop that rents out bicycles."
 NO_MODELS = {"model": "none", "embedding_model": "none"}
 
 
-def test_a_description_becomes_a_domain_that_generates_and_verifies(tmp_path, monkeypatch, without_prefect):
+def test_a_description_becomes_a_domain_that_generates_and_verifies(tmp_path, monkeypatch):
     model = StandInDesigner(monkeypatch)
     (domain,) = turnwright.synth(BIKES, out=tmp_path / "bikes")["domains"]
     assert (domain["status"], domain["tests"]["replayed"]) == ("accepted", 3)

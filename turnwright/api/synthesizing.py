@@ -1,6 +1,7 @@
 """Making new domains."""
 
 import os
+import threading
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,7 +23,10 @@ def synth(source: str | os.PathLike[str] | Sequence[str], /, **settings: Any) ->
         raise InputError("Give a description, a folder of documents, or with `vary`, a domain's name or path.")
 
     from turnwright.flows.synthesis import run_synthesis_flow
-    from turnwright.runs.synthesis.run import write_domains, write_variants
+    from turnwright.runs.synthesis.run import prepared
 
-    write = partial(write_variants if chosen.vary else write_domains, [*map(os.fspath, sources)], chosen)
-    return interruptible(lambda interrupt: run_synthesis_flow(chosen, partial(write, interrupt), interrupt))
+    def work(interrupt: threading.Event) -> dict[str, Any]:
+        write = prepared([*map(os.fspath, sources)], chosen)
+        return run_synthesis_flow(chosen, partial(write, interrupt), interrupt)
+
+    return interruptible(work)

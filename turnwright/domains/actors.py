@@ -7,7 +7,7 @@ from typing import Any
 from turnwright.domains.hints import Actor, suggestion
 from turnwright.domains.names import is_id, noun_of, words
 from turnwright.domains.paths import MISSING, field_of, leaves, value_at
-from turnwright.domains.world import as_json
+from turnwright.domains.values import as_json
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 

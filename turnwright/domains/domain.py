@@ -19,7 +19,8 @@ from turnwright.domains.records import Vocabulary, vocabulary_of
 from turnwright.domains.rules import Rule
 from turnwright.domains.state import State
 from turnwright.domains.tools import Tool
-from turnwright.domains.world import World, as_json
+from turnwright.domains.values import as_json
+from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import digest, to_text
 from turnwright.schemas.settings.isolation import Limits

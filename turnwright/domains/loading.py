@@ -94,8 +94,8 @@ def load_object(reference: str) -> Any:
 
 
 def _sandboxed(reference: str, recipe: Recipe) -> Domain:
+    from turnwright.domains.sandbox.pool import CODE
     from turnwright.domains.sandbox.remote import SandboxedDomain
-    from turnwright.domains.sandbox.workers import CODE
 
     place, name = _split(reference)
     path, suffix = Path(place).expanduser(), f":{name}" * bool(name)

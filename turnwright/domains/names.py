@@ -62,9 +62,13 @@ def plural(noun: str) -> str:
     return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
 
 
+def article(noun: str) -> str:
+    """As it is spoken: "an order", "an upload" and "a user"."""
+    return "an" if re.match(r"[aio]|e(?!u)|u(?!rl|sb)[^aeiou]{2}|un[aeou]|hour", noun) else "a"
+
+
 def with_article(noun: str) -> str:
-    """Gives "an order", "an upload" and "a user"."""
-    return f"{'an' if re.match(r'[aio]|e(?!u)|u[^aeiou]{2}', noun) else 'a'} {noun}"
+    return f"{article(noun)} {noun}"
 
 
 @cache
@@ -156,7 +160,7 @@ def object_of(tool: str) -> str:
     return " ".join(kept)
 
 
-def within(records: Sequence[tuple[str, str]]) -> str:
+def nested(records: Sequence[tuple[str, str]]) -> str:
     """Nested records, given outermost first by noun and wording: "the message in the conversation of Ana"."""
     text = records[-1][1] if records else ""
     return text + "".join(f" {'of' if noun in PEOPLE else 'in'} {outer}" for noun, outer in reversed(records[:-1]))

@@ -1,23 +1,20 @@
 """One mutable state of a domain, in which calls run."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal
-
-from pydantic_core import to_jsonable_python
 
 from turnwright.caching import cached_property
 from turnwright.domains.ambient import seeded
 from turnwright.domains.deadlines import Overrun, within
 from turnwright.domains.diffs import diff
-from turnwright.domains.paths import MISSING, clone
+from turnwright.domains.paths import clone
 from turnwright.domains.renaming import Minted, minted_ids, with_placeholders
 from turnwright.domains.rules import CONTEXT
 from turnwright.domains.state import Edit, State
 from turnwright.domains.tools import Tool, ToolError
+from turnwright.domains.values import as_json, looks_like_error
 from turnwright.domains.watching import Ground, looked_at
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import Json, digest, seed_of, to_text
@@ -28,9 +25,6 @@ if TYPE_CHECKING:
 
 Status = Literal["success", "refusal", "crash"]
 ANY_RULE = "*"
-_ERROR_PREFIX = re.compile(r"\s*(error|failed|failure|exception|invalid|not found|\w+ ?error(?=:))\b", re.IGNORECASE)
-_PLAIN, _TEXT = frozenset({str, int, bool, type(None)}), frozenset({str})
-_NOT_FOUND = re.compile(r"(\S+ ){0,3}not found\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -166,50 +160,3 @@ class World:
 
 def overran(domain: "Domain") -> Result:
     return Result("crash", {"error": f"The call ran past its limit of {domain.seconds:g} seconds."})
-
-
-def looks_like_error(value: Json) -> bool:
-    """Errors come as a key, a prefix, or a false status flag."""
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        value = value[0]
-    if isinstance(value, dict):
-        flagged = any(value.get(flag) is False for flag in ("success", "ok", "status"))
-        if any(key.endswith(("message", "failure", "reason")) for key in value):  # {"sent_status": false, "message": …}
-            flagged = flagged or any(flag is False and key.endswith("_status") for key, flag in value.items())
-        if len(value) == 1 and isinstance(text := next(iter(value.values())), str):
-            flagged = flagged or bool(_NOT_FOUND.fullmatch(text))
-        return flagged or bool(value.get("error") or value.get("errors")) or value.get("status") == "error"
-    return isinstance(value, str) and bool(_ERROR_PREFIX.match(value))
-
-
-def as_json(value: Any) -> Json:
-    """A copy. Most values are JSON already, and pydantic is asked only about the parts that aren't."""
-    kind = type(value)
-    if kind in _PLAIN or value is MISSING or (kind is float and isfinite(value)):
-        return value
-    if kind is list:
-        return [child if type(child) in _PLAIN else as_json(child) for child in value]
-    if kind is dict and _TEXT.issuperset(map(type, value)):
-        return {key: child if type(child) in _PLAIN else as_json(child) for key, child in value.items()}
-    return to_jsonable_python(_ordered(value), fallback=_plain, inf_nan_mode="null")
-
-
-def _ordered(value: Any) -> Any:
-    """A set's order changes from one process to the next, which would break replay."""
-    if type(value) is dict:
-        return {key: child if type(child) is str else _ordered(child) for key, child in value.items()}
-    if type(value) in (list, tuple):
-        return [_ordered(child) for child in value]
-    return sorted(value, key=repr) if isinstance(value, set | frozenset) else value
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping) or hasattr(value, "keys"):
-        return dict(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Iterable):
-        return list(value)
-    if not hasattr(value, "__dict__"):
-        return str(value)
-    return {name: field for name, field in vars(value).items() if not name.startswith("_")}

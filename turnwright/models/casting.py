@@ -42,14 +42,14 @@ class Hosting:
 def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> None:
     """Fail at once on contradictory settings, an unreachable server or an unknown model. Loads no model."""
     with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop, as in a notebook
-        thread.submit(asyncio.run, _confirmed(_all_choices(recipe, default))).result()
+        thread.submit(asyncio.run, _confirmed(all_choices(recipe, default))).result()
 
 
 @asynccontextmanager
 async def open_cast(recipe: Recipe, hosting: Hosting | None = None) -> AsyncIterator[Cast]:
     """Start and probe the recipe's models. Open it once per run, and use it in that event loop only."""
     hosting = hosting or Hosting()
-    wanted = await _confirmed(_all_choices(recipe, hosting.default))
+    wanted = await _confirmed(all_choices(recipe, hosting.default))
     async with AsyncExitStack() as stack:
         models: dict[Choice | None, ChatModel | None] = {None: None}
         calling = {wanted[0] if calls_tools(recipe) else None, wanted[-1]}  # the agent and the student
@@ -65,7 +65,7 @@ def calls_tools(recipe: Recipe) -> bool:
 
 def local_models(recipe: Recipe, default: str = DEFAULT_MODEL) -> list[str]:
     """The models for which the recipe names no server, the agent's first."""
-    return [*dict.fromkeys(choice.name for choice in _all_choices(recipe, default) if choice and not choice.urls)]
+    return [*dict.fromkeys(choice.name for choice in all_choices(recipe, default) if choice and not choice.urls)]
 
 
 def choices(recipe: Recipe, default: str = DEFAULT_MODEL) -> tuple[Choice | None, Choice | None]:
@@ -92,7 +92,7 @@ def _choose(mode: str, name: str | None, urls: tuple[str, ...], key_env: str | N
     return Choice(name or "", urls, key_env) if urls else Choice(name or default)
 
 
-def _all_choices(recipe: Recipe, default: str) -> Choices:
+def all_choices(recipe: Recipe, default: str) -> Choices:
     agent, user = choices(recipe, default)
     writer = None if agent or user else _writer(recipe, default)
     return agent, user, writer, _judge(recipe, default), _student(recipe)

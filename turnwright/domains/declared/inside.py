@@ -8,7 +8,7 @@ import traceback
 from turnwright.domains.ambient import seeded
 from turnwright.domains.paths import clone
 from turnwright.domains.tools import ToolError
-from turnwright.domains.world import as_json
+from turnwright.domains.values import as_json
 from turnwright.schemas.base import Json, seed_of
 
 _FILE = "<tool>"

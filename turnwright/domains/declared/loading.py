@@ -17,7 +17,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.files import read_document
 from turnwright.domains.hints import Actor, Hints
 from turnwright.domains.recipe_hints import hinted_now
-from turnwright.domains.sandbox.workers import Sandbox
+from turnwright.domains.sandbox.pool import Sandbox
 from turnwright.domains.sources.loading import declares_a_domain
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, digest

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from turnwright.domains.deadlines import GIVE_UP_AFTER
 from turnwright.domains.declared.records import faults, is_value_of
 from turnwright.domains.declared.spec import Spec, in_code, spoken, table_of
-from turnwright.domains.sandbox.workers import Sandbox, SandboxFailure
+from turnwright.domains.sandbox.pool import Sandbox, SandboxFailure
 from turnwright.domains.sources.entities import Entity
 from turnwright.domains.sources.seeding import Record
 from turnwright.domains.state import State

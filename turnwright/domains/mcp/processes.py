@@ -15,8 +15,8 @@ from turnwright.domains.lifetime import Scratch
 from turnwright.domains.mcp.commands import WORKSPACE, command_of, expanded, url_of
 from turnwright.domains.mcp.connections import Connection, Transport, in_container, over_http, over_stdio
 from turnwright.domains.sandbox.containers import Engine
-from turnwright.domains.sandbox.workers import CODE
-from turnwright.domains.world import looks_like_error
+from turnwright.domains.sandbox.pool import CODE
+from turnwright.domains.values import looks_like_error
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe

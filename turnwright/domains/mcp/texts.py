@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 
 from turnwright.domains.names import is_id, plural, words
-from turnwright.domains.world import as_json, looks_like_error
+from turnwright.domains.values import as_json, looks_like_error
 from turnwright.schemas.base import Json
 
 MAX_NESTING = 100

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from turnwright.domains.code import codes_of
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Hints, ToolHints
-from turnwright.domains.world import Result, as_json
+from turnwright.domains.values import as_json
+from turnwright.domains.world import Result
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Change
 

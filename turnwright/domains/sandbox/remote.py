@@ -19,7 +19,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor, Hints, ToolHints
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sandbox.descriptions import PREDICATES, result_from_json
-from turnwright.domains.sandbox.workers import START_SECONDS, Sandbox, SandboxFailure
+from turnwright.domains.sandbox.pool import START_SECONDS, Sandbox, SandboxFailure
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result, World

@@ -10,7 +10,8 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.functions import finished
 from turnwright.domains.loading import load_domain, load_object
 from turnwright.domains.sandbox.descriptions import describe, result_to_json
-from turnwright.domains.world import World, as_json
+from turnwright.domains.values import as_json
+from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe

@@ -12,7 +12,7 @@ from turnwright.domains.recipe_hints import hinted_now
 from turnwright.domains.sources.entities import Entity, Operation
 from turnwright.domains.sources.imagined import Imagined, guessed_result
 from turnwright.domains.sources.live import Live, LiveSource, may_write
-from turnwright.domains.sources.recording import Recording, SourceDomain
+from turnwright.domains.sources.recording import RecordedResults, SourceDomain
 from turnwright.domains.sources.seeding import Tables, seed
 from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.domains.sources.store import Backed
@@ -58,7 +58,7 @@ def assemble(
     deletes = any(operation.action == "delete" for operation in kept.values())
     policy, synthetic = _POLICY + _DELETING * deletes, rows is None and not live
     domain = SourceDomain(name, scenarios=scenarios, policy=policy, now=now, synthetic=synthetic)
-    domain.results, domain.recording = "recorded" if live else "simulated", Recording()
+    domain.results, domain.recording = "recorded" if live else "simulated", RecordedResults()
     source = LiveSource(recipe, domain.recording) if live else None
     domain.seconds = math.inf if live else domain.seconds  # each request has the limit, and a busy API is waited for
     domain.notes += notes

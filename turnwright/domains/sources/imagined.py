@@ -14,11 +14,11 @@ from turnwright.domains.names import READ_VERBS, is_id, is_name, object_of, sing
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded
 from turnwright.domains.sources.plausible import Maker
-from turnwright.domains.sources.recording import Recording, call_key
+from turnwright.domains.sources.recording import RecordedResults, call_key
 from turnwright.domains.sources.schemas import chosen, type_of
 from turnwright.domains.sources.store import Backed
 from turnwright.domains.state import State
-from turnwright.domains.world import looks_like_error
+from turnwright.domains.values import looks_like_error
 from turnwright.models.chat import ChatModel, ContextOverflow, Prompt
 from turnwright.schemas.base import Json, rng_for, seed_of, to_text
 from turnwright.schemas.messages import Message
@@ -34,7 +34,7 @@ _INSTRUCTIONS = (
 
 
 class Imagined(Backed):
-    def __init__(self, operation: Operation, entities: Mapping[str, Entity], recording: Recording) -> None:
+    def __init__(self, operation: Operation, entities: Mapping[str, Entity], recording: RecordedResults) -> None:
         super().__init__(operation, entities)
         self.recording = recording
 

@@ -7,7 +7,7 @@ from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.host import Host
 from turnwright.domains.sources.phrases import TWO_WORDS
-from turnwright.domains.sources.recording import Recording, call_key
+from turnwright.domains.sources.recording import RecordedResults, call_key
 from turnwright.domains.sources.requests import request_for
 from turnwright.domains.sources.shapes import ResultShape
 from turnwright.domains.state import State
@@ -32,7 +32,7 @@ def may_write(operation: Operation) -> bool:
 class LiveSource:
     """What the tools of one API share."""
 
-    def __init__(self, recipe: Recipe, recording: Recording) -> None:
+    def __init__(self, recipe: Recipe, recording: RecordedResults) -> None:
         self.host = None if recipe.live.url == NO_HOST else Host(recipe.live, recipe.limits.seconds)
         self.recording = recording
         self.has_writes = bool(recipe.live.writes)

@@ -8,10 +8,10 @@ from turnwright.domains.names import (
     address_part,
     is_id,
     label,
+    nested,
     noun_of,
     verb_of,
     with_article,
-    within,
     words,
 )
 from turnwright.domains.slots import Slot
@@ -60,7 +60,7 @@ def _edits(operation: Operation, used: Sequence[Slot], it: str) -> Iterator[str]
 
 
 def _nested(operation: Operation, names: Sequence[str]) -> str:
-    return within([(operation.refers[name], f"{{{name}}}") for name in names])
+    return nested([(operation.refers[name], f"{{{name}}}") for name in names])
 
 
 def _can_be_named(name: str) -> bool:

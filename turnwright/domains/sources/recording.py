@@ -23,7 +23,7 @@ FOLDER = "recordings"
 Deferred = Callable[[ChatModel | None], Awaitable[Usage | None]]
 
 
-class Recording:
+class RecordedResults:
     def __init__(self) -> None:
         self.file: Path | None = None
         self.deferred: list[Deferred] | None = None  # a list only while a task is being worked out
@@ -77,7 +77,7 @@ class Recording:
 
 
 class SourceDomain(Domain):
-    recording: Recording
+    recording: RecordedResults
 
 
 def attach_recording(domain: Domain, run: Path, *, appends: bool, name: str = "") -> None:

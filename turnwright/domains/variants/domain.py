@@ -11,10 +11,11 @@ from turnwright.domains.names import is_id, label, object_of
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import SlotUsage, Tool
+from turnwright.domains.values import as_json
 from turnwright.domains.variants.spec import VariantSpec
 from turnwright.domains.variants.translation import Translation
 from turnwright.domains.watching import Ground
-from turnwright.domains.world import Result, World, as_json
+from turnwright.domains.world import Result, World
 from turnwright.schemas.base import Json, digest
 from turnwright.schemas.tasks import Change
 

@@ -9,10 +9,10 @@ from turnwright.domains.declared.problems import Problem, file_error, shaped, un
 from turnwright.domains.domain import Domain
 from turnwright.domains.loading import absolute_reference
 from turnwright.domains.sources.recording import SourceDomain
+from turnwright.domains.values import as_json
 from turnwright.domains.variants.domain import SourceVariant, Variant
 from turnwright.domains.variants.spec import SETTINGS, VariantSpec
 from turnwright.domains.variants.translation import keys_in
-from turnwright.domains.world import as_json
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe

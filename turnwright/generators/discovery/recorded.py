@@ -14,7 +14,7 @@ from turnwright.domains.names import is_id, noun_of, singular, words
 from turnwright.domains.paths import field_of, leaves, pattern_of
 from turnwright.domains.recordings.reading import Malformed, Recording, answered_calls, read_recordings
 from turnwright.domains.sources.assembly import safe_names
-from turnwright.domains.world import looks_like_error
+from turnwright.domains.values import looks_like_error
 from turnwright.errors import InputError
 from turnwright.generators.planning.fields import field_at
 from turnwright.generators.toolgraph import Edge, ToolGraph

@@ -7,7 +7,7 @@ from typing import Any
 from turnwright.domains.names import SEARCH_WORDS, is_id, is_name, noun_of, object_of, singular, words
 from turnwright.domains.slots import Slot
 from turnwright.domains.state import is_table
-from turnwright.domains.world import as_json
+from turnwright.domains.values import as_json
 from turnwright.schemas.base import Json
 
 MAX_RECORDS = 2000  # of each table, spread evenly

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from turnwright.data import resource
-from turnwright.domains.sources.recording import Recording
+from turnwright.domains.sources.recording import RecordedResults
 from turnwright.models.chat import ChatModel, ContextOverflow, Prompt
 from turnwright.schemas.base import Json, digest, seed_of, to_text
 from turnwright.schemas.messages import Message
@@ -36,7 +36,7 @@ class Asker:
     """Replies are kept by prompt, so drafting again pays only for the steps whose question has changed."""
 
     model: ChatModel
-    replies: Recording
+    replies: RecordedResults
     temperature: float
     max_tokens: int
     tries: int

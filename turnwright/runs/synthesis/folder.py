@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from turnwright.domains.declared.loading import DRAFT
 from turnwright.domains.declared.spec import FILE
 from turnwright.domains.files import read_text
-from turnwright.domains.sources.recording import Recording
+from turnwright.domains.sources.recording import RecordedResults
 from turnwright.errors import InputError
 from turnwright.generators.synthesis.drafting import Brief
 from turnwright.schemas.base import Json, digest
@@ -62,7 +62,7 @@ class SynthFolder:
 
     def __init__(self, path: Path, request: str, single: bool) -> None:
         self.path, self._single, self._private = path, single, path / _PRIVATE
-        self._state, self.replies = _State(request=digest(request, single)), Recording()
+        self._state, self.replies = _State(request=digest(request, single)), RecordedResults()
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

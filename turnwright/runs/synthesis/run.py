@@ -2,10 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from turnwright.domains.sandbox.workers import Sandbox
+from turnwright.domains.sandbox.pool import Sandbox
 from turnwright.errors import InputError
 from turnwright.models.casting import check_cast
 from turnwright.runs.interrupts import handling_signals
@@ -23,7 +24,15 @@ _FOR_THE_MODEL = ("model", "base_url", "api_key_env", "vllm")
 _FOR_THE_SANDBOX = ("sandbox", "image", "limits")
 
 
-def write_domains(sources: Sequence[str], settings: SynthSettings, interrupt: threading.Event) -> dict[str, Json]:
+Write = Callable[[threading.Event], dict[str, Json]]
+
+
+def prepared(sources: Sequence[str], settings: SynthSettings) -> Write:
+    """Bad input is refused here, before Prefect starts."""
+    return (_variants if settings.vary else _domains)(sources, settings)
+
+
+def _domains(sources: Sequence[str], settings: SynthSettings) -> Write:
     material, out = material_of(sources, settings.n), Path(settings.out).expanduser()
     if (settings.model or "").lower() == NO_MODEL:
         raise InputError("Writing a domain needs a model. Only --vary works without one.")
@@ -35,27 +44,33 @@ def write_domains(sources: Sequence[str], settings: SynthSettings, interrupt: th
     if settings.sandbox == "docker":
         Sandbox(recipe).close()  # so that a missing image is found before any reply is paid for
     request = digest(material.descriptions, [*map(str, material.passages)], settings.seed)
-    with (folder := SynthFolder(out, request, material.wanted == 1)).claimed(), handling_signals(interrupt):
-        asyncio.run(Writer(material, settings, recipe, folder).run(interrupt))
-        return _summary(folder, material.wanted, _given(settings, "image", "limits"))
+    folder = SynthFolder(out, request, material.wanted == 1)
+    writer = Writer(material, settings, recipe, folder)
+    return partial(_write, writer, folder, material.wanted, _given(settings, "image", "limits"))
 
 
-def write_variants(sources: Sequence[str], settings: SynthSettings, interrupt: threading.Event) -> dict[str, Json]:
+def _variants(sources: Sequence[str], settings: SynthSettings) -> Write:
     if len(sources) != 1 or (recipe := read_recipe(sources[0], _given(settings, *_FOR_THE_SANDBOX))).live.url:
         raise InputError("--vary takes one domain, which is not a live API.")
     base = domain_of(sources[0], recipe)
     folder = SynthFolder(Path(settings.out).expanduser(), digest(recipe.domain, settings.seed), settings.n == 1)
-    with folder.claimed(), handling_signals(interrupt):
-        asyncio.run(VariantWriter(base, settings, recipe, folder).run(interrupt))
-        return _summary(folder, settings.n, {})
+    return partial(_write, VariantWriter(base, settings, recipe, folder), folder, settings.n, {})
 
 
 def _given(settings: SynthSettings, *keys: str) -> dict[str, Json]:
     return settings.model_dump(include={*keys}, exclude_unset=True)
 
 
-def _summary(folder: SynthFolder, wanted: int, for_the_recipe: dict[str, Json]) -> dict[str, Json]:
-    recipe, reports = folder.write_recipe(for_the_recipe), folder.reports()
+def _write(
+    writer: Writer | VariantWriter,
+    folder: SynthFolder,
+    wanted: int,
+    for_the_recipe: dict[str, Json],
+    interrupt: threading.Event,
+) -> dict[str, Json]:
+    with folder.claimed(), handling_signals(interrupt):
+        asyncio.run(writer.run(interrupt))
+        recipe, reports = folder.write_recipe(for_the_recipe), folder.reports()
     domains = [{"file": str(folder.spec_file(n))} | one.model_dump(exclude={"answers"}) for n, one in reports.items()]
     accepted = sum(one["status"] == "accepted" for one in domains)
     return {"complete": accepted >= wanted, "accepted": accepted, "recipe": recipe and str(recipe), "domains": domains}

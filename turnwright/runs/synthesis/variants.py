@@ -35,10 +35,11 @@ class VariantWriter:
 
     def __init__(self, base: Domain, settings: SynthSettings, recipe: Recipe, folder: SynthFolder) -> None:
         self.base, self.settings, self.recipe, self.folder = base, settings, recipe, folder
-        self._seen = {one.tests.get("edits") for one in folder.reports().values() if one.status == "accepted"}
+        self._seen: set[Json] = set()  # the edits of accepted variants
 
     async def run(self, interrupt: threading.Event) -> None:
         folder, reports = self.folder, self.folder.reports()
+        self._seen = {one.tests.get("edits") for one in reports.values() if one.status == "accepted"}
         kept = {number for number, report in reports.items() if report.status == "accepted" or report.edited}
         if not (waiting := [n for n in range(1, self.settings.n + 1) if n not in kept or folder.is_edited(n)]):
             return

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 
 from turnwright.domains.declared.loading import checked_spec
@@ -18,7 +17,7 @@ from turnwright.generators.synthesis.drafting import Brief, Drafter
 from turnwright.generators.synthesis.likeness import spec_words, twin_of
 from turnwright.models.casting import open_cast
 from turnwright.models.chat import ChatModel
-from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.synthesis.briefs import Material
 from turnwright.runs.synthesis.folder import Report, SynthFolder
 from turnwright.runs.vllm.keeping import serving
@@ -48,7 +47,7 @@ class Writer:
             hosting = stack.enter_context(serving(plan_servers(self.recipe), interrupt))
             model = (await stack.enter_async_context(open_cast(self.recipe, hosting))).agent
             assert model
-            await _until_interrupted(self._write_all(model, done), interrupt)
+            await until_interrupted(self._write_all(model, done), interrupt)
 
     async def _take_stock(self) -> None:
         """A spec that a person has edited is tested as it stands."""
@@ -126,16 +125,6 @@ class Writer:
     def _asker(self, model: ChatModel, seed: Json) -> Asker:
         own = self.settings
         return Asker(model, self.folder.replies, own.temperature, own.max_tokens, 1 + own.repairs, (own.seed, seed))
-
-
-async def _until_interrupted(work: Awaitable[None], interrupt: threading.Event) -> None:
-    task = asyncio.ensure_future(work)
-    while not (await asyncio.wait([task], timeout=0.2))[0]:
-        if interrupt.is_set():
-            task.cancel()
-            await asyncio.wait([task])
-            raise Interrupted
-    task.result()
 
 
 def _tool_for(workflow: str, tools: dict[str, Json]) -> str | None:

@@ -10,6 +10,7 @@ from turnwright.domains.names import (
     PREPOSITIONS,
     REMOVE_VERBS,
     address_part,
+    article,
     is_money,
     label,
     noun_of,
@@ -20,7 +21,7 @@ from turnwright.domains.names import (
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.tasks import Mention
-from turnwright.simulators.wording.grammar import article, fill, listing, slots_in
+from turnwright.simulators.wording.grammar import fill, listing, slots_in
 from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.english.dates import is_date
 from turnwright.verifiers.english.verbs import participle

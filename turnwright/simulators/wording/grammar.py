@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from turnwright.data import resource
+from turnwright.domains.names import article
 from turnwright.schemas.base import digest
 from turnwright.schemas.tasks import Task
 
@@ -67,7 +68,3 @@ def after(lead: str, sentence: str) -> str:
 
 def listing(parts: Sequence[str], word: str = "and") -> str:
     return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)
-
-
-def article(noun: str) -> str:
-    return "an" if re.match(r"[aeio]|u(?![sn])", noun) else "a"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnwright.domains.names import PEOPLE, is_id, is_money, is_trait, label, singular, verb_of, within, words
+from turnwright.domains.names import PEOPLE, is_id, is_money, is_trait, label, nested, singular, verb_of, words
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
@@ -38,7 +38,7 @@ def exchange(voice: Voice, tool: Tool, mentions: Sequence[Mention], answer: Answ
         if members[0].how == "value"
     }
     mine = is_personal(voice.domain, tool)
-    whole = within(records) if tool.usage and tool.usage.nested else listing([text for _, text in records])
+    whole = nested(records) if tool.usage and tool.usage.nested else listing([text for _, text in records])
     named = [text for text in tool.hints.phrases if text.startswith("the ") and {*slots_in(text)} == {*texts}]
     if named:  # what the read shows, as in "the forecast for {city}"
         whole, given = fill(voice.rng.choice(named), texts), {}

@@ -11,6 +11,7 @@ from turnwright.domains.names import (
     PEOPLE,
     SEARCH_WORDS,
     address_part,
+    article,
     is_id,
     is_money,
     is_name,
@@ -21,7 +22,7 @@ from turnwright.domains.names import (
 )
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention
-from turnwright.simulators.wording.grammar import article, listing
+from turnwright.simulators.wording.grammar import listing
 from turnwright.verifiers.english.dates import MONTHS, is_date
 from turnwright.verifiers.english.text import NUMBER_WORDS
 

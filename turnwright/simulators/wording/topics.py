@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from turnwright.domains.names import label, object_of, plural, singular, verb_of
+from turnwright.domains.names import article, label, object_of, plural, singular, verb_of
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.agent_lines import agent_style, agent_voice
-from turnwright.simulators.wording.grammar import after, article, listing, say
+from turnwright.simulators.wording.grammar import after, listing, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
 from turnwright.simulators.wording.user_lines import introduced, user_voice

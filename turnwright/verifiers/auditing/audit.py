@@ -11,7 +11,8 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.paths import MISSING
 from turnwright.domains.recordings.reading import Recording, answered_calls, result_of
-from turnwright.domains.world import Result, looks_like_error
+from turnwright.domains.values import looks_like_error
+from turnwright.domains.world import Result
 from turnwright.schemas.messages import Message, ToolCall
 from turnwright.schemas.tasks import Request, Task
 from turnwright.schemas.verdicts import Blame, Finding, Severity

@@ -71,7 +71,7 @@ def _here(reference: str, recipe: Recipe) -> Iterator[OwnCheck]:
 
 def _sandboxed(reference: str, recipe: Recipe) -> Iterator[OwnCheck]:
     """The file is never imported here, not even to list its functions."""
-    from turnwright.domains.sandbox.workers import CODE, Sandbox, SandboxFailure
+    from turnwright.domains.sandbox.pool import CODE, Sandbox, SandboxFailure
 
     place = functions.split(reference)[0]
     path, top = Path(place), place.partition(".")[0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from turnwright.domains.recordings.reading import answered_calls, result_of
-from turnwright.domains.world import looks_like_error
+from turnwright.domains.values import looks_like_error
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message, ToolCall
 from turnwright.verifiers.acts import read_by_rules

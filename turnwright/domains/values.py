@@ -1,0 +1,62 @@
+"""What a tool returns: as JSON, and whether it reports a failure."""
+
+import re
+from collections.abc import Iterable, Mapping
+from math import isfinite
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from turnwright.domains.paths import MISSING
+from turnwright.schemas.base import Json
+
+_ERROR_PREFIX = re.compile(r"\s*(error|failed|failure|exception|invalid|not found|\w+ ?error(?=:))\b", re.IGNORECASE)
+_PLAIN, _TEXT = frozenset({str, int, bool, type(None)}), frozenset({str})
+_NOT_FOUND = re.compile(r"(\S+ ){0,3}not found\.?", re.IGNORECASE)
+
+
+def looks_like_error(value: Json) -> bool:
+    """Errors come as a key, a prefix, or a false status flag."""
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        value = value[0]
+    if isinstance(value, dict):
+        flagged = any(value.get(flag) is False for flag in ("success", "ok", "status"))
+        if any(key.endswith(("message", "failure", "reason")) for key in value):  # {"sent_status": false, "message": …}
+            flagged = flagged or any(flag is False and key.endswith("_status") for key, flag in value.items())
+        if len(value) == 1 and isinstance(text := next(iter(value.values())), str):
+            flagged = flagged or bool(_NOT_FOUND.fullmatch(text))
+        return flagged or bool(value.get("error") or value.get("errors")) or value.get("status") == "error"
+    return isinstance(value, str) and bool(_ERROR_PREFIX.match(value))
+
+
+def as_json(value: Any) -> Json:
+    """A copy. Most values are JSON already, and pydantic is asked only about the parts that aren't."""
+    kind = type(value)
+    if kind in _PLAIN or value is MISSING or (kind is float and isfinite(value)):
+        return value
+    if kind is list:
+        return [child if type(child) in _PLAIN else as_json(child) for child in value]
+    if kind is dict and _TEXT.issuperset(map(type, value)):
+        return {key: child if type(child) in _PLAIN else as_json(child) for key, child in value.items()}
+    return to_jsonable_python(_ordered(value), fallback=_plain, inf_nan_mode="null")
+
+
+def _ordered(value: Any) -> Any:
+    """A set's order changes from one process to the next, which would break replay."""
+    if type(value) is dict:
+        return {key: child if type(child) is str else _ordered(child) for key, child in value.items()}
+    if type(value) in (list, tuple):
+        return [_ordered(child) for child in value]
+    return sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping) or hasattr(value, "keys"):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Iterable):
+        return list(value)
+    if not hasattr(value, "__dict__"):
+        return str(value)
+    return {name: field for name, field in vars(value).items() if not name.startswith("_")}
