@@ -64,7 +64,7 @@ def test_only_tools_marked_read_only_are_called_by_default(served, monkeypatch):
     assert any("fetch_pet is skipped" in note for note in domain.notes)
     assert domain.world().call("list_pets", {}).value == ["Milo"]
     assert b"Bearer hunter2" in keys
-    with pytest.raises(InputError, match=r"needs server\.writes"):
+    with pytest.raises(InputError, match=r"needs mcp\.writes"):
         load(reset="start_over")
 
 
@@ -79,7 +79,7 @@ def test_a_reset_tool_isolates_forks(served):
 
 def test_state_that_sessions_share_stops_the_run_after_one_write(served):
     load, pets, _, _ = served
-    with pytest.raises(TurnwrightError, match=r"server\.reset"):
+    with pytest.raises(TurnwrightError, match=r"mcp\.reset"):
         load(writes=True).world().call("fetch_pet", {"name": "Luna"})
     assert pets == ["Milo", "Luna"]
 

@@ -135,7 +135,8 @@ def test_a_first_batch_can_be_redone_and_a_failed_one_accepted_from_the_form(nig
     assert night.published == [2, 4]
 
 
-def test_low_coverage_is_met_with_more_rows(night):
+def test_low_coverage_is_met_with_more_rows(night, monkeypatch):
+    monkeypatch.setitem(RECIPE, "kinds", ["direct"])  # these never search
     for size in (1, 2):
         with pytest.raises(TurnwrightError, match=r"below min_coverage \(1\)\. Never called: \w+"):
             night.run(n=1, min_coverage=1)

@@ -13,7 +13,7 @@ SETTINGS = {"kinds": "direct", "requests": {"min": 2, "max": 2}, "user": "script
 
 @pytest.fixture(scope="module")
 def task():
-    """It asks who the user is, then makes a confirmed write, then another."""
+    """It asks who the user is, looks at an order, makes a confirmed write, then another."""
     sampler = producer("shop", **SETTINGS).sampler
     return next(
         task
@@ -141,7 +141,7 @@ async def test_the_plan_goes_on_from_where_the_model_got_to(task, right):
 
     outcome, _ = await play(task, wanders_then_fails)
     called = [call.function.name for message in outcome.conversation.messages for call in message.tool_calls]
-    assert called[1:3] == ["list_orders", "cancel_order"] and len(called) == len(steps_of(task)) + 1
+    assert called.pop(1) == "list_orders" and called == [step.tool for step in steps_of(task).values()]
 
 
 async def test_a_stuck_turn_rewinds_to_the_last_write_and_is_then_rejected(task, right):
@@ -151,10 +151,10 @@ async def test_a_stuck_turn_rewinds_to_the_last_write_and_is_then_rejected(task,
 
     outcome, model = await play(task, fails_the_second_request, agent="free")
     lengths = [len(prompt.messages) for prompt in model.prompts]
-    assert lengths == [2, 4, 6, 8, 10, 12, 12, 12, 10, 12, 12, 12]
+    assert lengths == [2, 4, 6, 8, 10, 12, 14, 14, 14, 12, 14, 14, 14]
     assert len({prompt.seed for prompt in model.prompts}) == len(lengths)
     assert outcome.conversation.reason == "agent" and not outcome.preferences
-    assert ("false_refusal", 12) in {(finding.check, finding.turn) for finding in outcome.conversation.findings}
+    assert ("false_refusal", 14) in {(finding.check, finding.turn) for finding in outcome.conversation.findings}
 
 
 async def test_a_cut_off_call_is_never_run_nor_held_against_the_agent(task, right):
