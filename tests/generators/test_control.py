@@ -29,6 +29,12 @@ def test_kinds_come_in_the_shares_asked_for(weights):
     assert mix.followups_fit and all(kinds[0] != "followup" for kinds in drawn)
 
 
+def test_the_first_task_is_as_mixed_as_any():
+    weights = {kind: entry.share for kind, entry in KINDS.items()}
+    firsts = [Mix(weights, ["direct"], range(4, 5), seed).kinds(0) for seed in range(50)]
+    assert sum(len({*kinds}) for kinds in firsts) / len(firsts) > 3
+
+
 def test_more_followups_than_can_be_led_are_named():
     assert "followup requests falls short" in " ".join(producer("library", kinds={"followup": 9, "lookup": 1}).notes)
 

@@ -10,6 +10,7 @@ from turnwright import Domain, Hints, State
 from turnwright.schemas.tasks import Mention
 from turnwright.simulators.rewording import drift
 from turnwright.simulators.wording.deeds import deed, done
+from turnwright.simulators.wording.layout import plain_object
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.replay import replay
@@ -153,3 +154,8 @@ REPORT = Line("I've cancelled the order placed on May 2 (W12345). The refund is 
 def test_a_rewording_must_say_the_same(prose, fault):
     faults = " ".join(drift(REPORT, prose))
     assert fault in faults if fault else not faults
+
+
+def test_a_deed_that_needs_its_place_is_never_made_passive():
+    assert plain_object('put the note "Ring twice" on order W12') is None
+    assert plain_object('renew the loan of "Dune"') == 'the loan of "Dune"'

@@ -36,7 +36,8 @@ class Mix:
 
     def kinds(self, index: int) -> list[Kind]:
         def fraction(choice: int) -> float:
-            return (self._offset + index * _STRIDES[choice]) % 1
+            head_start = choice // 2  # or a run's first task would be one kind over and over
+            return (self._offset + (index + head_start) * _STRIDES[choice]) % 1
 
         count = at_fraction(self._counts, fraction(0))
         follows = [place > 0 and fraction(2 * place + 2) < self._follows for place in range(count)] + [False]

@@ -10,8 +10,9 @@ from turnwright.verifiers.english.verbs import participle
 
 _QUOTED = re.compile(r'"[^"]*"')
 # After these the phrase is more than a verb and its object: "add the lamp to my list", "mark it as read".
+# X stands for quoted words: "put the note X on order 7".
 _GOES_ON = re.compile(
-    r",| (?:to|as|from|for|with|into|at|by|and|up|off|out|in(?! [A-Z])|on my|on your|through|turned)\b"
+    r",|X on\b| (?:to|as|from|for|with|into|at|by|and|up|off|out|in(?! [A-Z])|on my|on your|through|turned)\b"
 )
 _DETERMINERS = ("the", "my", "your", "that", "this")
 _SETTING = ("set", "change", "update")
