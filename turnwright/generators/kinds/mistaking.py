@@ -26,6 +26,8 @@ def with_a_wrong_call(draft: Draft, tool: Tool) -> Draft:
     request = draft.requests[-1]
     if all(step.id != request.goals[0].step for step in request.steps):
         raise DeadEnd("the request makes no call of its own")
+    if sum(step.tool == tool.name for step in request.steps) > 1:
+        raise DeadEnd("the call is one of several that are made together, and a wrong call is staged alone")
     return draft.revised(events=(Event(kind="mistake", step=request.goals[0].step, tool=slip[0], arguments=slip[1]),))
 
 
