@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def test_only_the_writes_of_finished_tasks_are_sent(tmp_path):
         said = [
             m["content"] or "" for row in rows_of(run).values() for m in row["messages"] if m["role"] == "assistant"
         ]
-        assert any("ID is BNf0e1" in text for text in said)  # the id that the API gave a new bin
+        assert any(re.search("ID( is|:) BNf0e1", text) for text in said)  # the id that the API gave a new bin
         deleted = {json.loads(call["arguments"])["Sid"] for call in written if call["name"] == "deleteBin"}
         assert deleted == {seen.target.rpartition("/")[2] for seen in api.writes if seen.method == "DELETE"}
         api.requests.clear()

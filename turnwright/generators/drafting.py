@@ -49,7 +49,8 @@ class Drafter:
             try:
                 draft = self._extend(draft, place)
             except DeadEnd:
-                if not settling:
+                # Starting again would waste the writes that a live API has had for the earlier requests.
+                if not (settling or (position and self._recipe.live.writes)):
                     raise
                 if extended := self.extend_somehow(draft, first.for_test):
                     draft = extended
