@@ -36,10 +36,11 @@ async def offered(asker: Asker, brief: str, noun: str) -> Json:
 
     def read(answer: Json) -> Json:
         records: dict[str, Json] = {}
-        for group, entry in ((one, each) for one in groups for each in answer[one]):
+        listed = [(group, entry) for group in groups for entry in answer[group]]
+        _require_enough([entry["name"] for _, entry in listed])
+        for group, entry in listed:
             record = {"name": " ".join(entry["name"].split()), by: group}
             records.setdefault(record["name"].casefold(), record | {snake(key): entry[key] for key in columns})
-        _require_enough([*records])
         return [*records.values()]
 
     entries = some(strict_object(name=TITLE, **columns), 2, 4)
@@ -66,7 +67,7 @@ async def held(asker: Asker, brief: str, noun: str, parents: list[str]) -> tuple
     life = await asker.ask(f"life of {noun}", f"{question}, with {', '.join(details)}", schema, _life)
     first, moves = life["status"], life["actions"]
     statuses = distinct([first, life["ends"], *moves.values()])
-    schema = strict_object(**{verb: {"enum": [one for one in statuses if one != to]} for verb, to in moves.items()})
+    schema = strict_object(**{verb: {"enum": _before(verb, life, statuses)} for verb in moves})
     about = f"Record: {spoken(noun)}, which starts as {first} and ends as {life['ends']}"
     about += f"\nActions: {', '.join(f'{verb} (makes it {to})' for verb, to in moves.items())}"
     when = await asker.ask(f"when of {noun}", about, schema, partial(_reachable, life))
@@ -106,9 +107,16 @@ def _fields(nouns: list[str], answer: Json) -> dict[str, Json]:
 
 
 def _require_enough(names: list[str]) -> list[str]:
-    if len(names := distinct(names)) < MIN_NAMES:
-        raise Unusable(f"It needs at least {MIN_NAMES} different names.")
-    return names
+    if len(different := distinct(names)) < MIN_NAMES:
+        commonest = max(names, key=names.count)
+        raise Unusable(f'It needs at least {MIN_NAMES} different names. Use "{commonest}" only once.')
+    return different
+
+
+def _before(verb: str, life: Json, statuses: list[str]) -> list[str]:
+    """The statuses that an action may start from. Nobody cancels what has run its course."""
+    others = [one for one in statuses if one != life["actions"][verb]]
+    return [one for one in others if verb != "cancel" or one != life["ends"]] or others
 
 
 def _life(answer: Json) -> Json:
