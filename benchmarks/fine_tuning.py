@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("bfcl", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("-n", type=int, default=280, help="conversations, of which 60%% are for training")
+    parser.add_argument("-n", type=int, default=400, help="conversations, of which 60%% are for training")
     parser.add_argument("--per-kind", type=int, default=20)
     parser.add_argument("--bfcl-cases", type=int, default=50, help="of each category")
     parser.add_argument("--max-tokens", type=int, default=160)
@@ -57,8 +57,8 @@ def main() -> None:
     tasks = first_of_each_kind(data.arena("test", None).tasks, arguments.per_kind)
     if {task.actor for task in tasks} & {task.actor for task in data.arena("train", None).tasks}:
         raise SystemExit("An actor of the test split is in the train split too.")
-    lora = {"lora_layers": 12, "batch_size": 2, "learning_rate": 3e-4, "precision": arguments.precision}
-    tuned = trained("sft", run, arguments.model, folder / "tuned", save_steps=10, **lora)
+    lora = {"lora_layers": 12, "batch_size": 1, "learning_rate": 6e-4, "precision": arguments.precision}
+    tuned = trained("sft", run, arguments.model, folder / "tuned", save_steps=20, **lora)
 
     scoring = {"tasks": tuple(task.id for task in tasks), "trials": 1, "temperature": 0}
     models = {"after": tuned, "before": arguments.model}  # the slower last, so that a failed training shows early

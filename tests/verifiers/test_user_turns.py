@@ -16,6 +16,7 @@ from tests.verifiers.playing import (
     last_turn,
     play,
 )
+from turnwright.schemas.tasks import Fact
 
 ORDERING = "I'm ada@example.org. I'd like 3 navy mugs on my Visa ending in 4242."
 
@@ -47,6 +48,17 @@ async def test_a_wrong_request_is_the_users_fault(check, task, words):
 )
 async def test_a_request_passes_in_any_wording(words):
     assert (await play(BUY, user=StandInUser(request=words))).now.findings == ()
+
+
+@pytest.mark.parametrize(("opening", "leaks"), [("Oh, and", False), ("I'm in OH, and", True)])
+async def test_a_short_code_leaks_only_in_capitals(opening, leaks):
+    (request,) = UNKNOWN_EMAIL.requests
+    state = Fact(name="state", label="state", value="OH", when="asked")
+    task = UNKNOWN_EMAIL.model_copy(
+        update={"requests": (request.model_copy(update={"facts": (*request.facts, state)}),)}
+    )
+    episode = await play(task, user=StandInUser(request=f"{opening} how many points do I have?"))
+    assert ((1, "leaked_fact", "user") in errors_of(episode)) == leaks
 
 
 @pytest.mark.parametrize(

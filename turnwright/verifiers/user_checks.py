@@ -18,6 +18,7 @@ from turnwright.verifiers.prose_checks import MARKUP
 
 USER_CHECKS = Checks()
 
+_SHORT_CODE = re.compile(r"\b[A-Z]{2}\b")
 _ASSISTANT_TALK = any_phrase(
     r"(?:can|may|could|to|will|'ll|let me) (?:\w+ )?(?:help|assist) you\b",
     r"happy to (?:help|assist)|please provide|you're welcome",
@@ -76,6 +77,8 @@ def missing_fact(turn: Turn) -> Iterator[str]:
 def leaked_fact(turn: Turn) -> Iterator[str]:
     told = [fact.value for fact in _facts(turn) if fact.name in turn.after.revealed]
     for fact in turn.after.withheld:
+        if _SHORT_CODE.fullmatch(str(fact.value)) and fact.value not in _SHORT_CODE.findall(_meant(turn).raw):
+            continue  # "Oh" is not Ohio, nor "in" Indiana
         if _meant(turn).states(fact.value) and not in_result(to_text(told)).has(fact.value):
             yield f"The message must not state the {fact.label} yet."
 
