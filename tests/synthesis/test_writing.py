@@ -45,10 +45,11 @@ def test_an_unusable_answer_is_asked_for_again_with_the_reason(tmp_path, monkeyp
 def test_a_repeated_name_is_named_and_nothing_finished_is_cancelled(tmp_path, monkeypatch, without_tasks):
     alike = {kind: [{"name": "Roadster", "price": 9}] * 2 for kind in ANSWERS["items"]}
     model = StandInDesigner(
-        monkeypatch, items=[alike, ANSWERS["items"]], when=[{"cancel": "returned"}, ANSWERS["when"]]
+        monkeypatch, items=[alike, alike, ANSWERS["items"]], when=[{"cancel": "returned"}, ANSWERS["when"]]
     )
     assert turnwright.synth(BIKES, out=tmp_path)["complete"]
     assert 'Use "Roadster" only once' in model.questions("items")[1]
+    assert ["You answered" in question for question in model.questions("items")] == [False, True, False]
     assert yaml.safe_load((tmp_path / "domain.yaml").read_text())["tools"]["cancel_rental"]["when"] == ["booked"]
 
 

@@ -60,6 +60,7 @@ class Asker:
         for example in prompts["examples"]:
             opening += [Message(role="user", content=example["ask"])]
             opening += [Message(role="assistant", content=to_text(example["reply"]))]
+        refused: list[Json] = []
         for _ in range(self.tries):
             asked, answer = "\n\n".join([question, *objections[-1:]]), None
             seed = seed_of(self.seed, step, len(objections))
@@ -69,7 +70,9 @@ class Asker:
                 self.answers[step] = answer = await self._reply(prompt)
                 return read(answer)
             except Unusable as unusable:
-                objections.append(_objection(answer, reason := str(unusable)))
+                # A small model copies an answer that it is shown, so one that came twice is shown no more.
+                objections.append(_objection(None if answer in refused else answer, reason := str(unusable)))
+                refused.append(answer)
         raise Stuck(f"The step `{step}` got no usable answer in {self.tries} tries. {reason}")
 
     async def _reply(self, prompt: Prompt) -> Json:
