@@ -7,11 +7,12 @@ import pytest
 
 from tests.standins.domains import bundled, help_desk, scripted, steps_of
 from turnwright import Domain, Hints, State
-from turnwright.schemas.tasks import Mention
+from turnwright.schemas.tasks import Answer, Mention, Source
 from turnwright.simulators.rewording import drift
 from turnwright.simulators.wording.deeds import deed, done
 from turnwright.simulators.wording.layout import plain_object
 from turnwright.simulators.wording.lines import Line
+from turnwright.simulators.wording.questions import exchange
 from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.replay import replay
 
@@ -159,3 +160,16 @@ def test_a_rewording_must_say_the_same(prose, fault):
 def test_a_deed_that_needs_its_place_is_never_made_passive():
     assert plain_object('put the note "Ring twice" on order W12') is None
     assert plain_object('renew the loan of "Dune"') == 'the loan of "Dune"'
+
+
+def test_a_record_that_was_picked_by_its_date_is_not_described_by_the_date_that_is_asked_for():
+    library, due = bundled("library"), "2026-05-02"
+    answer = Answer(field="due", value=due, source=Source(kind="result", step="s1", path=("due",)))
+
+    def statement(**where):
+        loan = Mention(parameter="loan_id", how="description", noun="loan", value="L1", owned=True, where=where)
+        voice = Voice(library, random.Random(0), is_agent=True)
+        return exchange(voice, library.tools["renew_loan"], [loan], answer).statement
+
+    assert statement(title="Emma", due=due) == 'Your loan of "Emma" is due on May 2, 2026.'
+    assert "Your loan due on May 2" in statement(due=due)  # nothing else tells it apart

@@ -29,7 +29,7 @@ class Exchange:
 
 
 def exchange(voice: Voice, tool: Tool, mentions: Sequence[Mention], answer: Answer) -> Exchange:
-    groups = group(mentions)
+    groups = group([_without_the_answer(mention, answer) for mention in mentions])
     texts = {name: spoken(voice, members) for name, members in groups.items()}
     records = [(members[0].noun, texts[name]) for name, members in groups.items() if members[0].how != "value"]
     given = {
@@ -68,6 +68,12 @@ def stated(voice: Voice, details: dict[str, Json]) -> str:
             the = "your" if voice.domain.actor and voice.rng.random() < 0.33 else "the"
             clauses.append(f"{the} {label(field)} {verb} {text}")
     return capital(listing(clauses)) + "."
+
+
+def _without_the_answer(mention: Mention, answer: Answer) -> Mention:
+    """A record picked by its date is described by it, which gives "the date of your trip on May 2 is May 2"."""
+    rest = {key: value for key, value in mention.where.items() if (key, value) != (answer.field, answer.value)}
+    return mention.model_copy(update={"where": rest}) if 0 < len(rest) < len(mention.where) else mention
 
 
 def _without_echo(about: Mention) -> Mention:
