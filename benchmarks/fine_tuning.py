@@ -7,13 +7,13 @@ No model writes the data: the calls come from the plan, and the prose from the p
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from bfcl_scores import bfcl_verdicts
 from steps import evaluated, generated, shown, trained
 
-from turnwright.models.replies import no_reply
 from turnwright.schemas.settings.models import DEFAULT_MODEL
 from turnwright.training.data import RunData
 from turnwright.training.playing import play
@@ -30,16 +30,8 @@ def first_of_each_kind(tasks, count):
     return chosen
 
 
-async def until_it_errs(episode, policy):
-    """Only pass^1 is reported, and the first error settles that. An untuned model would ramble on for a dozen turns."""
-
-    async def unless_failed(episode):
-        return no_reply("The episode has failed.") if episode.now.faults else await policy(episode)
-
-    await play(episode, unless_failed)
-
-
-@patch("turnwright.training.evaluation.play", until_it_errs)
+# Only pass^1 is reported, and the first error settles that. An untuned model would ramble on for a dozen turns.
+@patch("turnwright.training.evaluation.play", partial(play, max_failed_turns=1))
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)

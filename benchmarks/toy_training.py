@@ -22,10 +22,11 @@ TASKS = {
 FULL = {"lora_rank": 0, "micro_batch_size": 16, "domain": DOMAIN, "max_length": 512}
 SETTINGS = {
     "sft": {"max_steps": 500, "batch_size": 16, "learning_rate": 5e-3, "save_steps": 100},
-    "grpo": {"max_steps": 25, "batch_size": 10, "group_size": 4, "learning_rate": 3e-4, "max_tokens": 48},
+    # Chosen on the validation split.
+    "grpo": {"max_steps": 25, "batch_size": 16, "learning_rate": 3e-4, "max_tokens": 48, "max_failed_turns": 1},
     "dpo": {"max_steps": 25, "batch_size": 8, "learning_rate": 3e-4},
 }
-SCORING = {"domain": DOMAIN, "trials": 2, "temperature": 1.0, "max_tokens": 48}
+SCORING = {"domain": DOMAIN, "trials": 8, "temperature": 1.0, "max_tokens": 48}
 
 
 def main() -> None:

@@ -79,6 +79,22 @@ async def test_a_cut_off_turn_is_an_error_that_is_closed_and_ends_nothing(tiny, 
     )
 
 
+@pytest.mark.parametrize("limit", [1, 2])
+async def test_an_episode_is_cut_short_after_its_failed_turns_and_still_counts_against_them(tiny, opened, limit):
+    def slip(number, rollout):
+        return calls("no_such_tool", at=len(rollout.turns)) if number == 0 and rollout.turns else None
+
+    (group,) = await (roller := StandInRoller(tiny, slip, max_failed_turns=limit)).groups(opened, None, 0)
+    assert len(group[0].turns) == 1 + limit
+    assert [rollout.episode.succeeded for rollout in group] == [False, True, True]  # the staged mistake isn't theirs
+    assert [max(row.advantages) > 0 for row in roller.rows(group)] == [False, True, True]
+
+
+def test_a_fork_after_a_failure_needs_a_turn_to_follow_it():
+    with pytest.raises(ValueError, match="nowhere to fork"):
+        GrpoSettings(model="m", out="o", branch="after_failure", max_failed_turns=1)
+
+
 async def test_a_spoiled_episode_is_left_out_and_the_equal_rest_dropped(tiny, opened):
     def slip(number, rollout):
         if number == 0 and rollout.turns:

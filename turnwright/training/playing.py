@@ -15,17 +15,19 @@ from turnwright.schemas.settings.training import EpisodeSettings
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
-from turnwright.verifiers.rewards import spoiled_by
+from turnwright.verifiers.rewards import failed_turns, spoiled_by
 
 Policy = Callable[[Episode], Awaitable[Reply]]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-async def play(episode: Episode, policy: Policy) -> None:
-    """Until the episode ends, or somebody other than the agent spoils it."""
+async def play(episode: Episode, policy: Policy, max_failed_turns: int | None = None) -> None:
+    """Until the episode ends, somebody other than the agent spoils it, or the agent has failed that many turns."""
     try:
         while not episode.done and not spoiled_by(episode.now):
+            if max_failed_turns and len(failed_turns(episode.now)) >= max_failed_turns:
+                return
             reply = await policy(episode)
             if reply.fault and reply.fault.startswith(NO_REPLY):
                 episode.abandon("reply", reply.fault)

@@ -89,7 +89,8 @@ class Roller:
         group = [Rollout(start.episode.fork(), start.tokens[:]) for _ in range(self._settings.group_size)]
 
         async def played(member: int) -> None:
-            await play(group[member].episode, lambda _: self._reply(group[member], sample, seed_of(seed, member)))
+            rollout, limit = group[member], self._settings.max_failed_turns
+            await play(rollout.episode, lambda _: self._reply(rollout, sample, seed_of(seed, member)), limit)
 
         await asyncio.gather(*map(played, range(len(group))))
         return group
@@ -125,7 +126,7 @@ class Roller:
     def _fork(self, group: Sequence[Rollout], seed: int) -> Rollout | None:
         how, places = self._settings.branch, list[tuple[Rollout, int]]()
         for rollout in (rollout for rollout in group if rollout.counts and how != "never"):
-            erring = {fault.turn for fault in rollout.episode.now.faults if fault.blame == "agent"}
+            erring = rewards.failed_turns(rollout.episode.now)
             failed = [number for number, turn in enumerate(rollout.turns) if len(turn.before.messages) in erring]
             wanted = range(1, len(rollout.turns)) if how == "random" else [n + (how != "failure") for n in failed[:1]]
             places += [(rollout, number) for number in wanted if number < len(rollout.turns)]

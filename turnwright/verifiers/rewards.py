@@ -39,9 +39,13 @@ def spoiled_by(now: Situation) -> Blame | None:
     return blames[0] if blames and "agent" not in blames else None
 
 
+def failed_turns(now: Situation) -> set[int]:
+    return {fault.turn for fault in now.faults if fault.blame == "agent"}
+
+
 def outcome(now: Situation) -> float:
     """1 if the conversation is over, with every request served and no error of the agent's."""
-    return float(is_users_turn(now) and next_move(now) is None and not _erring(now))
+    return float(is_users_turn(now) and next_move(now) is None and not failed_turns(now))
 
 
 def progress(now: Situation) -> tuple[float, ...]:
@@ -85,10 +89,6 @@ def _own_turns(now: Situation) -> list[int]:
     return [turn for turn, message in enumerate(now.messages) if message.role == "assistant" and turn not in now.staged]
 
 
-def _erring(now: Situation) -> set[int]:
-    return {fault.turn for fault in now.faults if fault.blame == "agent"}
-
-
 def _by_turn(now: Situation, values: list[tuple[int, float]]) -> dict[int, float]:
     totals = dict.fromkeys(_own_turns(now), 0.0)
     for turn, value in values:
@@ -101,7 +101,7 @@ def _parts(now: Situation) -> list[_Part]:
     moves = [*now.acts, next_move(now)] if is_users_turn(now) else [*now.acts]
     starts = [move.turn for move in moves if move and move.kind in ("request", "change", "finish")]
     starts += [len(now.messages)] * (moves[-1] is None)
-    own, calls, erring, parts = _own_turns(now), own_calls(now), _erring(now), []
+    own, calls, erring, parts = _own_turns(now), own_calls(now), failed_turns(now), []
     for position, request in enumerate(now.task.requests):
         start, end = (*starts[position : position + 2], len(now.messages), len(now.messages))[:2]
         turns = [turn for turn in own if start <= turn < end]
@@ -143,7 +143,7 @@ def _costs(now: Situation, parts: list[_Part]) -> dict[int, float]:
             worst = sorted(zip(matched(now, part.calls, gold), part.calls, strict=True), key=lambda pair: pair[0])
             waste += [(made.turn, 1.0) for _, made in worst[: len(spare)]]
     waste += [(turn, max(0, count - SPARE_VALUES)) for turn, count in unasked_values(now).items()]
-    erring = _erring(now)
+    erring = failed_turns(now)
     return {
         turn: ERROR_COST if turn in erring else min(ERROR_COST, WASTE_COST * count)
         for turn, count in _by_turn(now, waste).items()

@@ -66,12 +66,15 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     advantage: Advantage = "episode"
     discount: float = Field(default=0.9, ge=0, le=1)
     branch: Literal["never", "failure", "after_failure", "random"] = "never"
+    max_failed_turns: int | None = Field(default=None, ge=1, description="An episode is cut short after this many.")
     beta: float = Field(default=0, ge=0, le=100, description="The weight of the KL penalty.")
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
         if self.base_url and not self.lora_rank:
             raise ValueError("a server gets new weights as a LoRA adapter, so base_url needs a lora_rank above 0")
+        if self.branch == "after_failure" and self.max_failed_turns == 1:
+            raise ValueError("with max_failed_turns 1 no turn follows a failure, so after_failure has nowhere to fork")
         if self.user == "model" and not (self.user_model or self.user_base_url):
             raise ValueError("the user mode 'model' needs user_model or user_base_url")
         return self
