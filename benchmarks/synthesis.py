@@ -2,7 +2,7 @@
 
 python benchmarks/synthesis.py OUT [--model NAME] [--base-url URL] [--documents] [--generate K]
 
-The descriptions were fixed before any was run, and no prompt was changed for them. It resumes.
+The descriptions were fixed before any was run, and none is among the prompts' examples. It resumes.
 """
 
 import argparse
