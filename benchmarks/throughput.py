@@ -1,8 +1,10 @@
 """Model calls for each second of the client's CPU, against an instant server that replays good turns.
 
-python benchmarks/throughput.py [-n 400] [--inspect PYTHON]
+python benchmarks/throughput.py [-n 1600] [--inspect PYTHON]
 
-The turns are recorded first, in another process, so that no cache is warm. The first of four shards is not timed.
+The turns are recorded first, in another process, so that no cache is warm. A core's speed can drift by a third
+within minutes, so the clients take turns: after each shard, the bare loops send as many calls as it made. The first
+quarter is not timed, since the sampler is then still finding which requests each tool can serve.
 PYTHON is the interpreter of an environment that has inspect-ai and openai.
 """
 
@@ -14,6 +16,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,11 +28,12 @@ from aiohttp import web
 from turnwright.models.served.transport import Answer, Transport
 
 CONCURRENCY = 32
-SHARDS = 4
+SHARD_SIZE = 100
+OURS, BARE = "Turnwright", {"bare aiohttp": False, "bare aiohttp, bodies encoded beforehand": True}
 
 
 def settings(n, url):
-    return {"n": n, "shard_size": n // SHARDS, "base_url": url, "concurrency": CONCURRENCY}
+    return {"n": n, "shard_size": SHARD_SIZE, "base_url": url, "concurrency": CONCURRENCY}
 
 
 def key_of(body):
@@ -68,21 +72,33 @@ def record_and_serve(listener, n, file, ready):
     web.run_app(app, sock=listener, access_log=None, print=None)
 
 
-def harness(n, url):
-    marks, calls, post = [], [0], Transport.post
+def in_turns(n, url, bodies):
+    """For each shard, its calls and each client's CPU seconds for them."""
+    shards, calls, post = [], 0, Transport.post
+    calls_before, resumed = 0, None
 
     def counted(*arguments):
-        calls[0] += 1
+        nonlocal calls
+        calls += 1
         return post(*arguments)
 
+    def after_shard():
+        nonlocal calls_before, resumed
+        if resumed and calls > calls_before:
+            seconds, alike = {OURS: time.process_time() - resumed}, bodies[calls_before:calls]
+            with ThreadPoolExecutor(1) as thread:  # this one has a loop already
+                for name, encoded in BARE.items():
+                    seconds[name] = thread.submit(asyncio.run, bare(url, alike, encoded)).result()
+            shards.append((len(alike), seconds))
+        calls_before, resumed = calls, time.process_time()
+
     with patch.object(Transport, "post", counted):
-        manifest = standins.generate(lambda: marks.append((calls[0], time.process_time())), **settings(n, url))
-    (calls_before, before), (calls_after, after) = marks[1], marks[-1]
-    return (calls_after - calls_before) / (after - before), manifest
+        manifest = standins.generate(after_shard, **settings(n, url))
+    return shards, manifest
 
 
 async def bare(url, bodies, encoded):
-    waiting = iter([{"data": orjson.dumps(body)} if encoded else {"json": body} for body in bodies])
+    waiting = iter([{"data": body} if encoded else {"json": orjson.loads(body)} for body in bodies])
 
     async def send(session):
         for arguments in waiting:
@@ -92,12 +108,12 @@ async def bare(url, bodies, encoded):
     async with aiohttp.ClientSession() as session:
         start = time.process_time()
         await asyncio.gather(*(send(session) for _ in range(CONCURRENCY)))
-        return len(bodies) / (time.process_time() - start)
+        return time.process_time() - start
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-n", type=int, default=400)
+    parser.add_argument("-n", type=int, default=1600)
     parser.add_argument("--inspect", metavar="PYTHON")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
@@ -107,12 +123,11 @@ def main():
         server.start()
         while not ready.wait(1):
             assert server.is_alive()
-        ours, manifest = harness(options.n, url)
-        bodies = [call["body"] for call in orjson.loads(file.read_bytes())]
-        rates = {
-            "bare aiohttp": asyncio.run(bare(url, bodies, encoded=False)),
-            "bare aiohttp, bodies encoded beforehand": asyncio.run(bare(url, bodies, encoded=True)),
-        }
+        bodies = [orjson.dumps(call["body"]) for call in orjson.loads(file.read_bytes())]
+        shards, manifest = in_turns(options.n, url, bodies)
+        timed = shards[len(shards) // 4 :]
+        rates = {name: sum(n for n, _ in timed) / sum(seconds[name] for _, seconds in timed) for name in (OURS, *BARE)}
+        ours = rates.pop(OURS)
         if options.inspect:
             peer = [options.inspect, Path(__file__).with_name("throughput_inspect.py"), url, file, folder]
             rates["inspect-ai"] = json.loads(subprocess.check_output(peer).splitlines()[-1])
@@ -120,6 +135,8 @@ def main():
     print(f"{counts['kept']} kept of {counts['tried']}, {len(bodies)} calls. Turnwright: {ours:.0f} calls a second")
     for name, rate in rates.items():
         print(f"{name}: {rate:.0f} calls a second; Turnwright makes {ours / rate:.1%} of that")
+    shares = (seconds[next(iter(BARE))] / seconds[OURS] for _, seconds in shards)
+    print("Against the bare loop, shard by shard:", *(f"{share:.0%}" for share in shares))
 
 
 if __name__ == "__main__":
