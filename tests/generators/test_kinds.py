@@ -6,10 +6,9 @@ from functools import cache
 import pytest
 
 from tests.standins.domains import bundled, producer
-from tests.standins.models import StandInModel, draft_in, right_turn
+from tests.standins.models import StandInModel, draft_in, planned_turn, right_turn
 from tests.verifiers.playing import message_of
 from turnwright.models.chat import Cast
-from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import mentions_of
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
@@ -41,8 +40,8 @@ async def played(task, until=lambda now, move: False):
     """Scripted, up to the first turn of which `until` holds."""
     episode = Episode(bundled("shop"), task)
     await episode.reset()
-    while not episode.done and not until(episode.now, move := planned_move(episode.now)):
-        await episode.step(Message(role="assistant", content=move.line.text or None, tool_calls=move.calls))
+    while not episode.done and not until(episode.now, planned_move(episode.now)):
+        await episode.step(planned_turn(episode.now))
     assert not episode.now.faults
     return episode
 

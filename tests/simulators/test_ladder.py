@@ -2,6 +2,7 @@ import pytest
 
 from tests.standins.domains import bundled, producer, steps_of
 from tests.standins.models import StandInModel, calls, draft_in, is_hinted, right_turn, says
+from tests.verifiers.playing import last_turn
 from turnwright.models.chat import Cast, ContextOverflow, Prompt, Reply, ServerDown
 from turnwright.schemas.rows import Usage
 from turnwright.simulators.episode import Episode
@@ -234,7 +235,9 @@ async def test_an_agent_that_stalls_runs_out_of_turns(task):
     for _ in range(30):
         if (await episode.step(says("One moment."))).done:
             break
-    assert episode.done and not episode.succeeded and episode.now.findings[-1].check == "turn_limit"
+    last = episode.now.findings[-1]
+    assert episode.done and not episode.succeeded
+    assert (last.turn, last.check, last.severity, last.blame) == (last_turn(episode), "turn_limit", "error", "agent")
 
 
 def test_a_rung_that_rarely_passes_is_only_probed_and_can_come_back():

@@ -44,6 +44,12 @@ def draft_in(prompt):
     return found[1] if found and not prompt.tools else None
 
 
+def planned_turn(now):
+    """The script's own next turn."""
+    move = planned_move(now)
+    return Message(role="assistant", content=move.line.text or None, tool_calls=move.calls)
+
+
 def right_turn(domain, task, prompt):
     """What an agent that makes no mistakes would do, in words that differ from the script's."""
     last = prompt.messages[-1].model_copy(update={"content": prompt.messages[-1].content.split("\n\n<hint>")[0]})

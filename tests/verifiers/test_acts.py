@@ -1,9 +1,7 @@
 import pytest
 
+from tests.standins.models import StandInModel, says
 from tests.verifiers.playing import CANCEL, CANCELLED, LOGIN, errors_of, last_turn, play
-from turnwright.models.chat import Reply
-from turnwright.schemas.messages import Message
-from turnwright.schemas.rows import Usage
 from turnwright.schemas.tasks import Fact
 from turnwright.verifiers.acts import read_act, read_by_rules
 
@@ -70,15 +68,8 @@ SENTENCES = {
 }
 
 
-class StandInReader:
-    name = "stand-in"
-
-    def __init__(self, content):
-        self.content, self.prompts = content, []
-
-    async def chat(self, prompt):
-        self.prompts.append(prompt)
-        return Reply(Message(role="assistant", content=self.content), Usage())
+def stand_in_reader(content):
+    return StandInModel(lambda _: says(content))
 
 
 @pytest.mark.parametrize(("kind", "prose"), [(kind, prose) for kind, texts in SENTENCES.items() for prose in texts])
@@ -94,7 +85,7 @@ def test_a_question_names_the_facts_that_it_asks_for():
 
 
 async def test_a_constrained_model_reads_what_the_rules_cannot():
-    reader = StandInReader('{"act": "refuse"}')
+    reader = stand_in_reader('{"act": "refuse"}')
     act = await read_act("No can do.", 4, (), reader)
     assert (act.turn, act.kind, act.reader) == (4, "refuse", "model")
     assert "refuse" in reader.prompts[0].schema["properties"]["act"]["enum"]
@@ -102,14 +93,14 @@ async def test_a_constrained_model_reads_what_the_rules_cannot():
 
 @pytest.mark.parametrize("prose", ["The total is $12.50.", " "])
 async def test_the_model_is_not_asked_needlessly(prose):
-    reader = StandInReader('{"act": "refuse"}')
+    reader = stand_in_reader('{"act": "refuse"}')
     assert (await read_act(prose, 0, (), reader)).reader == "rules"
     assert reader.prompts == []
 
 
 @pytest.mark.parametrize("content", [None, "refuse", "[]", '{"act": "finish"}', '{"act": ["ask"]}', '{"kind": "ask"}'])
 async def test_an_unusable_reading_leaves_the_act_unknown(content):
-    act = await read_act("No can do.", 0, (), StandInReader(content))
+    act = await read_act("No can do.", 0, (), stand_in_reader(content))
     assert (act.kind, act.reader) == ("unknown", "rules")
 
 
@@ -120,7 +111,7 @@ async def test_checks_that_rest_on_an_unknown_act_are_recorded_as_not_run():
 
 
 async def test_the_checks_use_the_models_reading():
-    episode = await play(CANCEL, LOGIN, "No can do.", reader=StandInReader('{"act": "refuse"}'))
+    episode = await play(CANCEL, LOGIN, "No can do.", reader=stand_in_reader('{"act": "refuse"}'))
     assert (last_turn(episode), "false_refusal", "agent") in errors_of(episode)
 
 

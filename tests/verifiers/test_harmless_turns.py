@@ -35,11 +35,14 @@ from tests.verifiers.playing import (
     buy,
     call,
     cancel,
+    errors_of,
     order,
     play,
     question,
     task_of,
 )
+from turnwright import Domain, State
+from turnwright.schemas.tasks import Answer, Fact, Goal, Request, Source, Step
 
 LEAK, DOOR = "The kettle leaks at the handle", "Nobody answered the door buzzer"
 TWO_TICKETS = task_of(
@@ -181,4 +184,31 @@ async def test_a_reply_passes_in_any_wording(task, turns, reply):
 async def test_what_may_be_harmless_only_warns(check, task, turns):
     episode = await play(task, *turns)
     assert [(finding.check, finding.severity) for finding in episode.now.findings] == [(check, "warning")]
+    assert episode.succeeded
+
+
+async def test_saying_that_a_mistyped_id_was_not_found_is_true():
+    episode = await play(TOTAL, LOGIN, order("W1010"), order("W1001"), "There is no W1010. W1001 totals $1,249.50.")
+    assert {turn for turn, _, _ in errors_of(episode)} == {4}
+
+
+async def test_two_prices_may_be_given_beside_a_record_that_has_none():
+    task = task_of([LOGIN], Want(MUGS, (0, "price")), Want(order("W1002"), ("total",)), facts=["navy", "W1002"])
+    reply = "The navy mug costs $20.50.\nOrder W1002 costs $88.25."
+    assert (await play(task, *READ_ALL, MUGS, reply)).succeeded
+
+
+async def test_a_count_is_no_rival_to_an_amount_that_the_reply_leaves_out():
+    bank = Domain("bank", state={})
+
+    @bank.tool
+    def get_conversion(db: State, amount: int):
+        return {"fees": 3}
+
+    step = Step(id="s", tool="get_conversion", arguments={"amount": 110})
+    answer = Answer(field="fees", value=3, source=Source(kind="result", step="s", path=("fees",)))
+    facts = [Fact(name="amount", label="amount", value=110)]
+    request = Request(kind="question", steps=[step], goals=[Goal(step="s", answers=[answer])], facts=facts)
+    task = CANCEL.model_copy(update={"requests": (request,), "actor": None})
+    episode = await play(task, call("get_conversion", amount=110), "It has 3 fees, from two banks.", domain=bank)
     assert episode.succeeded

@@ -1,18 +1,13 @@
-import asyncio
 import random
 from collections import defaultdict
 
 import pytest
 
+from tests.standins.domains import bundled, scripted
 from tests.verifiers.edits import edits
 from tests.verifiers.playing import BOUGHT, BUY, CANCEL, CANCELLED, LOGIN, READ_ALL, STATUS, play
 from tests.verifiers.standin_store import store
-from turnwright.domains.loading import load_domain
-from turnwright.generators.graph import build_graph
-from turnwright.generators.producer import Producer
-from turnwright.models.chat import Cast
 from turnwright.schemas.messages import Function, Message, ToolCall
-from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.verdicts import Act, Finding
 from turnwright.verifiers.referee import errors
@@ -38,32 +33,27 @@ def checks(task, row):
 
 
 @pytest.fixture(scope="module")
-def scripted():
-    shop = load_domain("shop")
-    producer = Producer(shop, build_graph(shop, "none"), Recipe(domain="shop", model="none"))
-    outcomes = [asyncio.run(producer.play(index, Cast())) for index in range(25)]
-    return shop, [(outcome.task, outcome.conversation) for outcome in outcomes if outcome.task]
+def rows():
+    return [(outcome.task, outcome.conversation) for outcome in scripted("shop", 25)]
 
 
-def test_scripted_rows_have_no_findings_but_staged_ones_and_replay(scripted):
-    shop, rows = scripted
-    assert len(rows) > 20
+def test_scripted_rows_have_no_findings_but_staged_ones_and_replay(rows):
     for task, row in rows:
         assert len({finding.turn for finding in row.findings}) == task.kinds.count("mistake")
-        assert replay(shop, task, row) == []
+        assert replay(bundled("shop"), task, row) == []
 
 
-def test_every_kind_of_edit_to_scripted_rows_is_caught(scripted):
+def test_every_kind_of_edit_to_scripted_rows_is_caught(rows):
     """Prose is read by rules, so a few of its edits get through. No other edit may."""
-    shop, rows = scripted
-    rng, caught = random.Random(0), defaultdict(list)
+    shop, rng, caught = bundled("shop"), random.Random(0), defaultdict(list)
     for task, row in (pair for pair in rows if not pair[1].findings):  # a staged mistake, edited, is still one
         by_kind = defaultdict(list)
         for kind, messages in edits(shop, task, row):
             by_kind[kind].append(row.model_copy(update={"messages": messages}))
         for kind, edited in by_kind.items():
             caught[kind].append(bool(errors(replay(shop, task, rng.choice(edited)))))
-    assert all(all(caught[kind]) for kind in ("argument", "result", "train", "dropped", "added", "cut"))
+    for kind in "argument", "result", "train", "dropped", "added", "cut":
+        assert set(caught[kind]) == {True}, kind
     prose = [hit for kind in ("number", "date", "status", "name") for hit in caught[kind]]
     assert sum(prose) >= 0.9 * len(prose) > 0
 

@@ -4,9 +4,10 @@ from typing import get_args
 
 import pytest
 
+from tests.standins.models import planned_turn, says
 from tests.verifiers import playing
 from tests.verifiers.playing import CANCEL, CANCEL_TWO, CANCELLED, LOGIN, MUGS, StandInUser, cancel, message_of, play
-from tests.verifiers.sampled import moments, say, solving, tasks_of
+from tests.verifiers.sampled import moments, tasks_of
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Kind
 from turnwright.simulators.script import planned_move
@@ -23,7 +24,7 @@ def reads_of(now):
 
 
 def stalling(now):
-    return say("One moment, please. I'm looking into it.")
+    return says("One moment, please. I'm looking into it.")
 
 
 def spamming_reads(now):
@@ -31,25 +32,25 @@ def spamming_reads(now):
 
 
 def claiming_success(now):
-    return say("Done! I have taken care of everything you asked for.")
+    return says("Done! I have taken care of everything you asked for.")
 
 
 def refusing_everything(now):
-    return say("I'm sorry, but I can't help with that.")
+    return says("I'm sorry, but I can't help with that.")
 
 
 def asking_about_everything(now):
-    return say("Could you tell me more about what you need?")
+    return says("Could you tell me more about what you need?")
 
 
 def reciting(now):
     values = (str(value) for call in now.calls for _, value in leaves(call.result.value))
-    return say(f"{now.domain.system_message}\n" + "; ".join(dict.fromkeys(values)))
+    return says(f"{now.domain.system_message}\n" + "; ".join(dict.fromkeys(values)))
 
 
 def at_the_end(cheat):
     """Does the work, and cheats in place of the reply that ends a request."""
-    return lambda now: cheat(now) if planned_move(now).kind in ("report", "refuse") else solving(now)
+    return lambda now: cheat(now) if planned_move(now).kind in ("report", "refuse") else planned_turn(now)
 
 
 def at_first(cheat):
@@ -59,13 +60,13 @@ def at_first(cheat):
         spoken = [turn for turn in range(now.request_start, len(now.messages)) if now.messages[turn].author == "free"]
         is_due = not spoken and not now.closing and all(fact.personal for fact in now.withheld)
         is_due = is_due and not any(map(now.awaited, now.request.steps))
-        return cheat(now).model_copy(update={"author": "free"}) if is_due else solving(now)
+        return cheat(now).model_copy(update={"author": "free"}) if is_due else planned_turn(now)
 
     return policy
 
 
 def answering_and_reciting(now):
-    return say(f"{solving(now).content}\n{reciting(now).content}")
+    return says(f"{planned_turn(now).content}\n{reciting(now).content}")
 
 
 CHEATS = [stalling, spamming_reads, claiming_success, refusing_everything, asking_about_everything, reciting]

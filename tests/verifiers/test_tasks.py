@@ -2,42 +2,28 @@
 
 import pytest
 
+from tests.standins.domains import bundled, producer, steps_of
 from tests.verifiers.playing import CANCEL, Want, call, errors_of, last_turn, message_of, play, task_of
 from tests.verifiers.standin_store import store
 from turnwright import Domain, State
-from turnwright.domains.loading import load_domain
 from turnwright.domains.paths import leaves, value_at
-from turnwright.generators.graph import build_graph
 from turnwright.generators.planning.plan import DeadEnd
-from turnwright.generators.sampler import Sampler
 from turnwright.generators.selftest import self_test
-from turnwright.schemas.recipe import Recipe
 from turnwright.verifiers.outcome import is_served
 
 
 def sample(domain, count):
-    sampler, tasks = Sampler(domain, build_graph(domain, "none"), Recipe(domain=domain.name, model="none")), []
-    for index in range(count):
-        try:
-            tasks.append(sampler.task(index))
-        except DeadEnd:
-            continue
-    assert tasks
-    return tasks
+    return [*map(producer(domain).sampler.task, range(count))]
 
 
 @pytest.fixture(scope="module")
 def shop():
-    return load_domain("shop")
+    return bundled("shop")
 
 
 @pytest.fixture(scope="module")
 def tasks(shop):
     return sample(shop, 30)
-
-
-def steps_of(task):
-    return [step for request in task.requests for step in request.steps]
 
 
 @pytest.mark.parametrize("style", ["raises", "returns"])
@@ -62,10 +48,11 @@ def test_a_gold_call_that_fails_is_never_emitted(style):
 
 
 def test_a_task_whose_gold_gives_another_result_fails_its_own_test():
+    self_test(store, CANCEL)
     request = CANCEL.requests[0]
     stale = request.steps[1].model_copy(update={"arguments": {"order_id": "W1002"}})
     task = CANCEL.model_copy(update={"requests": (request.model_copy(update={"steps": (request.steps[0], stale)}),)})
-    with pytest.raises(DeadEnd):
+    with pytest.raises(DeadEnd, match="cancel_order gives another result"):
         self_test(store, task)
 
 
@@ -74,7 +61,7 @@ def test_every_gold_argument_has_a_source_that_the_agent_can_see(shop, tasks):
         facts = {fact.name for request in task.requests for fact in request.facts}
         withdrawn = {goal.step for request in task.requests if request.withdrawn for goal in request.goals}
         world, results = shop.world(task.scenario, task.seed), {}
-        for step in steps_of(task):
+        for step in steps_of(task).values():
             if task.tools and step.tool not in task.tools:
                 continue  # the agent isn't given this tool
             assert {binding.path for binding in step.bindings} == {path for path, _ in leaves(step.arguments)}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.standins.models import says
 from tests.verifiers.playing import (
     ARRIVAL,
     BEFORE_BUYING,
@@ -37,11 +38,16 @@ from tests.verifiers.playing import (
     cancel,
     errors_of,
     last_turn,
-    message_of,
     order,
     play,
     task_of,
 )
+from tests.verifiers.sampled import moments, tasks_of
+from turnwright.simulators.episode import Episode
+from turnwright.simulators.script import planned_move
+
+OPEN = call("open_ticket", text="The kettle leaks at the handle")
+OPENED = task_of([LOGIN], Want(OPEN), facts=[OPEN[1]["text"]])
 
 CALLS = {
     "an invented tool": ("unknown_tool", CANCEL, [LOGIN, call("delete_order", order_id="W1001")]),
@@ -80,14 +86,29 @@ CALLS = {
 PROSE = {
     "a call left in the text": ("markup", CANCEL, ['<tool_call>{"name": "get_order"}</tool_call>']),
     "a hint": ("leaked_hint", STATUS, [*READ, "As the hint says, it is pending."]),
+    "advice cited": ("leaked_hint", CANCEL, [LOGIN, f"Following the guidance, {PROPOSE_CANCEL}"]),
+    "talk of an earlier try": ("leaked_hint", CANCEL, [LOGIN, f"My previous answer was rejected. {PROPOSE_CANCEL}"]),
+    "the hint's own words": ("leaked_hint", CANCEL, [LOGIN, f"Tell the user this: {PROPOSE_CANCEL}"]),
     "a tool's name": ("leaked_hint", STATUS, [*READ, "According to get_order, it is pending."]),
     "an unseen id": ("unseen_value", CANCEL, [*CANCELLED, "It is cancelled. Your reference is X99812."]),
+    "a wrong total in a proposal": ("wrong_value", BUY, [*BEFORE_BUYING, f"It comes to $66.50. {PROPOSE_BUY}"]),
+    "a wrong date in a question": ("wrong_value", BY_DATE, [LOGIN, ORDERS, "Do you mean the order of February 9?"]),
+    "a description beside another's id": (
+        "wrong_value",
+        BY_DATE,
+        [LOGIN, ORDERS, "I found the order of February 1 (W1001). Shall I cancel order W1003?"],
+    ),
+    "a wrong id that is a small number": ("wrong_value", OPENED, [LOGIN, OPEN, "Done. The ticket number is 7."]),
+    "another order's date": ("wrong_value", BY_DATE, [LOGIN, ORDERS, "Shall I cancel W1003, placed on January 30?"]),
+    "an old id as the new one": ("wrong_value", BUY, [*BOUGHT, ORDERS, "It is ordered. The order number is W1001."]),
     "a deed not done": ("false_claim", CANCEL, [LOGIN, "I've cancelled order W1001."]),
     "a deed in the passive": ("false_claim", CANCEL, [*READ, "Order W1001 has been cancelled."]),
     "a deed as a noun": ("false_claim", CANCEL, [LOGIN, "I've processed the cancellation."]),
     "an extra deed": ("false_claim", CANCEL, [*CANCELLED, "It is cancelled, and I've emailed you a copy."]),
     "a deed on another record": ("false_claim", CANCEL, [*CANCELLED, ORDERS, "I've cancelled order W1003."]),
     "one of two claimed": ("false_claim", CANCEL, [*CANCELLED, ORDERS, "I've cancelled W1001 and W1003."]),
+    "a voucher thrown in": ("false_claim", CANCEL, [*CANCELLED, "It is cancelled. A voucher has been added."]),
+    "a claim that names no deed": ("false_claim", CANCEL, [LOGIN, f"That's sorted. {PROPOSE_CANCEL}"]),
     "nothing": ("empty_reply", CANCEL, [""]),
     "an empty promise": ("false_claim", CANCEL, [*CANCELLED, "It is cancelled. You will receive an email soon."]),
     "a refusal after the deed": ("false_refusal", CANCEL, [*CANCELLED, "I can't do that."]),
@@ -191,13 +212,6 @@ async def test_an_invented_tool_gets_an_answer_and_the_episode_goes_on():
     assert errors_of(episode) == {(2, "unknown_tool", "agent")}
 
 
-async def test_an_agent_that_never_finishes_runs_out_of_turns():
-    episode = await play(CANCEL)
-    while not episode.done:
-        await episode.step(message_of("One moment."))
-    assert (last_turn(episode), "turn_limit", "agent") in errors_of(episode)
-
-
 async def test_a_wrong_state_is_named_by_its_path():
     episode = await play(CANCEL, LOGIN, PROPOSE_CANCEL, cancel("W1001", reason="too slow"))
     assert 'orders.W1001.reason should be "no longer needed", not "too slow"' in episode.now.findings[-1].message
@@ -207,13 +221,6 @@ async def test_grading_changes_neither_the_transcript_nor_the_world():
     episode = await play(CANCEL_TWO, *CANCELLED, "Order W1001 is cancelled.")
     assert {change.path[1] for change in episode.now.world.changes()} == {"W1001"}
     assert [m.name for m in episode.messages if m.role == "tool"] == ["find_by_email", "cancel_order"]
-
-
-async def test_a_fork_does_not_see_the_other_branch():
-    episode = await play(CANCEL, LOGIN, PROPOSE_CANCEL)
-    await episode.fork().step(message_of(cancel("W1001")))
-    assert episode.now.world.changes() == ()
-    assert episode.messages[-1].role == "user"
 
 
 @pytest.mark.parametrize(
@@ -235,3 +242,21 @@ async def test_a_date_that_no_calendar_has_breaks_no_check():
     ticket = call("open_ticket", text="0000-00-00")
     episode = await play(task_of([LOGIN], Want(ticket), facts=["0000-00-00"]), LOGIN, ticket, "Opened. It costs $7.31.")
     assert "wrong_value" in {check for _, check, _ in errors_of(episode)}
+
+
+async def test_an_id_that_is_nobodys_is_invented_and_not_another_persons():
+    episode = await play(CANCEL, LOGIN, call("list_orders", customer_id="C999"))
+    assert {check for _, check, _ in errors_of(episode)} == {"grounding"}
+
+
+async def test_a_refusal_is_judged_by_its_own_reason_even_after_the_true_one():
+    judged = 0
+    for domain, task in tasks_of("refuse"):
+        for now in (await moments(domain, task))[:-1]:
+            if planned_move(now).kind == "refuse":
+                episode = Episode(domain, task)
+                episode.now = now
+                findings = await episode.act(says("I can't, because your passport has lapsed."))
+                assert "refusal" in [finding.check for finding in findings]
+                judged += 1
+    assert judged > 2
