@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import turnwright
+from tests.store.standin_rows import tools_called
 
 ROOT = Path(__file__).parents[1]
 
@@ -13,7 +14,7 @@ def called_by_the_example_in(page, folder):
     (folder / "example.py").write_text(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1])
     rows = turnwright.preview(str(folder / "example.py"), n=12, model="none", embedding_model="none")["conversations"]
     assert len(rows) == 12
-    return {call["function"]["name"] for row in rows for m in row["messages"] if m["train"] for call in m["tool_calls"]}
+    return tools_called(rows)
 
 
 def test_the_guides_domain(tmp_path):

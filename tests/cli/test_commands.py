@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import turnwright
 from tests.cli.standin_domain import write_domain
 from tests.standins.server import StandInServer
-from tests.store.standin_rows import outcome
+from tests.store.standin_rows import outcome, stored_text
 from turnwright.cli import app, display
 
 SCRIPTED = ["--model", "none", "--embedding-model", "none"]
@@ -109,4 +109,4 @@ def test_a_served_model_that_never_passes_fails_the_gate_and_keeps_sound_rows(cl
     assert "max_scripted_share" in result.stderr
     assert manifest["tokens"]["calls"] == len(server.requests)
     assert cli("verify", "run").exit_code == 0
-    assert not any(b"made-up-key" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+    assert "Bearer made-up-key" in server.authorizations and "made-up-key" not in stored_text(tmp_path)

@@ -5,11 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
 import turnwright
 from tests.isolation.conftest import eventually, processes_in
+from tests.store.standin_rows import stored_text
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
 from turnwright.errors import TurnwrightError
@@ -140,10 +140,9 @@ def test_a_run_names_nothing_local_and_replays_from_another_folder(notes, tmp_pa
     run = tmp_path / "run"
     turnwright.generate(tmp_path / "recipe.json", n=6, model="none", out=run)
     assert not processes_in(tmp_path)
-    stored = [json.dumps(pq.read_table(file).to_pylist()) for file in run.rglob("*.parquet")]
-    stored += [file.read_text() for file in run.iterdir() if file.is_file()]
-    assert not any(private in text for text in stored for private in (str(tmp_path), sys.prefix, "hunter2"))
-    assert any("Note ID: N101" in text for text in stored)  # the server's own text
+    stored = stored_text(run)
+    assert not any(private in stored for private in (str(tmp_path), sys.prefix, "hunter2"))
+    assert "Note ID: N101" in stored  # the server's own text
     assert turnwright.verify(run)["passed"] == 6
 
     monkeypatch.setenv("TURNWRIGHT_HOME", str(tmp_path / "another machine"))

@@ -12,6 +12,7 @@ import pytest
 import turnwright
 from tests.standins.domains import bundled
 from tests.standins.server import StandInServer
+from tests.store.standin_rows import tools_called
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -25,10 +26,7 @@ def test_the_sqlite_example_reads_a_file_and_leaves_it_alone(tmp_path, monkeypat
     run = tmp_path / "run"
     turnwright.generate(f"{EXAMPLES}/music_store.py:store", n=40, out=str(run), model="none", embedding_model="none")
     rows = [row for split in datasets.load_dataset(str(run)).values() for row in split]
-    called = {
-        call["function"]["name"] for row in rows for m in row["messages"] if m["train"] for call in m["tool_calls"]
-    }
-    assert len(rows) == 40 and len(called) == 7 and "@example.net" in str(rows)
+    assert len(rows) == 40 and len(tools_called(rows)) == 7 and "@example.net" in str(rows)
     assert turnwright.verify(run)["passed"] == 40
     assert hashlib.sha256(database.read_bytes()).digest() == before
 

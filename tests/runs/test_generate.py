@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import turnwright
-from tests.store.standin_rows import outcome, rows_of, snapshot
+from tests.store.standin_rows import outcome, rows_of, snapshot, stored_text
 from turnwright import InputError, TurnwrightError
 from turnwright.models.chat import Cast, ServerDown
 from turnwright.schemas.rows import Progress
@@ -214,6 +214,5 @@ def test_a_resumed_run_uses_its_saved_graph(generate, monkeypatch):
 
 def test_no_local_path_is_stored(generate, tmp_path):
     assert generate()["models"] == {"agent": "./stand-in", "user": None, "writer": None, "student": None}
-    for file in filter(lambda path: path.is_file(), (tmp_path / "run").rglob("*")):
-        assert str(tmp_path).encode() not in file.read_bytes()
-        assert b"/srv" not in file.read_bytes()
+    stored = stored_text(tmp_path / "run")
+    assert str(tmp_path) not in stored and "/srv" not in stored

@@ -3,11 +3,10 @@
 import json
 from types import SimpleNamespace
 
-import pyarrow.parquet as pq
-
 import turnwright
 from tests.standins.editors import lightly_reworded, mock_german, rewriting
 from tests.standins.server import StandInServer
+from tests.store.standin_rows import rows_of
 
 
 def editor(body):
@@ -33,7 +32,7 @@ def test_a_run_with_every_language_setting_verifies(tmp_path):
     assert turnwright.verify(run)["passed"] == 6
     bank = json.loads((run / "phrasings.json").read_text())["library"]
     assert bank["tools"] == {"renew_loan": {"phrases": ["extend {loan_id} a little"]}}
-    rows = [row for file in (run / "trajectories").glob("*.parquet") for row in pq.read_table(file).to_pylist()]
+    rows = rows_of(run).values()
     turns = [message for row in rows for message in row["messages"] if message["train"]]
     assert {row["language"] for row in rows} == {"de"} and all(message["reasoning"] for message in turns)
     assert any("a little" in (message["original"] or "") for message in turns)

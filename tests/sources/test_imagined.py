@@ -7,7 +7,7 @@ import pytest
 import turnwright
 from tests.sources.test_specs import loaded, spec
 from tests.standins.server import StandInServer
-from tests.store.standin_rows import rows_of
+from tests.store.standin_rows import rows_of, tools_called
 
 RETURNS = {"properties": {"city": {"type": "string"}, "outlook": {"type": "string"}}, "required": ["city", "outlook"]}
 SETTINGS = {"embedding_model": "none", "agent": "scripted", "user": "auto", "kinds": "question"}
@@ -63,7 +63,4 @@ def test_a_read_without_a_result_schema_can_be_asked_about(tmp_path):
     )
     assert {*loaded(tmp_path, *tools).tools["get_stock_price"].returns["properties"]} == {"symbol", "stock_price"}
     rows = turnwright.preview(tmp_path / "tools.json", n=9, model="none", embedding_model="none")["conversations"]
-    called = {
-        call["function"]["name"] for row in rows for m in row["messages"] if m["train"] for call in m["tool_calls"]
-    }
-    assert called == {one["name"] for one in tools}
+    assert tools_called(rows) == {one["name"] for one in tools}

@@ -12,7 +12,7 @@ from aiohttp import web
 import turnwright
 from tests.sources.standin_api import StandInApi
 from tests.sources.test_openapi import NUMBER, PATHS, SCHEMAS, TEXT, content, operation, record
-from tests.store.standin_rows import rows_of
+from tests.store.standin_rows import rows_of, stored_text
 from turnwright import InputError, Recipe
 from turnwright.domains.loading import load_domain
 from turnwright.domains.sources.loading import load_source
@@ -61,7 +61,7 @@ def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_pa
         assert manifest["domain"]["state"] == "real" and {row["results"] for row in rows_of(run).values()} == {
             "recorded"
         }
-        assert not any(b"s3cr3t" in path.read_bytes() for path in run.rglob("*") if path.is_file())
+        assert "s3cr3t" not in stored_text(run)
 
         api.requests.clear()
         monkeypatch.delenv("BINS_KEY")

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import turnwright
+from tests.store.standin_rows import tools_called
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
 from turnwright.domains.sources.assembly import safe_names
@@ -106,8 +107,7 @@ def test_names_alone_say_what_the_store_does(tmp_path):
 def test_specs_give_conversations_that_use_every_tool(tmp_path):
     loaded(tmp_path, *TICKETS)
     rows = turnwright.preview(tmp_path / "tools.json", n=12, model="none", embedding_model="none")["conversations"]
-    called = {call["function"]["name"] for row in rows for message in row["messages"] for call in message["tool_calls"]}
-    assert called == {one["name"] for one in TICKETS}
+    assert tools_called(rows) == {one["name"] for one in TICKETS}
 
 
 def test_any_other_tool_gives_a_fixed_valid_result_that_agrees_with_its_arguments(tmp_path):

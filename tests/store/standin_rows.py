@@ -1,5 +1,7 @@
 """Stand-in outcomes, made up without a domain, and helpers to read a run's folder."""
 
+import json
+
 import pyarrow.parquet as pq
 
 from turnwright.schemas.base import to_text
@@ -79,6 +81,19 @@ def rows_of(run, folder="trajectories"):
     by_id = {row["id"]: row for row in rows}
     assert len(by_id) == len(rows), "an id is repeated"
     return by_id
+
+
+def tools_called(rows):
+    """In the turns that are trained on, so not in a staged mistake."""
+    return {call["function"]["name"] for row in rows for m in row["messages"] if m["train"] for call in m["tool_calls"]}
+
+
+def stored_text(run):
+    """All that a folder holds. Shards are compressed, so a search of their bytes would miss what is in them."""
+    files = [file for file in run.rglob("*") if file.is_file()]
+    shards = [json.dumps(pq.read_table(file).to_pylist()) for file in files if file.suffix == ".parquet"]
+    assert shards, "the folder holds no rows"
+    return "\n".join([*shards, *(file.read_bytes().decode(errors="replace") for file in files)])
 
 
 def snapshot(folder):
