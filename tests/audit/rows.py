@@ -2,6 +2,8 @@
 
 import json
 
+import yaml
+
 import turnwright
 
 _ID = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
@@ -37,6 +39,11 @@ def write(folder, *conversations, tools=TOOLS, name="data.jsonl"):
     rows = [{"id": f"row{n}", "messages": messages, "tools": tools} for n, messages in enumerate(conversations)]
     (folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder / name
+
+
+def recipe_file(folder, **keys):
+    (folder / "recipe.yaml").write_text(yaml.safe_dump(keys))
+    return folder / "recipe.yaml"
 
 
 def found(document, severity="error"):

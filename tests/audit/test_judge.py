@@ -5,8 +5,7 @@ import json
 import pytest
 
 import turnwright
-from tests.audit.rows import ASKED, GOOD, READ, audit, calls, found, says, user, write
-from tests.audit.test_own_checks import SETTINGS, recipe_file
+from tests.audit.rows import ASKED, GOOD, READ, audit, calls, found, recipe_file, says, user, write
 from tests.standins.models import StandInModel
 from tests.standins.server import StandInServer
 from turnwright import InputError
@@ -15,6 +14,7 @@ from turnwright.models.chat import ContextOverflow
 from turnwright.schemas.settings.checking import Judge
 from turnwright.verifiers.own.review import Review
 
+SETTINGS = {"n": 6, "model": "none", "embedding_model": "none", "kinds": ["direct", "lookup", "question"]}
 CHECKLIST = {"polite": "Is the turn polite?"}
 RUDE = ASKED + says("Do it **yourself**,\nyou fool.")
 

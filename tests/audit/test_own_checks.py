@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
-import yaml
 
 import turnwright
-from tests.audit.rows import ASKED, CANCELLED, GOOD, READ, audit, calls, found, says, user
+from tests.audit.rows import ASKED, CANCELLED, GOOD, READ, audit, calls, found, recipe_file, says, user
 from turnwright import InputError
 
-SETTINGS = {"n": 6, "model": "none", "embedding_model": "none", "kinds": ["direct", "lookup", "question"]}
+SETTINGS = {"n": 20, "model": "none", "embedding_model": "none", "kinds": ["direct", "lookup", "question"]}
 
 
 def check_file(folder, body, decorator="@turn_check", name="mine"):
@@ -19,11 +18,6 @@ def check_file(folder, body, decorator="@turn_check", name="mine"):
         f"from turnwright import turn_check\n\n{decorator}\ndef {name}(turn):\n    {body}\n"
     )
     return folder / "checks.py"
-
-
-def recipe_file(folder, **keys):
-    (folder / "recipe.yaml").write_text(yaml.safe_dump(keys))
-    return folder / "recipe.yaml"
 
 
 def test_a_check_gets_a_plain_view_of_each_agent_turn(tmp_path):
@@ -122,9 +116,7 @@ def test_checks_apply_in_generation_and_again_after_an_edit_but_never_on_a_manif
     run, body = tmp_path / "run", "return 'No.' if any(c['name'] == {!r} for c in turn['calls']) else None"
     check_file(tmp_path, body.format("cancel_order"))
     rules = {"budgets": [{"calls": 0, "tool": "place_order"}]}
-    turnwright.generate(
-        recipe_file(tmp_path, domain="shop", checks="checks.py", rules=rules), out=run, **SETTINGS | {"n": 20}
-    )
+    turnwright.generate(recipe_file(tmp_path, domain="shop", checks="checks.py", rules=rules), out=run, **SETTINGS)
     manifest = json.loads((run / "manifest.json").read_text())
     assert {"mine", "call_budget"} <= manifest["counts"]["rejection_checks"].keys()
     assert not {"cancel_order", "place_order"} & manifest["counts"]["tools"].keys()

@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -14,10 +13,12 @@ import httpx
 import pytest
 
 import turnwright
+from tests.standins.processes import eventually
 from tests.store.standin_rows import rows_of
 from turnwright.flows.local_server import LocalServer
 
 RECIPE = {"domain": "library", "n": 150, "model": "none", "embedding_model": "none", "shard_size": 10}
+PATIENCE = 240  # seconds, as a Prefect server starts slowly on a busy machine
 
 
 @pytest.fixture
@@ -35,13 +36,6 @@ def start(tmp_path):
     for process in processes:
         with process:
             process.kill()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 240  # only so that a fault fails the test and doesn't hang it
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def has_a_shard(run):
@@ -65,11 +59,11 @@ def test_killed_and_interrupted_runs_resume_to_the_same_rows(start, tmp_path):
                 waiting.pop(out).send_signal(signals[out])
         return not waiting
 
-    wait_until(signal_those_with_a_shard)
+    eventually(signal_those_with_a_shard, PATIENCE)
     _, said = running["interrupted"].communicate()
     assert (running["interrupted"].returncode, "Interrupted." in said, "Traceback" in said) == (1, True, False)
     assert json.loads((tmp_path / "interrupted" / "manifest.json").read_text())["status"] == "stopped"
-    wait_until(lambda: not temporary_servers())
+    eventually(lambda: not temporary_servers(), PATIENCE)
 
     resumed = [start(f"generate recipe.json --out {out}") for out in signals]
     turnwright.generate(tmp_path / "recipe.json", out=tmp_path / "unbroken", shard_size=1000)
@@ -104,7 +98,7 @@ def test_the_flows_report_to_a_configured_api(start):
                 ("synth variants in books", "COMPLETED", 1),
             ]
             tasks = {"shard-0", "shard-10", "play", "write and test the variants"}
-            wait_until(lambda: tasks < {task["name"] for task in client.post("/task_runs/filter").json()})
+            eventually(lambda: tasks < {task["name"] for task in client.post("/task_runs/filter").json()}, PATIENCE)
             pages = {artifact["key"] for artifact in client.post("/artifacts/filter").json()}
             assert {"run-funnel", "run-scores", "books-domains"} < pages
 

@@ -1,12 +1,11 @@
 import json
 import os
 import tempfile
-import time
-from pathlib import Path
 
 import pytest
 
 from tests.isolation.image import REQUIRED, Unavailable, ensure_image
+from tests.standins.processes import processes_in
 from turnwright.domains.lifetime import clearing_up
 
 
@@ -37,21 +36,3 @@ def notes(tmp_path):
     rows = [{"note_id": f"N10{number}", "title": title} for number, title in enumerate(titles, 1)]
     (folder / "notes.json").write_text(json.dumps({"notes": rows}))
     return folder
-
-
-def processes_in(folder):
-    """Those that work in the folder, even if it has been deleted. It finds none without /proc."""
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        try:
-            found += [link.parent.name] if str(link.readlink()).startswith(str(folder)) else []
-        except OSError:
-            continue
-    return found
-
-
-def eventually(is_so, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)

@@ -1,36 +1,24 @@
 import json
-import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import turnwright
-from tests.isolation.conftest import eventually, processes_in
+from tests.isolation.servers import SCRIPT, reference, titles
+from tests.standins.processes import eventually, processes_in
 from tests.store.standin_rows import stored_text
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
 from turnwright.errors import TurnwrightError
 from turnwright.schemas.recipe import Recipe
 
-SCRIPT = Path(__file__).with_name("standin_server.py")
-
-
-def reference(*arguments, script=SCRIPT):
-    return "mcp:" + shlex.join([sys.executable, "-S", str(script), *map(str, arguments)])
-
 
 def load(kind, *arguments, seconds=30, **server):
     domain = reference(kind, *arguments)
     server = {key: str(value) if key == "folder" else value for key, value in server.items()}
     return load_domain(domain, Recipe(domain=domain, mcp=server, limits={"seconds": seconds}))
-
-
-def titles(world):
-    listed = world.call("list_notes", {}).value
-    return [note["title"] for note in (listed if isinstance(listed, list) else [listed])]
 
 
 @pytest.mark.parametrize(("kind", "stateless"), [("memory", False), ("cached", False), ("folder", True)])

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.audit.rows import GOOD, audit, found
-from tests.audit.test_own_checks import recipe_file
+from tests.audit.rows import GOOD, audit, found, recipe_file
 from turnwright import InputError
 
 CHECKS = """

@@ -8,8 +8,8 @@ import docker
 import pytest
 
 import turnwright
-from tests.isolation.conftest import eventually
-from tests.isolation.test_mcp import SCRIPT, titles
+from tests.isolation.servers import SCRIPT, titles
+from tests.standins.processes import eventually
 from turnwright import Domain, InputError
 from turnwright.domains.clauses import uncovered_clauses
 from turnwright.domains.janitor import LABEL

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.models.test_served import HELLO, ask
+from tests.models.asking import HELLO, ask
 from tests.standins.server import Raw
 from turnwright.models.chat import ContextOverflow, Prompt
 from turnwright.models.replies import CUT_OFF

@@ -3,11 +3,11 @@
 import asyncio
 import json
 import traceback
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
+from tests.models.asking import HELLO, ask, served
 from tests.standins.server import HANG_UP, Raw, StandInServer, calls, completion
 from turnwright.errors import InputError
 from turnwright.models.casting import open_cast
@@ -21,7 +21,6 @@ from turnwright.schemas.settings.models import DEFAULT_MODEL
 
 RECORDED = json.loads(Path(__file__).with_name("vllm_replies.json").read_text())
 VLLM = {name: Raw(**reply) for name, reply in RECORDED.items()}
-HELLO = Prompt([Message(role="user", content="Hello")])
 KEY = "sk-test/0123456789abcdef"
 
 
@@ -34,18 +33,6 @@ def short_pauses(monkeypatch):
 @pytest.fixture
 def no_patience(monkeypatch):
     monkeypatch.setenv(transport.PATIENCE_VARIABLE, "0")
-
-
-@asynccontextmanager
-async def served(respond, **options):
-    with StandInServer(respond, **options) as server:
-        async with open_cast(Recipe(domain="shop", base_url=server.url)) as cast:
-            yield cast.agent, server
-
-
-async def ask(response, prompt=HELLO, **options):
-    async with served(lambda body: response, **options) as (model, _):
-        return await model.chat(prompt)
 
 
 async def test_vllm_calls():

@@ -9,8 +9,8 @@ from collections import Counter
 import pytest
 
 import turnwright
-from tests.sources.test_imagined import RETURNS, SETTINGS, imagining
-from tests.sources.test_specs import loaded, spec
+from tests.sources.documents import loaded, spec
+from tests.sources.standin_imaginer import RETURNS, SETTINGS, imagining
 from tests.standins.ray import RayError, StandInRay
 from tests.store.standin_rows import rows_of
 from turnwright import InputError, Recipe, TurnwrightError

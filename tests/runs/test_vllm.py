@@ -4,12 +4,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import turnwright
+from tests.standins.processes import eventually
 from turnwright import InputError, TurnwrightError
 from turnwright.runs.recipes import read_recipe
 from turnwright.runs.vllm.keeping import cause_in
@@ -52,14 +52,14 @@ def starts(folder):
     return [json.loads(line) for line in (folder / "starts").read_text().splitlines()]
 
 
-def all_end(folder):
+def wait_for_all_to_end(folder):
     pids = ",".join(str(pid) for start in starts(folder) for pid in start["pids"])
-    for _ in range(100):
-        states = subprocess.run(["ps", "-o", "stat=", "-p", pids], capture_output=True, text=True).stdout.split()
-        if all(state.startswith("Z") for state in states):
-            return True
-        time.sleep(0.2)
-    return False
+    command = ["ps", "-o", "stat=", "-p", pids]
+
+    def states():
+        return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+    eventually(lambda: all(state.startswith("Z") for state in states()))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_server_that_dies_is_restarted_and_none_is_left(generate, tmp_path):
     assert (first["words"], first["gpus"]) == (second["words"], "0")
     for flags in "--host 127.0.0.1", "--tool-call-parser qwen3_coder", "--reasoning-parser qwen3", "prefix-caching":
         assert flags in " ".join(first["words"])
-    assert all_end(tmp_path)
+    wait_for_all_to_end(tmp_path)
 
 
 def test_a_server_that_keeps_dying_stops_the_run(generate, tmp_path, monkeypatch):
@@ -134,14 +134,15 @@ def test_a_server_that_keeps_dying_stops_the_run(generate, tmp_path, monkeypatch
     (tmp_path / "die").write_text("always")
     with pytest.raises(TurnwrightError, match=r"Stopped with 0 of 2.*2 times in a row.*illegal memory access"):
         generate()
-    assert all_end(tmp_path)
+    wait_for_all_to_end(tmp_path)
 
 
 def test_a_failed_start_shows_the_cause(generate, tmp_path):
     (tmp_path / "fail").touch()
     with pytest.raises(TurnwrightError, match=r"did not start.*code 1: torch.OutOfMemoryError: CUDA out of memory"):
         generate()
-    assert all_end(tmp_path) and not (tmp_path / "run").exists()
+    wait_for_all_to_end(tmp_path)
+    assert not (tmp_path / "run").exists()
     assert cause_in("usage: vllm\nvllm: error: unrecognized arguments: --x\n") == "error: unrecognized arguments: --x"
 
 
@@ -170,4 +171,4 @@ with serving(plan_servers(Recipe(domain="library")), threading.Event()):
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline() == b"up\n"
         parent.kill()
-    assert all_end(tmp_path)
+    wait_for_all_to_end(tmp_path)

@@ -1,4 +1,4 @@
-"""A stand-in for a user's HTTP API, on loopback: the bins of `test_openapi`, and any other route that a test adds."""
+"""A stand-in for a user's HTTP API, on loopback: the bins of documents.py, and any other route that a test adds."""
 
 from dataclasses import dataclass
 

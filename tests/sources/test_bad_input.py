@@ -4,9 +4,8 @@ import json
 
 import pytest
 
+from tests.sources.documents import NUMBER, content, loaded, operation, record, ref, saved, spec
 from tests.sources.standin_api import StandInApi
-from tests.sources.test_openapi import NUMBER, content, operation, record, ref, saved
-from tests.sources.test_specs import loaded, spec
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
 

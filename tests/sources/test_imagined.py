@@ -5,29 +5,13 @@ import json
 import pytest
 
 import turnwright
-from tests.sources.test_specs import loaded, spec
-from tests.standins.server import StandInServer
+from tests.sources.documents import loaded, spec
+from tests.sources.standin_imaginer import RETURNS, SETTINGS, imagining
 from tests.store.standin_rows import rows_of, tools_called
-
-RETURNS = {"properties": {"city": {"type": "string"}, "outlook": {"type": "string"}}, "required": ["city", "outlook"]}
-SETTINGS = {"embedding_model": "none", "agent": "scripted", "user": "auto", "kinds": "question"}
 
 
 def results_in(run):
     return [json.loads(m["content"]) for row in rows_of(run).values() for m in row["messages"] if m["role"] == "tool"]
-
-
-def imagining(result):
-    """Answers as the tool. Any other prompt gets nothing usable, so the user stays scripted."""
-    asked = []
-
-    def respond(body):
-        if "stand in for a tool" not in body["messages"][0]["content"]:
-            return ""
-        asked.append(json.loads(body["messages"][1]["content"])["arguments"])
-        return json.dumps(result(asked[-1], len(asked)))
-
-    return StandInServer(respond), asked
 
 
 def test_a_models_results_are_asked_for_once_and_replay_without_it(tmp_path, monkeypatch):

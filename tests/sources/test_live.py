@@ -10,8 +10,8 @@ import pytest
 from aiohttp import web
 
 import turnwright
+from tests.sources.documents import NUMBER, PATHS, TEXT, content, operation, record, saved
 from tests.sources.standin_api import StandInApi
-from tests.sources.test_openapi import NUMBER, PATHS, SCHEMAS, TEXT, content, operation, record
 from tests.store.standin_rows import rows_of, stored_text
 from turnwright import InputError, Recipe
 from turnwright.domains.loading import load_domain
@@ -25,12 +25,6 @@ KEY = "s3cr3t/k+y"
 LIST = {"type": "array", "items": TEXT}
 
 
-def saved(folder, paths=BINS, schemes=None, **more):
-    components = {"schemas": SCHEMAS, "securitySchemes": schemes or {}}
-    (folder / "api.json").write_text(json.dumps({"openapi": "3.0.3", "paths": paths, "components": components, **more}))
-    return str(folder / "api.json")
-
-
 def live(file, url, seconds=30, **settings):
     return load_domain(file, Recipe(domain=file, limits={"seconds": seconds}, live={"url": url, **settings}))
 
@@ -42,7 +36,7 @@ def calls_in(run):
 
 def test_a_documents_own_servers_are_never_called(tmp_path):
     with StandInApi() as api:
-        file = saved(tmp_path, servers=[{"url": api.url}])
+        file = saved(tmp_path, BINS, servers=[{"url": api.url}])
         assert load_domain(file).world().call("listBins", {}).ok
         with pytest.raises(InputError, match=r"live\.url is missing"):
             live(file, None, writes=["*"])
@@ -51,7 +45,7 @@ def test_a_documents_own_servers_are_never_called(tmp_path):
 
 def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_path, monkeypatch):
     monkeypatch.setenv("BINS_KEY", KEY)
-    file, run = saved(tmp_path), tmp_path / "run"
+    file, run = saved(tmp_path, BINS), tmp_path / "run"
     with StandInApi() as api:
         settings = {"live": {"url": api.url, "key_env": "BINS_KEY"}, "out": run, **SCRIPTED}
         turnwright.generate(file, n=3, **settings)
@@ -75,7 +69,7 @@ def test_by_default_it_only_reads_and_the_run_replays_anywhere_without_it(tmp_pa
 
 
 def test_only_the_writes_of_finished_tasks_are_sent(tmp_path):
-    file, run = saved(tmp_path), tmp_path / "run"
+    file, run = saved(tmp_path, BINS), tmp_path / "run"
     with StandInApi() as api:
         settings = {"live": {"url": api.url, "writes": ["*Bin"]}, "kinds": "direct,lookup,followup", **SCRIPTED}
         assert turnwright.preview(file, **settings)["conversations"] and not api.writes
@@ -96,7 +90,9 @@ def test_only_the_writes_of_finished_tasks_are_sent(tmp_path):
 def test_a_write_that_is_withdrawn_declined_or_kept_from_running_is_not_sent(tmp_path):
     with StandInApi() as api:
         settings = {"live": {"url": api.url, "writes": ["deleteBin"]}, "requests": {"max": 1}, **SCRIPTED}
-        turnwright.generate(saved(tmp_path), n=15, out=tmp_path / "run", kinds="change,unsupported,recover", **settings)
+        turnwright.generate(
+            saved(tmp_path, BINS), n=15, out=tmp_path / "run", kinds="change,unsupported,recover", **settings
+        )
     messages = [message for row in rows_of(tmp_path / "run").values() for message in row["messages"]]
     done = [message for message in messages if message["name"] == "deleteBin" and "success" in message["content"]]
     assert 0 < len(api.writes) == len(done)
@@ -163,7 +159,9 @@ def test_the_key_goes_where_the_document_says_and_an_echo_is_redacted(tmp_path, 
 
     monkeypatch.setenv("BINS_KEY", KEY)
     with StandInApi(echo) as api:
-        result = live(saved(tmp_path, schemes={"s": scheme}), api.url, key_env="BINS_KEY").world().call("listBins", {})
+        result = (
+            live(saved(tmp_path, BINS, schemes={"s": scheme}), api.url, key_env="BINS_KEY").world().call("listBins", {})
+        )
     assert result.value == [
         "/base/v1/bins" + "?token=[redacted]" * (scheme.get("in") == "query"),
         "[redacted]" if scheme.get("in") == "header" else None,
@@ -174,7 +172,7 @@ def test_the_key_goes_where_the_document_says_and_an_echo_is_redacted(tmp_path, 
 @pytest.mark.parametrize("sid", ["", ".", "..", "../admin"])
 def test_an_argument_cannot_lead_to_another_route(tmp_path, sid):
     with StandInApi() as api:
-        assert live(saved(tmp_path), api.url).world().call("getBin", {"Sid": sid}).status == "refusal"
+        assert live(saved(tmp_path, BINS), api.url).world().call("getBin", {"Sid": sid}).status == "refusal"
         assert not api.requests
 
 
@@ -185,7 +183,7 @@ def test_redirects_are_followed_only_below_the_base_url(tmp_path):
 
     with StandInApi(redirect) as api, StandInApi() as other:
         places = {"in": "../new", "host": other.url, "up": "/base/../admin", "prefix": "/basement", "loop": "loop"}
-        world = live(saved(tmp_path), api.url).world()
+        world = live(saved(tmp_path, BINS), api.url).world()
         results = {place: world.call("getBin", {"Sid": place}) for place in places}
         assert results.pop("in").value == {"sid": "moved"} and {one.status for one in results.values()} == {"crash"}
         assert not other.requests and all(seen.target.startswith("/base/v1/") for seen in api.requests)
@@ -201,7 +199,7 @@ def test_a_reply_that_is_too_large_or_too_slow_costs_one_call(tmp_path):
         return response
 
     with StandInApi(misbehave) as api:
-        world = live(saved(tmp_path), api.url, seconds=1, max_bytes=4000).world()
+        world = live(saved(tmp_path, BINS), api.url, seconds=1, max_bytes=4000).world()
         assert "max_bytes" in world.call("getBin", {"Sid": "large"}).text
         assert "within 1 seconds" in world.call("getBin", {"Sid": "slow"}).text
         assert world.call("getBin", {"Sid": "fine"}).ok
@@ -213,7 +211,7 @@ def test_a_busy_api_is_tried_again_and_one_that_is_down_stops_the_run(tmp_path, 
 
     monkeypatch.setattr("turnwright.domains.sources.host.PAUSE", 0)
     with StandInApi(busy_once) as api:
-        world = live(saved(tmp_path), api.url).world()
+        world = live(saved(tmp_path, BINS), api.url).world()
         assert world.call("listBins", {}).ok and len(api.requests) == 2
     with pytest.raises(TurnwrightError, match="connection failed"):
         world.call("getBin", {"Sid": "BN1"})
@@ -232,5 +230,5 @@ def test_a_busy_api_is_tried_again_and_one_that_is_down_stops_the_run(tmp_path, 
 )
 def test_a_bad_setting_is_named_and_no_secret_is_quoted(tmp_path, settings, complaint):
     with pytest.raises(InputError, match=complaint) as raised:
-        turnwright.check(Path(saved(tmp_path)), live=settings)
+        turnwright.check(Path(saved(tmp_path, BINS)), live=settings)
     assert "s3cr3t" not in str(raised.value)

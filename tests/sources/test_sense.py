@@ -3,7 +3,7 @@
 import json
 
 import turnwright
-from tests.sources.test_openapi import NUMBER, TEXT, content, operation, record, saved
+from tests.sources.documents import NUMBER, TEXT, content, operation, record, saved
 from turnwright import Recipe
 from turnwright.domains.loading import load_domain
 
@@ -20,8 +20,9 @@ PATHS = {
 def test_what_is_sold_cannot_be_ordered_and_what_is_one_of_a_kind_is_ordered_once(tmp_path):
     file = saved(tmp_path, PATHS)
     world = load_domain(file).world()
-    for car in world.call("listCars", {}).value:
-        assert world.call("placeOrder", {"car_id": car["id"]}).ok == (car["status"] == "available")
+    cars = world.call("listCars", {}).value
+    ordered = {(car["status"], world.call("placeOrder", {"car_id": car["id"]}).ok) for car in cars}
+    assert ordered == {("available", True), ("sold", False)}
     rows = turnwright.preview(file, n=6, kinds="direct", model="none", embedding_model="none")["conversations"]
     calls = [call["function"] for row in rows for message in row["messages"] for call in message["tool_calls"]]
     assert {json.loads(call["arguments"])["quantity"] for call in calls if call["name"] == "placeOrder"} == {1}
@@ -30,6 +31,7 @@ def test_what_is_sold_cannot_be_ordered_and_what_is_one_of_a_kind_is_ordered_onc
 def test_dates_follow_the_hinted_day_and_no_record_is_older_than_its_parent(tmp_path):
     file = saved(tmp_path, PATHS)
     tables = load_domain(file, Recipe(domain=file, hints={"now": "2019-12-01"})).scenarios["records-1"]
+    assert tables["orders"]
     for order in tables["orders"].values():
         assert "2019-01" < tables["cars"][str(order["car_id"])]["created_at"][:10] <= order["created_at"] < "2019-12"
 
@@ -37,7 +39,9 @@ def test_dates_follow_the_hinted_day_and_no_record_is_older_than_its_parent(tmp_
 def test_an_argument_with_a_dash_in_its_name_is_said(tmp_path):
     body = content(record(**{"job-title": TEXT}) | {"required": ["job-title"]})
     file = saved(tmp_path, {"/openings": {"post": operation("createOpening", None, body)}})
-    for row in turnwright.preview(file, kinds="direct", model="none", embedding_model="none")["conversations"]:
+    rows = turnwright.preview(file, kinds="direct", model="none", embedding_model="none")["conversations"]
+    assert rows
+    for row in rows:
         [call] = row["messages"][2]["tool_calls"]
         assert json.loads(call["function"]["arguments"])["job-title"] in row["messages"][1]["content"]
 

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import turnwright
+from tests.sources.documents import loaded, spec
 from tests.store.standin_rows import tools_called
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
@@ -23,17 +24,6 @@ SHAPES = {
     "nestful": HEAD | {"query_parameters": {"city": {"type": "String", "required": True}}},
 }
 OTHER = {"name": "ping", "description": "Ping."}
-
-
-def spec(name, required=(), returns=None, **types):
-    properties = {key: {"type": kind} for key, kind in types.items()}
-    parameters = {"type": "object", "properties": properties, "required": [*required]}
-    return {"name": name, "parameters": parameters, "outputSchema": returns}
-
-
-def loaded(folder, *specs):
-    (folder / "tools.json").write_text(json.dumps(specs))
-    return load_domain(str(folder / "tools.json"))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

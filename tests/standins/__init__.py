@@ -1,1 +1,1 @@
-"""Stand-ins for what tests cannot run for real."""
+"""Stand-ins for what tests cannot run for real, and the helpers that several folders share."""

@@ -4,12 +4,11 @@ import pytest
 import yaml
 
 import turnwright
+from tests.synthesis.sources import BIKES, CLINIC
 from tests.synthesis.standin_designer import StandInDesigner
-from tests.synthesis.test_spec import CLINIC
 from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain
 
-BIKES = "A shop that rents out bicycles."
 GOOD = """def estimate_cost(rental, bike):
     if rental['status'] == 'cancelled':
         raise ToolError('The rental is cancelled.')

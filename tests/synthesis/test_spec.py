@@ -6,14 +6,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.synthesis.sources import CLINIC
 from turnwright import InputError, Recipe
 from turnwright.domains.clauses import uncovered_clauses
 from turnwright.domains.declared.loading import checked_spec, declared_domain
 from turnwright.domains.declared.trials import Walk
 from turnwright.domains.loading import load_domain
 from turnwright.runs.recipes import read_recipe
-
-CLINIC = (Path(__file__).parents[2] / "examples/clinic/domain.yaml").read_text()
 
 
 def loaded(folder, text=CLINIC, encoding="utf-8"):

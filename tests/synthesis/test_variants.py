@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import turnwright
-from tests.isolation.test_mcp import reference
+from tests.isolation.servers import reference
 from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain
 from turnwright.generators.synthesis.acceptance import Verdict

@@ -8,13 +8,13 @@ import yaml
 from typer.testing import CliRunner
 
 import turnwright
+from tests.synthesis.sources import BIKES
 from tests.synthesis.standin_designer import ANSWERS, StandInDesigner
 from turnwright.cli import app
 from turnwright.domains.loading import load_domain
 from turnwright.generators.synthesis.passages import read_passages
 from turnwright.models.chat import ServerDown
 
-BIKES = "A shop that rents out bicycles."
 NO_MODELS = {"model": "none", "embedding_model": "none"}
 
 
@@ -22,7 +22,7 @@ def test_a_description_becomes_a_domain_that_generates_and_verifies(tmp_path, mo
     model = StandInDesigner(monkeypatch)
     (domain,) = turnwright.synth(BIKES, out=tmp_path / "bikes")["domains"]
     assert (domain["status"], domain["tests"]["replayed"]) == ("accepted", 3)
-    assert all(calls["succeeded"] and calls["refused"] for calls in domain["tests"]["calls"].values())
+    assert {bool(calls["succeeded"] and calls["refused"]) for calls in domain["tests"]["calls"].values()} == {True}
     spec = yaml.safe_load((tmp_path / "bikes/domain.yaml").read_text())
     assert spec["entities"]["rental"]["links"] == ["rider", "bike"]
     assert spec["rules"][0] == {"tools": ["book_rental", "change_rental_days"], "field": "days", "at_most": 5}

@@ -1,0 +1,23 @@
+"""Asking a stand-in server through the real HTTP client."""
+
+from contextlib import asynccontextmanager
+
+from tests.standins.server import StandInServer
+from turnwright.models.casting import open_cast
+from turnwright.models.chat import Prompt
+from turnwright.schemas.messages import Message
+from turnwright.schemas.recipe import Recipe
+
+HELLO = Prompt([Message(role="user", content="Hello")])
+
+
+@asynccontextmanager
+async def served(respond, **options):
+    with StandInServer(respond, **options) as server:
+        async with open_cast(Recipe(domain="shop", base_url=server.url)) as cast:
+            yield cast.agent, server
+
+
+async def ask(response, prompt=HELLO, **options):
+    async with served(lambda body: response, **options) as (model, _):
+        return await model.chat(prompt)
