@@ -1,14 +1,10 @@
 """`check` and `init`."""
 
 import json
-import sys
 
-import pytest
 import yaml
-from typer.testing import CliRunner
 
 import turnwright
-from turnwright.cli import app
 from turnwright.domains.clauses import uncovered_clauses
 from turnwright.domains.loading import load_domain
 
@@ -24,13 +20,6 @@ class Vault:
     def get_weight(self): return 1 / 0
     def store(self, *things): pass
 """
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
 def test_the_hints_that_check_gives_make_the_tools_reachable(cli, tmp_path):

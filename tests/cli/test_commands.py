@@ -4,21 +4,14 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 import turnwright
 from tests.cli.standin_domain import write_domain
 from tests.standins.server import StandInServer
 from tests.store.standin_rows import outcome, stored_text
-from turnwright.cli import app, display
+from turnwright.cli import display
 
 SCRIPTED = ["--model", "none", "--embedding-model", "none"]
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
 def test_generate_then_verify(cli, tmp_path):

@@ -6,13 +6,13 @@ import threading
 
 import pytest
 import torch
-from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+from transformers import LlamaConfig, LlamaForCausalLM
 
+from tests.standins.tokenizers import SMOL, tokenizer_of
 from turnwright.errors import InputError
 from turnwright.models.casting import open_cast
 from turnwright.models.chat import ContextOverflow, Prompt
 from turnwright.models.embedded.template import ChatTemplate
-from turnwright.models.loading import load_cached_first
 from turnwright.models.replies import CUT_OFF, LEFTOVER_MARKUP, read_reply
 from turnwright.models.tool_text import PROBE_TOOL
 from turnwright.schemas.messages import Message
@@ -24,10 +24,6 @@ QUESTION = [Message(role="user", content="Is it raining?")]
 CALL = '<tool_call>\n{"name": "get_current_weather", "arguments": {"city": "Tromsø"}}\n</tool_call>'
 
 
-def tokenizer_of(name):
-    return load_cached_first(lambda local: AutoTokenizer.from_pretrained(name, local_files_only=local))
-
-
 @pytest.fixture(scope="module")
 def granite():
     return tokenizer_of(DEFAULT_MODEL)
@@ -35,7 +31,7 @@ def granite():
 
 @pytest.fixture(scope="module")
 def toolless_model(tmp_path_factory):
-    folder, tokenizer = tmp_path_factory.mktemp("model"), tokenizer_of("HuggingFaceTB/SmolLM2-135M-Instruct")
+    folder, tokenizer = tmp_path_factory.mktemp("model"), tokenizer_of(SMOL)
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), max_position_embeddings=128, **sizes)).save_pretrained(
@@ -51,10 +47,14 @@ async def test_a_template_that_drops_tools_is_refused_when_the_agent_must_call_t
             pass
 
 
+def thread_names():
+    return [thread.name for thread in threading.enumerate()]
+
+
 async def test_a_model_loads_quietly_serves_both_sides_and_leaves_no_thread(toolless_model, capfd):
     async with open_cast(Recipe(domain="shop", model=toolless_model, agent="guided")) as cast:
         first, second = [await cast.agent.chat(Prompt(QUESTION, max_tokens=4, temperature=0)) for _ in range(2)]
-        assert cast.agent is cast.user
+        assert cast.agent is cast.user and "turnwright-model" in thread_names()
         with pytest.raises(InputError, match="drops tools"):
             await cast.agent.chat(Prompt(QUESTION, [PROBE_TOOL]))
         with pytest.raises(ContextOverflow, match="holds 128"):
@@ -64,7 +64,7 @@ async def test_a_model_loads_quietly_serves_both_sides_and_leaves_no_thread(tool
     assert (first.fault, first.usage.completion_tokens, first.usage.cached_tokens) == (CUT_OFF, 4, 0)
     assert 0 < second.usage.cached_tokens < second.usage.prompt_tokens
     assert capfd.readouterr() == ("", "")
-    assert "turnwright-model" not in [thread.name for thread in threading.enumerate()]
+    assert "turnwright-model" not in thread_names()
 
 
 async def test_random_weights_still_fit_a_schema_and_a_bad_schema_is_one_fault(toolless_model):

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import json
 import re
-import socket
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
@@ -13,20 +12,6 @@ import yaml
 
 TOKEN = "stand-in-token-0123456789"
 LICENCES = ("apache-2.0", "mit", "other")
-
-
-def only_reaching(port, patch=setattr):
-    """Any other host or port fails before it is looked up or connected to. Returns a list of those tried."""
-    look_up, connect, strays = socket.getaddrinfo, socket.socket.connect, []
-
-    def check(*address):
-        if address != ("127.0.0.1", port):
-            strays.append(address)
-            raise SystemExit(f"The client tried to reach {address}.")  # not an Exception, which a retry would catch
-
-    patch(socket, "getaddrinfo", lambda host, at, *rest, **more: check(host, at) or look_up(host, at, *rest, **more))
-    patch(socket.socket, "connect", lambda self, address: check(*address) or connect(self, address))
-    return strays
 
 
 @dataclass

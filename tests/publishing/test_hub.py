@@ -12,7 +12,8 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import HfApi, constants
 
-from tests.publishing.standin_hub import TOKEN, Repository, StandInHub, only_reaching
+from tests.publishing.standin_hub import TOKEN, Repository, StandInHub
+from tests.standins.network import only_reaching
 from tests.store.standin_rows import commit, outcome, rows_of, snapshot
 from turnwright import InputError, TurnwrightError, publish
 from turnwright.schemas.results import Audit, Training
@@ -61,7 +62,7 @@ def small_run(path, text=None, indices=1, **changes):
 def test_the_command_publishes_what_datasets_loads(library, hub, tmp_path):
     script = f"""
 import json
-from tests.publishing.standin_hub import only_reaching
+from tests.standins.network import only_reaching
 strays = only_reaching({hub.server_port})
 from turnwright.cli import app
 app(["publish", {str(library)!r}, {NAME!r}, "--license", "MIT"], standalone_mode=False)

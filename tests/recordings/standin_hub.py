@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,10 +9,12 @@ from urllib.parse import unquote, urlparse
 
 from huggingface_hub import constants
 
+from tests.standins.network import only_reaching
+
 
 @contextmanager
 def standin_hub(monkeypatch, repository, files):
-    """The client is pointed at it, and can look up no other host."""
+    """The client is pointed at it, and can reach nothing else."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -50,13 +51,8 @@ def standin_hub(monkeypatch, repository, files):
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    address, look_up = f"http://127.0.0.1:{server.server_port}", socket.getaddrinfo
-
-    def only_loopback(host, *arguments, **settings):
-        assert host == "127.0.0.1", f"The client tried to reach {host}."
-        return look_up(host, *arguments, **settings)
-
-    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    address = f"http://127.0.0.1:{server.server_port}"
+    strays = only_reaching(server.server_port, monkeypatch.setattr)
     template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(constants, "ENDPOINT", address)
@@ -67,3 +63,4 @@ def standin_hub(monkeypatch, repository, files):
     finally:
         server.shutdown()
         server.server_close()
+    assert not strays

@@ -1,7 +1,6 @@
 """The whole job, as a user runs it: on their own tools, and against a server."""
 
 import hashlib
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +12,7 @@ import turnwright
 from tests.standins.domains import bundled
 from tests.standins.server import StandInServer
 from tests.store.standin_rows import tools_called
+from turnwright.schemas.settings.models import DEFAULT_MODEL
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -22,7 +22,7 @@ def test_the_sqlite_example_reads_a_file_and_leaves_it_alone(tmp_path, monkeypat
     with closing(sqlite3.connect(database)) as sql:
         sql.executescript((EXAMPLES / "music_store.sql").read_text().replace("@example.com", "@example.net"))
     before = hashlib.sha256(database.read_bytes()).digest()
-    monkeypatch.setitem(os.environ, "MUSIC_DB", str(database))
+    monkeypatch.setenv("MUSIC_DB", str(database))
     run = tmp_path / "run"
     turnwright.generate(f"{EXAMPLES}/music_store.py:store", n=40, out=str(run), model="none", embedding_model="none")
     rows = [row for split in datasets.load_dataset(str(run)).values() for row in split]
@@ -56,9 +56,9 @@ def test_a_model_that_fails_everything_fails_the_gate(tmp_path):
 
 
 def test_the_library_prompt_is_small_enough_to_train_on_a_cpu():
-    from transformers import AutoTokenizer
+    from tests.standins.tokenizers import tokenizer_of
 
-    library, tokenizer = bundled("library"), AutoTokenizer.from_pretrained("ibm-granite/granite-4.0-350m")
+    library, tokenizer = bundled("library"), tokenizer_of(DEFAULT_MODEL)
     prompt = tokenizer.apply_chat_template(
         [{"role": "system", "content": library.system_message}],
         tools=[tool.spec for tool in library.tools.values()],

@@ -2,15 +2,15 @@
 
 import errno
 import json
-from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
 
 import turnwright
+from tests.standins.models import opening
 from tests.store.standin_rows import outcome, rows_of, snapshot, stored_text
 from turnwright import InputError, TurnwrightError
-from turnwright.models.chat import Cast, ServerDown
+from turnwright.models.chat import ServerDown
 from turnwright.schemas.rows import Progress
 from turnwright.store.folder import RunFolder
 
@@ -48,13 +48,9 @@ class StandInProducer:
 
 @pytest.fixture
 def producer(monkeypatch):
-    @asynccontextmanager
-    async def stand_in_cast(recipe, hosting):
-        yield Cast(agent=SimpleNamespace(name="/srv/models/stand-in"))
-
-    stand_in = StandInProducer()
+    stand_in, agent = StandInProducer(), SimpleNamespace(name="/srv/models/stand-in")
     monkeypatch.setattr("turnwright.runs.mixture.Producer", lambda *_: stand_in)
-    monkeypatch.setattr("turnwright.flows.generation.open_cast", stand_in_cast)
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(agent))
     return stand_in
 
 

@@ -1,16 +1,15 @@
 """A run that is stopped in the middle of a conversation asks its model nothing twice."""
 
 import json
-from contextlib import asynccontextmanager
 
 import pytest
 
 import turnwright
 from tests.standins.editors import lightly_reworded, mock_german, rewriting
-from tests.standins.models import StandInModel, draft_in
+from tests.standins.models import StandInModel, draft_in, opening
 from tests.store.standin_rows import rows_of
 from turnwright import TurnwrightError
-from turnwright.models.chat import Cast, ServerDown
+from turnwright.models.chat import ServerDown
 
 
 @pytest.fixture
@@ -23,13 +22,9 @@ def model(monkeypatch):
             return f"Well. {draft}"
         return rewriting(stand_in.edit)(prompt) if "Write these turns" in prompt.messages[-1].content else "{}"
 
-    @asynccontextmanager
-    async def stand_in_cast(recipe, hosting):
-        yield Cast(agent=stand_in)
-
     stand_in = StandInModel(respond)
     stand_in.fails_at, stand_in.edit = None, lightly_reworded
-    monkeypatch.setattr("turnwright.flows.generation.open_cast", stand_in_cast)
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(stand_in))
     monkeypatch.setattr("turnwright.runs.mixture.check_cast", lambda *_: None)
     return stand_in
 

@@ -1,7 +1,6 @@
 """Scheduled runs, one after another, with no Prefect behind them."""
 
 import json
-from contextlib import asynccontextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,12 +10,12 @@ import pytest
 import yaml
 
 import turnwright
-from tests.standins.models import StandInModel, draft_in, says
+from tests.standins.models import StandInModel, draft_in, opening, says
 from tests.store.standin_rows import rows_of
 from turnwright import InputError, TurnwrightError
 from turnwright.api import pipeline
 from turnwright.api.scheduling import schedule
-from turnwright.models.chat import Cast, ServerDown
+from turnwright.models.chat import ServerDown
 from turnwright.runs.growth import Growth
 from turnwright.runs.interrupts import Busy, Interrupted, outside_event_loop
 
@@ -50,10 +49,6 @@ def night(monkeypatch, tmp_path):
             return says("Order W123456 has shipped.")
         return says("Very well. " * night.is_good + draft_in(prompt))
 
-    @asynccontextmanager
-    async def cast(recipe, hosting):
-        yield Cast(agent=StandInModel(reply))
-
     def publish(folder, repository, **settings):
         night.published.append(len(rows_of(folder)))
         return {}
@@ -63,9 +58,9 @@ def night(monkeypatch, tmp_path):
         return pipeline.run_pipeline("recipe.yaml", form or {}, redo)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("turnwright.flows.generation.open_cast", cast)
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(StandInModel(reply)))
     monkeypatch.setattr(pipeline, "publish", publish)
-    monkeypatch.setattr("turnwright.runs.endings.write_report", lambda *_: None)  # a third of the time
+    monkeypatch.setattr("turnwright.runs.endings.write_report", lambda *_: None)  # slow, and not tested here
     night.run = run
     return night
 

@@ -2,8 +2,9 @@
 
 import json
 import re
+from contextlib import asynccontextmanager
 
-from turnwright.models.chat import Reply
+from turnwright.models.chat import Cast, Reply
 from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.rows import Usage
 from turnwright.simulators.script import planned_move
@@ -23,6 +24,16 @@ class StandInModel:
         if isinstance(reply, Reply):
             return reply
         return Reply(says(reply) if isinstance(reply, str) else reply, Usage(calls=1, completion_tokens=5))
+
+
+def opening(agent):
+    """In place of `open_cast`, so that a whole run has this stand-in for its model."""
+
+    @asynccontextmanager
+    async def open_cast(*_):
+        yield Cast(agent=agent)
+
+    return open_cast
 
 
 def says(text):

@@ -1,10 +1,9 @@
 """A stand-in for the model that designs a domain. It has a fixed answer for each step, which a test can replace."""
 
 import json
-from contextlib import asynccontextmanager
 
+from tests.standins.models import opening
 from turnwright.data import resource
-from turnwright.models.chat import Cast
 from turnwright.models.replies import read_reply
 from turnwright.schemas.rows import Usage
 
@@ -68,12 +67,7 @@ class StandInDesigner:
 
     def __init__(self, monkeypatch, **answers):
         self.answers, self.asked = ANSWERS | answers, []
-
-        @asynccontextmanager
-        async def open_cast(*_):
-            yield Cast(self)
-
-        monkeypatch.setattr("turnwright.runs.synthesis.writing.open_cast", open_cast)
+        monkeypatch.setattr("turnwright.runs.synthesis.writing.open_cast", opening(self))
         monkeypatch.setattr("turnwright.runs.synthesis.run.check_cast", lambda *_: None)
 
     def questions(self, step):

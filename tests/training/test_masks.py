@@ -7,12 +7,11 @@ from functools import cache
 from importlib.resources import files
 
 import pytest
-from transformers import AutoTokenizer
 
 from tests.standins.models import calls, says
+from tests.standins.tokenizers import SMOL, tokenizer_of
 from turnwright.errors import InputError
 from turnwright.models.chat import Prompt
-from turnwright.models.loading import load_cached_first
 from turnwright.models.replies import read_reply
 from turnwright.models.tool_text import PROBE_TOOL, extract_calls
 from turnwright.schemas.messages import Message
@@ -23,7 +22,6 @@ from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.training.sampling import parser_for
 
-SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OURS = (files("turnwright.data") / "tool_calling.jinja").read_text()
 STOPS = {
     "granite": "<|end_of_text|>",
@@ -59,9 +57,7 @@ MESSAGES = (
 TOOLS = json.dumps([PROBE_TOOL])
 
 
-@cache
-def downloaded(name):
-    return load_cached_first(lambda local: AutoTokenizer.from_pretrained(name, local_files_only=local))
+downloaded = cache(tokenizer_of)
 
 
 @cache
@@ -152,7 +148,9 @@ def test_templates_that_cannot_carry_tools_are_detected():
 
 @pytest.mark.parametrize("spelling", ["call.function.arguments", "'' + call.function.arguments"])
 def test_a_template_that_wants_arguments_as_text_gets_text(spelling):
-    renderer = Renderer(with_template(re.sub(r"call.function.arguments if .*tojson", spelling, OURS)))
+    template = re.sub(r"call.function.arguments if .*tojson", spelling, OURS)
+    assert template != OURS
+    renderer = Renderer(with_template(template))
     assert '"arguments": {"city": "Troms' in next(spans(renderer, examples_of(renderer)))[1]
 
 
