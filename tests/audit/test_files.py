@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import turnwright
 from tests.audit.rows import ASKED, CANCELLED, GOOD, READ, TOOLS, audit, calls, found, says, user, write
-from tests.standins.server import StandInServer
+from tests.sources.standin_api import StandInApi
 from turnwright import InputError
 from turnwright.cli import app
 from turnwright.domains.loading import load_domain
@@ -223,7 +223,8 @@ def test_a_live_api_is_not_called(tmp_path):
     parameter = {"name": "order_id", "in": "path", "required": True, "schema": {"type": "string"}}
     read = {"operationId": "get_order", "parameters": [parameter], "responses": {"200": {"description": "It."}}}
     (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": {"/orders/{order_id}": {"get": read}}}))
-    with StandInServer() as server:
-        recipe = turnwright.Recipe(domain=str(tmp_path / "api.json"), live={"url": server.url})
+    with StandInApi() as api:
+        recipe = turnwright.Recipe(domain=str(tmp_path / "api.json"), live={"url": api.url})
         document = audit(tmp_path, ASKED + READ, domain=recipe)
+    assert not api.requests
     assert found(document) == [] and "live API" in document["not_run"][0]["reason"]

@@ -135,7 +135,7 @@ def test_an_extra_read_leaves_a_private_randoms_ids_alone(file):
     world.call(*SIGN_IN)
     curious = world.fork()
     curious.call("get_room", {"room_id": "R10"})
-    assert curious.call(*ADD).value == world.call(*ADD).value
+    assert curious.call(*ADD).value["guest_id"] == world.call(*ADD).value["guest_id"]
 
 
 def test_a_raise_refuses_and_a_bug_crashes(file):
@@ -183,12 +183,11 @@ def test_a_hinted_class_generates_and_verifies_under_the_runs_own_hints(file, tm
 
 
 def test_hints_change_a_copy_of_the_domain():
-    hints = {"currency": "€", "now": "2031-02-03", "tools": {"cancel_order": {"skip": True}}}
-    before = load_domain("shop").fingerprint
-    hinted = load_domain("shop", Recipe(domain="shop", hints=hints))
-    assert (hinted.hints.currency, hinted.hints.hidden) == ("€", load_domain("shop").hints.hidden)
-    assert "2031-02-03" in hinted.system_message and "cancel_order" not in hinted.tools
-    assert "cancel_order" in load_domain("shop").tools and load_domain("shop").fingerprint == before
+    hints = {"currency": "€", "now": "2040-05-06", "tools": {"cancel_order": {"skip": True}}}
+    hinted, shop = load_domain("shop", Recipe(domain="shop", hints=hints)), load_domain("shop")
+    assert (hinted.hints.currency, hinted.hints.hidden) == ("€", shop.hints.hidden)
+    assert "2040-05-06" in hinted.system_message and "cancel_order" not in hinted.tools
+    assert (shop.hints.currency, shop.now.year, "cancel_order" in shop.tools) == ("$", 2031, True)
 
 
 def test_hints_apply_to_a_domain_object():

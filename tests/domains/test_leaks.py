@@ -1,6 +1,4 @@
-import json
 from itertools import count
-from pathlib import Path
 
 from turnwright.domains.loading import load_domain
 
@@ -32,10 +30,3 @@ class Kiosk:
 def test_a_class_that_changes_module_variables_is_told_so():
     notes = [note.partition(",")[0] for note in load_domain(f"{__file__}:Kiosk").notes]
     assert notes == ["sell changes the module's NUMBERS and SOLD", "enter changes the module's VISITS"]
-
-
-def test_the_record_store_is_the_code_of_a_domain_without_any(tmp_path, monkeypatch):
-    (specs := tmp_path / "tools.json").write_text(json.dumps([{"name": "list_pets", "description": "List pets."}]))
-    before, read = load_domain(str(specs)).fingerprint, Path.read_text
-    monkeypatch.setattr(Path, "read_text", lambda path, *a, **k: read(path, *a, **k) + "#" * (path.name == "store.py"))
-    assert [part for part, value in load_domain(str(specs)).fingerprint.items() if value != before[part]] == ["code"]

@@ -1,4 +1,4 @@
-"""`generate` with a target, a student, one split or helpful errors."""
+"""`generate` with a target, a student, one split or helpful errors. `weak_model` is a stand-in."""
 
 import json
 import shutil
@@ -37,7 +37,8 @@ def test_a_target_gives_new_tasks_on_the_flaw_and_leaves_the_held_out_splits_alo
     old, new = ([task for task in tasks if task.split == "train" and holds(task, FLAW)] for tasks in (before, after))
     assert len(new) >= 3 * len(old) > 0
     assert len({task.actor for task in new} - {task.actor for task in old}) > 3
-    assert {task.id for task in after if task.split != "train"} == {t.id for t in before if t.split != "train"}
+    held_out = {task.id for task in before if task.split != "train"}
+    assert held_out and {task.id for task in after if task.split != "train"} == held_out
     assert turnwright.verify(tmp_path)["passed"] == 36
 
 
@@ -99,6 +100,7 @@ def test_one_split_alone_where_families_of_tasks_are_split():
 def test_helpful_errors_say_how_to_fix_a_call_in_training_tasks_only_and_replay():
     source = producer("library")
     outcomes = scripted("library", 12, kinds=["mistake"], helpful_errors=1, splits={"train": 3, "test": 1})
+    assert {outcome.split for outcome in outcomes} == {"train", "test"}
     for outcome in outcomes:
         row = outcome.conversation
         errors = [json.loads(m.content) for m in row.messages if m.role == "tool" and '"error"' in m.content]

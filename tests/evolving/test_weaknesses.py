@@ -53,7 +53,7 @@ def test_the_pool_is_bounded_and_keeps_the_tasks_whose_reward_varies_most():
     cases = [Case("d", [outline(f"t{n}")], 0.5, 0.25 + n / 100) for n in range(20)]
     pool, _ = renewed((), cases, Rounds(pool=3))
     assert [one.name for one in pool] == ["lookup:t19", "lookup:t18", "lookup:t17"]
-    assert sum(focus.share for focus in aim(pool, 1)) < 0.31  # three tasks are thin evidence
+    assert 0 < sum(focus.share for focus in aim(pool, 1)) < 0.31  # three tasks are thin evidence
 
 
 def test_a_weakness_leaves_when_it_is_mastered_and_not_when_it_was_hardly_tested():

@@ -56,7 +56,8 @@ def test_an_id_inside_a_list_of_objects_is_looked_up():
         return {"order_id": key}
 
     assert len({call["lines"][0]["product_id"] for call in arguments_of("create_order", domain)}) == len(NAMES)
-    assert {call["query"] for call in arguments_of("search_products", domain)} <= set(NAMES)
+    queries = {call["query"] for call in arguments_of("search_products", domain)}
+    assert queries and queries <= set(NAMES)
 
 
 def test_a_write_that_only_ever_changes_nothing_is_not_taken_for_a_read():

@@ -43,4 +43,4 @@ def test_tools_that_all_share_a_field_get_few_producers_and_few_calls(tmp_path, 
     producers = Counter(target for _, target in {(edge["source"], edge["target"]) for edge in graph["edges"]})
     assert len(producers) == 200 and max(producers.values()) == 4
     assert all("question" in tool["kinds"] for tool in graph["tools"])
-    assert calls.total() < 50 * 200
+    assert 200 <= calls.total() < 50 * 200

@@ -74,9 +74,10 @@ def test_a_description_fits_exactly_one_of_the_actors_records(tasks):
 
 def test_users_know_no_hidden_id_and_touch_only_their_own_orders(tasks):
     orders = bundled("shop").scenarios["default"]["orders"]
+    labels = {fact.label for task in tasks for request in task.requests for fact in request.facts}
+    assert "order ID" in labels
+    assert not labels & {"customer ID", "item ID", "product ID", "new variant ID", "payment method ID"}
     for task in tasks:
-        labels = {fact.label for request in task.requests for fact in request.facts}
-        assert not labels & {"customer ID", "item ID", "product ID", "new variant ID", "payment method ID"}
         touched = (step.arguments.get("order_id") for step in steps_of(task).values())
         assert all(orders[key]["customer_id"] == task.actor for key in touched if key in orders)
 
@@ -135,11 +136,12 @@ def test_a_name_inside_another_is_not_a_description():
 
 
 def test_no_write_undoes_an_earlier_one(tasks):
-    for task in tasks:
-        writes = [(s.tool, s.arguments) for s in steps_of(task).values() if s.effect == "write"]
-        for (one, first), (other, second) in itertools.combinations(writes, 2):
-            assert not ({one, other} == {"add_to_wishlist", "remove_from_wishlist"} and first == second)
-            assert not (other == "cancel_order" and first.get("order_id") == second["order_id"])
+    writes = ([(s.tool, s.arguments) for s in steps_of(task).values() if s.effect == "write"] for task in tasks)
+    pairs = [pair for own in writes for pair in itertools.combinations(own, 2)]
+    assert any(other == "cancel_order" for _, (other, _) in pairs)
+    for (one, first), (other, second) in pairs:
+        assert not ({one, other} == {"add_to_wishlist", "remove_from_wishlist"} and first == second)
+        assert not (other == "cancel_order" and first.get("order_id") == second["order_id"])
 
 
 def test_the_self_test_refuses_broken_tasks(tasks):

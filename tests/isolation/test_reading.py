@@ -87,7 +87,7 @@ def test_a_database_is_seen_by_row_and_its_statements_run(notes, tmp_path):
         assert (view["index"], view["a.db"]["group"]["1"]["full name"]) == (BINARY, "O'Hara")
         schema = {"properties": {"sql": {"type": "string"}}, "required": ["sql"]}
         reads, writes = (statement_hints(Operation("run", "", schema), r, databases_in(view)) for r in (True, False))
-        assert all(len(db.execute(sql).fetchall()) == 1 for sql in reads.examples["sql"])
+        assert {len(db.execute(sql).fetchall()) for sql in reads.examples["sql"]} == {1}
         assert ('change the status of the group "O\'Hara" to full',) in writes.says.values()
         for sql in writes.examples["sql"]:
             db.execute("BEGIN")

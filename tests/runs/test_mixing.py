@@ -87,9 +87,9 @@ def test_a_changed_mix_is_refused(mix, tmp_path, old, new, named):
         turnwright.generate(mix, n=4, out=tmp_path / "run")
 
 
-def test_a_mix_may_move(mix, tmp_path):
+def test_a_mix_may_move(mix, tmp_path, tmp_path_factory):
     turnwright.generate(mix, n=2, out=tmp_path / "run")
-    shutil.copytree(tmp_path, moved := tmp_path.with_name("moved"))
+    shutil.copytree(tmp_path, moved := tmp_path_factory.mktemp("elsewhere") / "moved")
     assert turnwright.generate(moved / "mix.yaml", n=4, out=moved / "run")["counts"]["kept"] == 4
 
 

@@ -28,7 +28,7 @@ def test_a_manifest_names_only_bundled_domains(domain):
 
 
 def test_this_machines_record_holds_the_whole_recipe_and_the_caller_overrides_it():
-    own = Recipe(domain="/work/api.yaml", include=("store",), seed=7, model="none")
+    own = Recipe(domain="/srv/api.yaml", include=("store",), seed=7, model="none")
     remember_origins("c" * 32, own)
     assert trusted_recipe(manifest("c", **CLAIMED), None) == own
     assert trusted_recipe(manifest("c", **CLAIMED), "travel") == own.model_copy(update={"domain": "travel"})

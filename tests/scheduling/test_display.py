@@ -38,9 +38,10 @@ def test_text_stays_text():
 def test_secrets_are_blanked(monkeypatch):
     monkeypatch.setenv("MY_LOGIN", own := "correct horse battery")
     token = "hf_" + "a" * 34
-    page = markdown([f"{own} {token}", Listing("t", ["x" * 990 + own])], {"api_key_env": "MY_LOGIN"})
-    assert "correct" not in page
-    assert "aaaa" not in page + watching.for_others(f"Bad token {token}")
+    page = markdown([f"Before {own} {token} after", Listing("t", ["x" * 990 + own])], {"api_key_env": "MY_LOGIN"})
+    message = watching.for_others(f"Bad token {token}")
+    assert "Before" in page and "after" in page and "xxx" in page and "Bad token" in message
+    assert "correct" not in page and "aaaa" not in page + message
 
 
 def test_no_page_is_made_where_nobody_can_see_it():

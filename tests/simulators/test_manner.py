@@ -154,6 +154,7 @@ def expansions(rule, rules):
 def test_the_test_splits_phrasings_are_its_own():
     rules = resource("phrases")
     held_out = [rule for rule in rules if rule.endswith("@test")]
+    assert held_out
     training = {text for rule in rules.keys() - held_out for text in expansions(rule, rules)}
     assert {text for rule in held_out for text in expansions(rule, rules)} & training == set()
     for rule in held_out:

@@ -65,7 +65,8 @@ async def test_a_draft_too_long_for_the_context_is_halved():
         return rewriting(lightly_reworded)(prompt)
 
     outcome, _ = await play(small_context, requests={"min": 2, "max": 2})
-    assert outcome.usage.calls > 1 and all(m.content.startswith("Hmm. ") for m in prose(outcome))
+    assert outcome.kept and outcome.usage.calls > 1
+    assert all(m.content.startswith("Hmm. ") for m in prose(outcome))
 
 
 def test_a_free_agent_cannot_be_drafted():

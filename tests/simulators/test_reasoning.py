@@ -16,7 +16,7 @@ def trained(outcome):
 
 def test_scripted_reasoning_is_on_every_turn_and_names_what_is_called():
     for outcome in scripted("helpdesk", 20, reasoning=True):
-        assert all(message.reasoning and message.reasoning_author == "scripted" for message in trained(outcome))
+        assert {(bool(m.reasoning), m.reasoning_author) for m in trained(outcome)} == {(True, "scripted")}
         assert all(call.function.name in m.reasoning for m in trained(outcome) for call in m.tool_calls)
         assert not any(message.reasoning for message in outcome.conversation.messages if not message.train)
         assert replay(bundled("helpdesk"), outcome.task, outcome.conversation) == []
@@ -59,6 +59,7 @@ async def test_a_hinted_turns_reasoning_is_written_again_without_the_hint():
     # The model's own thought is kept only where it leads to the turn that was taken.
     reports = {act.turn for act in outcome.conversation.acts if act.kind == "report"}
     authors = {turn: m.reasoning_author for turn, m in enumerate(outcome.conversation.messages) if m.train}
+    assert set(authors.values()) == {"free", "guided"}
     assert authors == {turn: "free" if turn in reports else "guided" for turn in authors}
     assert outcome.usage.calls == len(model.prompts)
 

@@ -54,7 +54,8 @@ async def test_translated_rows_replay_and_say_what_was_not_checked():
         outcome = await source.play(index, Cast(writer=model))
         row = outcome.conversation
         assert outcome.kept and row.language == "de" and outcome.usage.calls == 1
-        assert all("ä" in m.content or m.content == m.original for m in row.messages if m.original)
+        spoken = [m for m in row.messages if m.role in ("user", "assistant") and m.content]
+        assert "ä" in spoken[0].content and all("ä" in m.content or m.content == m.original for m in spoken)
         assert all("translation_meaning" in act.not_run for act in row.acts)
         assert replay(bundled("travel"), outcome.task, row) == []
 

@@ -37,6 +37,7 @@ def test_made_up_rows_are_linked_and_hold_nothing_of_the_file(tmp_path):
     assert domain.notes == ["The binary column photo of owners is left out."]
     assert "Secret" not in str(domain.scenarios) and "Realdog" not in str(domain.scenarios)
     for tables in domain.scenarios.values():
+        assert tables["pets"]
         assert {str(pet["owner_id"]) for pet in tables["pets"].values()} < {*tables["owners"]}
         assert {pet["status"] for pet in tables["pets"].values()} <= {"home", "boarding"}
         assert all(owner["last_name"].lower() in owner["email"] for owner in tables["owners"].values())

@@ -120,15 +120,18 @@ def test_a_damaged_shard_is_named_and_the_old_report_stays(tmp_path, part):
 
 
 def test_out_reports_on_a_run_in_progress_without_touching_it(tmp_path):
+    def files():
+        return {path: entry for path, entry in snapshot(run).items() if path.name != "lock"}
+
     run = full_run(tmp_path / "run")
     with RunFolder(run).locked():
-        before = snapshot(run)
+        before = files()
         with pytest.raises(InputError, match="Another run is writing"):
             report(run)
         with pytest.raises(InputError, match=r"doesn't end in \.html"):
             report(run, out=run / "manifest.json")
         report(run, out=tmp_path / "new" / "page.html")
-        assert {path: entry for path, entry in snapshot(run).items() if path.name != "lock"}.items() <= before.items()
+        assert files() == before
     assert "Tasks tried 3" in words_of((tmp_path / "new" / "page.html").read_text("utf-8"))
 
 
