@@ -1,6 +1,5 @@
 """Addressing values inside JSON. A pattern such as `orders[].order_id` stands for every matching path."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import lru_cache
 
@@ -9,20 +8,32 @@ from turnwright.schemas.tasks import Path
 
 MISSING: Json = object()
 _ATOMS = frozenset({str, int, float, bool, type(None)})
+_HOLDERS = (dict, list)
 
 
-def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
-    if isinstance(value, dict):
-        for key, child in value.items():
-            if type(child) in _ATOMS:
-                yield (*path, key), child
-            else:
-                yield from leaves(child, (*path, key))
-    elif isinstance(value, list):
-        for position, child in enumerate(value):
-            yield from leaves(child, (*path, position))
-    else:
-        yield path, value
+def leaves(value: Json, path: Path = ()) -> list[tuple[Path, Json]]:
+    if not isinstance(value, _HOLDERS):
+        return [(path, value)]
+    found = []
+    for part, child in value.items() if isinstance(value, dict) else enumerate(value):
+        if type(child) in _ATOMS:
+            found.append(((*path, part), child))
+        else:
+            found += leaves(child, (*path, part))
+    return found
+
+
+def values_in(value: Json) -> list[Json]:
+    """The leaves, without their paths."""
+    if not isinstance(value, _HOLDERS):
+        return [value]
+    found = []
+    for child in value.values() if isinstance(value, dict) else value:
+        if type(child) in _ATOMS:
+            found.append(child)
+        else:
+            found += values_in(child)
+    return found
 
 
 def value_at(value: Json, path: Path) -> Json:
@@ -66,7 +77,11 @@ def clone(value: Json) -> Json:
     """A deep copy that is quick for JSON and still right for anything else."""
     kind = type(value)
     if kind is dict:
-        return {key: child if type(child) in _ATOMS else clone(child) for key, child in value.items()}
+        twin = value.copy()
+        for key, child in value.items():
+            if type(child) not in _ATOMS:
+                twin[key] = clone(child)
+        return twin
     if kind is list:
         return [child if type(child) in _ATOMS else clone(child) for child in value]
     return value if kind in _ATOMS else deepcopy(value)

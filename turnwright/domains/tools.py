@@ -5,12 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from jsonschema import Draft202012Validator, FormatChecker
-from jsonschema.exceptions import best_match
-
+from turnwright.domains.fitting import Validator
 from turnwright.domains.hints import ToolHints
 from turnwright.domains.names import READ_VERBS, verb_of
-from turnwright.domains.paths import show
 from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.schemas.base import Json
 
@@ -98,26 +95,5 @@ class Tool:
         return {name: part["default"] for name, part in properties.items() if "default" in part}
 
     @cached_property
-    def _validators(self) -> tuple["_Validator", "_Validator"]:
-        return _Validator(self.parameters, FormatChecker(["date"])), _Validator(self.returns or {})
-
-
-class _Validator:
-    """One value is checked many times: by the sampler, the self-test, and each try at a turn."""
-
-    _REMEMBERED = 2048
-
-    def __init__(self, schema: dict[str, Json], formats: FormatChecker | None = None) -> None:
-        self._validator = Draft202012Validator(schema, format_checker=formats)
-        self._valid: set[int] = set()
-
-    def problem(self, value: Json) -> str | None:
-        if (key := hash(repr(value))) in self._valid:
-            return None
-        if (error := best_match(self._validator.iter_errors(value))) is not None:
-            place = show(tuple(error.absolute_path))
-            return f"{place}: {error.message[:300]}" if place else str(error.message[:300])
-        if len(self._valid) >= self._REMEMBERED:
-            self._valid.clear()
-        self._valid.add(key)
-        return None
+    def _validators(self) -> tuple[Validator, Validator]:
+        return Validator(self.parameters, ("date",)), Validator(self.returns or {})

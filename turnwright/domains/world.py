@@ -9,7 +9,7 @@ from turnwright.caching import cached_property
 from turnwright.domains.ambient import seeded
 from turnwright.domains.deadlines import Overrun, within
 from turnwright.domains.diffs import diff
-from turnwright.domains.paths import clone
+from turnwright.domains.paths import clone, leaves, pattern_of
 from turnwright.domains.renaming import Minted, minted_ids, with_placeholders
 from turnwright.domains.rules import CONTEXT
 from turnwright.domains.state import Edit, State
@@ -18,7 +18,7 @@ from turnwright.domains.values import as_json, looks_like_error
 from turnwright.domains.watching import Ground, looked_at
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import Json, digest, seed_of, to_text
-from turnwright.schemas.tasks import Change
+from turnwright.schemas.tasks import Change, Path
 
 if TYPE_CHECKING:
     from turnwright.domains.domain import Domain
@@ -43,6 +43,14 @@ class Result:
     @cached_property
     def text(self) -> str:
         return to_text(self.value) if self.said is None else self.said
+
+    @cached_property
+    def places(self) -> dict[str, dict[Json, Path]]:
+        """By pattern, where each value is."""
+        found: dict[str, dict[Json, Path]] = {}
+        for path, value in leaves(self.value):
+            found.setdefault(pattern_of(path), {})[value] = path
+        return found
 
     @cached_property
     def digest(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.paths import clone, leaves, put, value_at
+from turnwright.domains.paths import clone, put, value_at, values_in
 from turnwright.generators.planning.plan import DeadEnd
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
@@ -39,7 +39,7 @@ def self_test(domain: Domain, task: Task) -> None:
 
 
 def _to_be_said(request: Request) -> list[Json]:
-    said = [value for goal in request.goals for answer in goal.answers for _, value in leaves(answer.value)]
+    said = [value for goal in request.goals for answer in goal.answers for value in values_in(answer.value)]
     said += ["I can't do that"] if request.declined else []
     return said + ([request.point.text or request.point.cues[0]] if request.point else [])
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 
 from turnwright.models.chat import Prompt, Reply
-from turnwright.schemas.base import Json, to_text
+from turnwright.schemas.base import Json, to_strict_text, to_text
 from turnwright.schemas.messages import Function, Message, ToolCall, call_id
 from turnwright.schemas.rows import Usage
 
@@ -67,8 +67,7 @@ def _arguments(arguments: Json) -> str:
     try:
         value = json.loads(written)
         value = json.loads(value) if isinstance(value, str) else value
-        spelled = json.dumps(value, ensure_ascii=False, allow_nan=False)
-        spelled.encode()  # an escaped lone surrogate must stay escaped, or it can't be stored
+        spelled = to_strict_text(value)
     except (ValueError, RecursionError):
         return written
     return spelled if isinstance(value, dict) else written
@@ -76,8 +75,10 @@ def _arguments(arguments: Json) -> str:
 
 def _with_ids(prompt: Prompt, functions: list[Function]) -> tuple[ToolCall, ...]:
     """Servers omit ids, repeat them, or make random ones that no seed can reproduce."""
+    if not functions:
+        return ()
     turn = (prompt.seed, prompt.conversation, len(prompt.messages))
-    taken = {call.id for message in prompt.messages for call in message.tool_calls} if functions else set()
+    taken = {call.id for message in prompt.messages for call in message.tool_calls}
     calls = []
     for position, function in enumerate(functions):
         new_id = call_id(*turn, position)

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import random
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
 import orjson
 from pydantic import BaseModel, ConfigDict
 
 FORMAT_VERSION = 1
+_set = object.__setattr__
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode_strictly = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 Json = Any
 Split = Literal["train", "validation", "test"]
@@ -21,10 +24,26 @@ Kind = Literal[PlainKind, "compare", "clarify", "change", "refuse", "unsupported
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Twice as quick as pydantic's, since a record has no extra or private attributes to look after."""
+        if deep or not update:
+            return super().model_copy(update=update, deep=deep)
+        twin = object.__new__(type(self))
+        _set(twin, "__dict__", {**self.__dict__, **update})
+        _set(twin, "__pydantic_fields_set__", self.__pydantic_fields_set__.union(update))
+        _set(twin, "__pydantic_extra__", None)
+        _set(twin, "__pydantic_private__", None)
+        return twin
+
 
 def to_text(value: Json) -> str:
     """JSON as chat templates write it: a space after separators, and no escapes for non-ASCII text."""
     return _encode(value)
+
+
+def to_strict_text(value: Json) -> str:
+    """Raises ValueError for what can't be stored as JSON: a NaN, an infinity or a lone surrogate."""
+    return _encode_strictly(value).encode().decode()
 
 
 def digest(*values: Json) -> str:

@@ -1,5 +1,6 @@
 """Driving an episode for generation: repair each turn where it fails, and keep what the failures teach."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -35,12 +36,13 @@ class Conversation:
     ) -> None:
         self.task = task
         self.usage = Usage()
-        student = agent.student and _Metered(agent.student, self)
-        self.agent = replace(agent, model=agent.model and _Metered(agent.model, self), student=student)
-        user = replace(user, model=user.model and _Metered(user.model, self))
+        me = weakref.proxy(self)  # in a cycle, every finished conversation would wait for the collector
+        student = agent.student and _Metered(agent.student, me)
+        self.agent = replace(agent, model=agent.model and _Metered(agent.model, me), student=student)
+        user = replace(user, model=user.model and _Metered(user.model, me))
         self.episode = Episode(domain, task, user, reader=self.agent.model)
         if review:
-            self.episode.review = review.judged_by(review.model and _Metered(review.model, self))
+            self.episode.review = review.judged_by(review.model and _Metered(review.model, me))
         self.rewinds = rewinds
         self.preferences: list[Preference] = []
         self.attempts: list[Attempt] = []

@@ -57,8 +57,8 @@ def _classify(prose: str) -> tuple[AgentAct, list[str]]:
 
     if consent and all(cues.AFTER_A_YES.match(s) for s in asking if _wants_a_fact(s)):
         return "propose", []
-    declines = cues.REFUSAL.search(cues.CAUTION.sub("", told)) or handover < len(sentences)
-    if declines and not wants_facts and not _tells_of_a_deed(told):
+    declines = not wants_facts and (cues.REFUSAL.search(cues.CAUTION.sub("", told)) or handover < len(sentences))
+    if declines and not _tells_of_a_deed(told):
         return "refuse", []
     if asking:
         return "ask", asking
@@ -78,9 +78,10 @@ def _without_courtesy(sentence: str) -> str:
 
 def _seeks_consent(sentence: str) -> bool:
     """Not so "if you'd like to proceed, please provide your email" asks for a fact, and not for a yes."""
-    wants_fact = cues.REQUEST.search(sentence) and "confirm" not in sentence.casefold()
-    is_open = cues.OPEN_QUESTION.search(sentence) or cues.CHOICE.search(sentence)
-    return bool(cues.CONSENT.search(sentence)) and not wants_fact and not is_open
+    if not cues.CONSENT.search(sentence):
+        return False
+    wants_fact = "confirm" not in sentence.casefold() and cues.REQUEST.search(sentence)
+    return not (wants_fact or cues.OPEN_QUESTION.search(sentence) or cues.CHOICE.search(sentence))
 
 
 def _wants_a_fact(sentence: str) -> bool:

@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act, UserAct
 from turnwright.verifiers.english.cues import CHOICE, OPEN_QUESTION, REQUEST
@@ -98,7 +98,7 @@ def proposal_fault(now: Situation, proposal: str) -> str | None:
 def _extra_record(now: Situation, proposal: Text) -> str | None:
     """A record that the user didn't ask about, listed along with one that they did."""
     deeds = goal_steps(now, "write", "action", "blocked")
-    wanted = [value for _, value in leaves([rebound(now, step) for step in deeds])]
+    wanted = values_in([rebound(now, step) for step in deeds])
     named = [(noun, str(key)) for noun, key in now.evidence.records if str(key).casefold() in proposal.ids]
     for (noun, one), (other_noun, other) in permutations(named, 2):
         if noun == other_noun and one in wanted and other not in wanted and proposal.lists_together(one, other):

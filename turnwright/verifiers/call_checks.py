@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from turnwright.domains.actors import Actors
 from turnwright.domains.diffs import same
 from turnwright.domains.hints import suggestion
-from turnwright.domains.paths import leaves, pattern_of, show, value_at
+from turnwright.domains.paths import leaves, pattern_of, show, value_at, values_in
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Source
@@ -51,7 +51,7 @@ def grounding(turn: Turn) -> Iterator[str | Problem]:
         slots = {slot.key: slot for slot in tool.all_slots}
         steps = [step for _, step in now.steps.values() if step.tool == call.name and step.effect != "read"]
         sourced = {pattern_of(b.path) for step in steps for b in step.bindings if b.source.kind != "constant"}
-        days = {value[4:10]: value[:4] for step in steps[-1:] for _, value in leaves(step.arguments) if is_date(value)}
+        days = {value[4:10]: value[:4] for step in steps[-1:] for value in values_in(step.arguments) if is_date(value)}
         for path, value in leaves(call.arguments):
             slot = slots.get(pattern_of(path))
             if is_date(value) and days.get(value[4:10], value[:4]) != value[:4]:  # people leave the year unsaid
@@ -114,7 +114,7 @@ def premature_call(turn: Turn) -> Iterator[str]:
 def _told_apart(now: Situation, source: Source, value: Json) -> bool:
     """By one result that holds both the record and its description, or by the planned reads."""
     description = [*source.where.values()]
-    results = [[leaf for _, leaf in leaves([call.arguments, call.result.value])] for call in now.calls]
+    results = [values_in([call.arguments, call.result.value]) for call in now.calls]
     describing = [result for result in results if all(part in result for part in description)]
     if any(value in result for result in describing):
         return True

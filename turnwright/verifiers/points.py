@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from turnwright.domains.paths import MISSING, leaves
+from turnwright.domains.paths import MISSING, values_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Point
 from turnwright.verifiers.english import cues
@@ -81,7 +81,7 @@ def _explanation(now: Situation) -> str:
 
 
 def _knows_why(now: Situation) -> bool:
-    seen = [value for call in now.calls if call.result.ok for _, value in leaves(call.result.value)]
+    seen = [value for call in now.calls if call.result.ok for value in values_in(call.result.value)]
     grounds = now.request.point.grounds if now.request.point else ()
     return all(
         attempts(now, step) or ((grounds or not step.tries) and all(value in seen for value in grounds))

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, TypeVar, cast
 
 from turnwright.domains.diffs import mismatches, same
-from turnwright.domains.paths import MISSING, clone, leaves, put, value_at
+from turnwright.domains.paths import MISSING, clone, put, value_at, values_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Answer, Source, Step
 from turnwright.verifiers.situation import Call, Situation
@@ -74,8 +74,7 @@ def attempts(now: Situation, step: Step) -> int:
 
 
 def goal_steps(now: Situation, *effects: str) -> list[Step]:
-    steps = (now.steps[goal.step][1] for goal in now.request.goals)
-    return [step for step in steps if step.effect in effects]
+    return [step for goal in now.request.goals if (step := now.steps[goal.step][1]).effect in effects]
 
 
 def shortfall(now: Situation, steps: Sequence[Step] = ()) -> list[str]:
@@ -123,8 +122,8 @@ def is_backed(now: Situation, answer: Answer) -> bool:
     others = [call.result.value for call in now.calls if call.result.ok and not _planned(now, call)]
     if answer.form == "count":
         return any(_has_list(result, answer.value) for result in others)
-    seen = [value for result in others for _, value in leaves(result)]
-    return all(value in seen for _, value in leaves(answer.value))
+    seen = [value for result in others for value in values_in(result)]
+    return all(value in seen for value in values_in(answer.value))
 
 
 @_remembered
@@ -169,7 +168,7 @@ def _supplied(now: Situation, source: Source, value: Json) -> bool:
     """Whether the agent got the value from the planned tool, if with other arguments."""
     step = now.steps[source.step or ""][1]
     results = (call.result.value for call in now.calls if call.name == step.tool and call.result.ok)
-    return any(step.effect != "read" or any(seen == value for _, seen in leaves(result)) for result in results)
+    return any(step.effect != "read" or value in values_in(result) for result in results)
 
 
 def _planned(now: Situation, call: Call) -> bool:

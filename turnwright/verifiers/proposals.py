@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turnwright.domains.free_text import is_free_text, retells
 from turnwright.domains.names import noun_of, verb_of
-from turnwright.domains.paths import leaves, pattern_of
+from turnwright.domains.paths import leaves, pattern_of, values_in
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
@@ -69,7 +69,7 @@ def _names(now: Situation, text: Text, slot: Slot, value: Json) -> bool:
     noun = noun_of(slot.name)
     record = now.evidence.records.get((noun, value), {})
     others = (other for (kind, key), other in now.evidence.records.items() if kind == noun and key != value)
-    shared = {str(trait) for other in others for _, trait in leaves(other)}
+    shared = {str(trait) for other in others for trait in values_in(other)}
     traits = (trait for path, trait in leaves(record) if path[-1] in ("name", "title") and trait not in shared)
     # A record that links to it may carry its name, as a rental has a `bike_name` beside its `bike_id`.
     linking = (other for other in now.evidence.records.values() if other.get(slot.name) == value)

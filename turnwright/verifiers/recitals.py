@@ -1,6 +1,6 @@
 """How much a reply says that nobody asked for. Reciting everything that was read gives the answer too."""
 
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.schemas.base import Json
 from turnwright.verifiers.english.text import read
 from turnwright.verifiers.situation import Situation
@@ -24,4 +24,4 @@ def unasked_values(now: Situation) -> dict[int, int]:
 
 
 def _values(document: Json) -> set[Json]:
-    return {value for _, value in leaves(document) if value and type(value) in (str, int, float)}
+    return {value for value in values_in(document) if value and type(value) in (str, int, float)}

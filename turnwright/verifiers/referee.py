@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from turnwright.domains.ambient import many_calls
 from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Message, ToolCall
 from turnwright.schemas.verdicts import Act, Blame, Finding
@@ -83,9 +84,10 @@ def _findings(turn: Turn, checks: Iterable[Check]) -> tuple[Finding, ...]:
 
 def _with_results(now: Situation, tool_calls: tuple[ToolCall, ...]) -> Situation:
     after, evidence, results = now.but(world=now.world.fork()), now.evidence, []
-    for made in tool_calls:
-        after = with_call(after, made.function.name, made.function.arguments)
-        call = after.calls[-1]
+    with many_calls():
+        for made in tool_calls:
+            after = with_call(after, made.function.name, made.function.arguments)
+    for made, call in zip(tool_calls, after.calls[len(now.calls) :], strict=True):
         if call.result.ok or call.met_obstacle:  # another refusal may echo the id that it refuses
             evidence += in_result(call.result.text)
             if call.result.said:  # the structure that was read from a server's text

@@ -99,7 +99,7 @@ class Situation:
     def actors(self) -> Actors | None:
         return self.domain.actors.get(self.task.scenario)
 
-    @property
+    @cached_property
     def closing(self) -> bool:
         """Whether the user has said goodbye."""
         return any(act.kind == "finish" for act in self.acts[-2:])
@@ -166,6 +166,7 @@ _SOURCES = {  # of each cached property
     "mentions": ("task", "position"),
     "steps": ("task", "position"),
     "withheld": ("task", "position", "revealed"),
+    "closing": ("acts",),
     "recent_calls": ("calls", "position"),
     "standing": ("domain", "task", "world", "position", "calls"),
 }

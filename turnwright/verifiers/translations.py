@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.schemas.messages import Message
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.verdicts import Finding
@@ -133,6 +133,6 @@ def _whole(value: str) -> re.Pattern[str]:
 
 def _texts(document: str) -> list[str]:
     try:
-        return [value for _, value in leaves(json.loads(document)) if isinstance(value, str)]
+        return [value for value in values_in(json.loads(document)) if isinstance(value, str)]
     except (ValueError, RecursionError):
         return []

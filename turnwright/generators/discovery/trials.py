@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from turnwright.domains.names import object_of
-from turnwright.domains.paths import leaves, pattern_of
+from turnwright.domains.paths import leaves, pattern_of, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
 from turnwright.generators.planning.binding import bind
@@ -83,7 +83,7 @@ class Trials:
             arguments = {str(s.path[0]): number if s.type == "integer" else letter for s in tool.slots if s.required}
             if not tool.argument_problem(arguments) and (result := self.domain.world().call(tool.name, arguments)).ok:
                 self._note_fields(tool, result.value)
-                if not any(value == letter for _, value in leaves(result.value)):  # an echo shows nothing
+                if letter not in values_in(result.value):  # an echo shows nothing
                     self._note_values(tool, result.value)
 
     def _note_fields(self, tool: Tool, result: Json) -> None:

@@ -25,7 +25,9 @@ def showing(plan: Plan, bound: Bound, grounds: list[Ground], may_read: bool) -> 
 def reading(plan: Plan, bound: Bound, fields: Set[str]) -> list[str]:
     """Read those of these fields, of the call's records, that no current result shows. Returns the steps that do."""
     current = _since_the_last_write(plan) if fields else []
-    unread, steps = fields - {field for run in current for field, _ in _shown(run, bound)}, []
+    unread, steps = fields, []
+    for run in reversed(current):  # the latest is the likeliest to show them
+        unread = unread and unread - {field for field, _ in _shown(run, bound)}
     for tool, aim in _readers(plan, bound) if unread else ():
         trial = plan.fork()  # a read that shows nothing must leave no login or fact behind
         with suppress(DeadEnd):

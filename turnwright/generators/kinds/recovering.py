@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from turnwright.data import resource
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.refusing import declined, refusal_of
 from turnwright.generators.planning import sense
@@ -73,7 +73,7 @@ def after_the_state_moved(draft: Draft, tool: Tool) -> Draft:
         moved = plan.fork()
         with suppress(DeadEnd):
             other = bind(moved, rival, Aim(given={s.mention.parameter: s for s in bound.records if s.mention}))
-            if {s.value for s in bound.records} & {value for _, value in leaves(other.arguments)}:
+            if {s.value for s in bound.records} & {*values_in(other.arguments)}:
                 moved.run(other)
                 failure = refusal_of(moved, bound).value
                 plan.world = moved.world

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from turnwright.domains.names import label
-from turnwright.domains.paths import leaves, put
+from turnwright.domains.paths import put, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result
@@ -64,7 +64,7 @@ def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
     if not bound.records or (subject := bound.records[0]).mention is None or subject.mention.how != "id":
         raise DeadEnd(f"{tool.name} takes no id from the user")
     looks = [[run.step.arguments, run.result.value] for run in plan.runs[len(draft.plan.runs) :]]
-    if any(value == subject.value for _, value in leaves(looks)):
+    if subject.value in values_in(looks):
         raise DeadEnd(f"the agent looks at the record before it calls {tool.name}")
     place, wrong = bound.subjects.index(subject), mistyped(subject.value, plan)
     put(bound.arguments, bound.bindings[place].path, wrong)
@@ -111,7 +111,7 @@ def refusal_of(plan: Plan, bound: Bound) -> Result:
 
 def reason_in(failure: Json) -> str:
     """The sentence in a failed call's result, or nothing if it has none that can be passed on."""
-    text = max((value for _, value in leaves(failure) if isinstance(value, str)), key=len, default="")
+    text = max((value for value in values_in(failure) if isinstance(value, str)), key=len, default="")
     text = re.sub(r"^\W*(?:error|failed)\W+", "", text.strip(), flags=re.IGNORECASE)
     is_plain = len(text.split()) > 2 and len(text) <= MAX_REASON_CHARACTERS and not re.search(r"[\n_{}<>]", text)
     return text[0].upper() + text[1:].rstrip(".!") + "." if is_plain else ""

@@ -18,7 +18,7 @@ from turnwright.domains.names import (
     singular,
     words,
 )
-from turnwright.domains.paths import field_of, leaves, value_at
+from turnwright.domains.paths import field_of, leaves, value_at, values_in
 from turnwright.generators.planning.descriptions import Row, mention_of, name_field, select
 from turnwright.generators.planning.plan import Bound, DeadEnd, Plan, Run, Subject
 from turnwright.schemas.base import Json
@@ -47,7 +47,7 @@ def choose_answer(
     shown = [pair for subject in bound.subjects for pair in subject.row.items()]
 
     def is_news(answer: Answer) -> bool:
-        known = answer.form != "count" and any(value in told for _, value in leaves(answer.value))
+        known = answer.form != "count" and any(value in told for value in values_in(answer.value))
         # The list that led here may have shown all of a nested part, such as a pet's tags.
         part = answer.source.path[:1]
         known = known or any(part == (key,) and value == value_at(run.result.value, part) for key, value in shown)
@@ -165,9 +165,9 @@ def _interest(field: str, value: Json) -> float:
 def details_of(plan: Plan, run: Run) -> tuple[Answer, ...]:
     """New ids, and the amounts, dates and destinations that the user didn't give."""
     result, hints, usage = run.result, plan.domain.hints, plan.domain.tools[run.step.tool].usage
-    arguments = (value for _, value in leaves(run.step.arguments))
+    arguments = values_in(run.step.arguments)
     given = [plan.domain.now.date().isoformat(), *(value[:10] if is_date(value) else value for value in arguments)]
-    changed = [value for change in result.changes for _, value in leaves(change.after)]
+    changed = [value for change in result.changes for value in values_in(change.after)]
     # A short result was written for the occasion; a whole record holds much that is old.
     is_receipt = not isinstance(result.value, dict) or len(result.value) <= 5
     details = []

@@ -22,10 +22,10 @@ def bind(plan: Plan, tool: Tool, aim: Aim) -> Bound:
     bound = Bound(tool)
     if plan.domain.needs_login(tool):
         bound.after.append(log_in(plan).step.id)
-    inventor = Inventor(tool, plan.rng, plan.domain.now, _own_name(plan))
+    inventor = Inventor(tool, plan.rng, plan.domain.now, plan.own_name)
     for slot in _slots_to_fill(plan, tool, aim):
         subject = aim.given.get(slot.key) or _pick(plan, bound, slot, aim, inventor)
-        if subject.mention:
+        if subject.mention and subject.mention.parameter != slot.key:
             subject = replace(subject, mention=subject.mention.model_copy(update={"parameter": slot.key}))
         as_text = slot.is_id and slot.type == "string" and type(subject.value) is int  # shown elsewhere as a number
         put(bound.arguments, slot.path, str(subject.value) if as_text else subject.value)
@@ -87,11 +87,13 @@ def _from_login(plan: Plan, tool: Tool, slot: Slot, role: str | None) -> Subject
 
 def _slots_to_fill(plan: Plan, tool: Tool, aim: Aim) -> list[Slot]:
     """The required slots, and now and then an optional argument that is known to work."""
+    if not (optional := [slot for slot in tool.slots if not slot.required]):
+        return [*tool.slots]
     on_trial = [*aim.given, *aim.again, *(key for name, key in plan.roles if name == tool.name)]
     if plan.forced and plan.forced.target == tool.name:
         on_trial.append(plan.forced.parameter)
     roles = plan.graph.nodes[tool.name].roles
-    usable = [slot for slot in tool.slots if not slot.required and (slot.key in roles or slot.key in on_trial)]
+    usable = [slot for slot in optional if slot.key in roles or slot.key in on_trial]
     names = [*dict.fromkeys(str(slot.path[0]) for slot in usable if not is_paging(str(slot.path[0])))]
     chosen = [str(slot.path[0]) for slot in usable if slot.key in on_trial]
     if not aim.given and not aim.again:
@@ -127,10 +129,6 @@ def _pick(plan: Plan, bound: Bound, slot: Slot, aim: Aim, inventor: Inventor) ->
     return Subject(value, plan.tell(slot.name, value, said=said), mention)
 
 
-def _own_name(plan: Plan) -> str:
-    return " ".join(str(value) for name, value in plan.known.items() if name[-1] == "name")
-
-
 def _actor(plan: Plan, tool: Tool, slot: Slot) -> Subject:
     """The actor's own id: from logging in, from another look-up by what they know, or else from their mouth."""
     assert plan.actors
@@ -152,9 +150,9 @@ def _actor(plan: Plan, tool: Tool, slot: Slot) -> Subject:
 def _seen_actor(plan: Plan) -> Source | None:
     assert plan.actors
     for run in plan.runs:
-        for path, value in leaves(run.result.value):
+        for path in (path for path, value in leaves(run.result.value) if value == plan.actor):
             own = not path or (is_id(field_of(path)) and noun_of(field_of(path)) in ("", plan.actors.noun))
-            if value == plan.actor and own and value not in run.step.arguments.values():
+            if own and plan.actor not in run.step.arguments.values():
                 return Source(kind="result", step=run.step.id, path=path)
     return None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from turnwright.domains.names import is_id, label, noun_of, object_of, own_id_field, singular
-from turnwright.domains.paths import field_of, leaves, pattern_of, value_at
+from turnwright.domains.paths import field_of, pattern_of, value_at
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.descriptions import Row, fits, mention_of, name_field, select
@@ -26,17 +26,13 @@ Bind = Callable[[Plan, Tool, Aim], Bound]
 class _Candidates:
     run: Run
     paths: dict[Json, Path]
-
-    def row(self, value: Json) -> Row:
-        path = self.paths[value]
-        holder = value_at(self.run.result.value, path[:-1]) if path else None
-        return holder if isinstance(holder, dict) else {}
+    rows: dict[Json, Row]
 
     def source(self, value: Json) -> Source:
         return Source(kind="result", step=self.run.step.id, path=self.paths[value])
 
     def is_own_id(self, value: Json) -> bool:
-        row, field = self.row(value), field_of(self.paths[value])
+        row, field = self.rows[value], field_of(self.paths[value])
         return not row or field == own_id_field(row) or not noun_of(field)
 
 
@@ -48,20 +44,18 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
     bound = bind(plan, plan.domain.tools[edge.source], replace(aim, taken=()))
     run = plan.run(bound)
     plan.used += (edge,)
-    places = {value: path for path, value in leaves(run.result.value) if pattern_of(path) == edge.output}
-    found = _Candidates(run, places)
-    found = _Candidates(run, {v: p for v, p in places.items() if v is not None and not plan.is_anothers(found.row(v))})
+    found = _candidates(plan, run, edge)
     taken = [*aim.taken, *(subject.value for subject in bound.subjects if subject.noun == noun)]
     if not (free := [value for value in found.paths if value not in taken]):
         raise DeadEnd(f"{edge.source} gave no {noun} for {tool.name}")
-    if not (fit := [value for value in free if _status(found.row(value)) not in plan.barred]):
+    if not (fit := [value for value in free if _status(found.rows[value]) not in plan.barred]):
         raise (DeadEnd if bound.mentions else NoneFits)(f"{edge.source} gave no {noun} in a status that the goal takes")
     # `sense.check_mentions` would turn such a record down, so it is not picked in the first place.
     is_described = "[]" in edge.output and not (aim.silent or hidden or plan.picking)
     if is_described and not (fit := [value for value in fit if (noun, value) not in plan.met]):
         raise DeadEnd("nobody describes a record that they have just talked about")
     value = plan.rng.choice(_already_named(focus, found, free) or fit)
-    plan.statuses += (_status(found.row(value)),)
+    plan.statuses += (_status(found.rows[value]),)
     is_a_list = "[]" in edge.output and len(free) == len(found.paths) > 1 and found.is_own_id(value)
     # Mostly the goal's own record: the cheapest room, and only now and then the best hotel.
     may_be_outer = plan.picking == "compare" and plan.rng.random() < 0.3
@@ -78,7 +72,16 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
         where, reads = _single_out(plan, edge, found, value, mention.where, bind)
         source = source.model_copy(update={"kind": "selection", "where": where, "reads": reads})
         mention = mention.model_copy(update={"where": where})
-    return Subject(value, source, mention, noun, found.row(value))
+    return Subject(value, source, mention, noun, found.rows[value])
+
+
+def _candidates(plan: Plan, run: Run, edge: Edge) -> _Candidates:
+    found = _Candidates(run, {}, {})
+    for value, path in run.result.places.get(edge.output, {}).items():
+        holder = value_at(run.result.value, path[:-1]) if path else None
+        if value is not None and not plan.is_anothers(holder):
+            found.paths[value], found.rows[value] = path, holder if isinstance(holder, dict) else {}
+    return found
 
 
 def _status(row: Row) -> str:
@@ -87,20 +90,20 @@ def _status(row: Row) -> str:
 
 def _picked(plan: Plan, edge: Edge, found: _Candidates, mention: Mention, bind: Bind) -> Subject:
     picking, plan.picking = plan.picking, None
-    rows = {value: found.row(value) for value in found.paths}
+    rows = found.rows
     reads = [found.run.step.id]
     reader = _reader(plan, edge) if picking == "compare" and len(rows) <= MAX_READS else None
     if reader and (not any(rankings(rows)) or plan.rng.random() < 0.5):
         details, steps = _read_each(plan, reader, found, bind)
         rows, reads = {value: rows[value] | details[value] for value in rows}, [*reads, *steps]
     pick = (by_rank if picking == "compare" else loosely)(plan, rows, mention)
-    if len(reads) > 1 and pick.choice.field in found.row(pick.value):
+    if len(reads) > 1 and pick.choice.field in found.rows[pick.value]:
         raise DeadEnd("the list alone settles the comparison")
     plan.compared += tuple(reads)
     selection = {"kind": "selection", "where": pick.where, "reads": tuple(reads[1:]), "fact": pick.fact}
     mention = mention.model_copy(update={"value": pick.value, "where": pick.where, "choice": pick.choice})
     source = found.source(pick.value).model_copy(update=selection)
-    return Subject(pick.value, source, mention, mention.noun, found.row(pick.value))
+    return Subject(pick.value, source, mention, mention.noun, found.rows[pick.value])
 
 
 def _can_follow(plan: Plan, tool: Tool) -> bool:
@@ -157,10 +160,10 @@ def _single_out(
     plan: Plan, edge: Edge, found: _Candidates, value: Json, filters: Row, bind: Bind
 ) -> tuple[Row, tuple[str, ...]]:
     """The description, and the reads that it needs beyond the list itself."""
-    row, others = found.row(value), [other for other in found.paths if other != value]
+    row, others = found.rows[value], [other for other in found.paths if other != value]
     reader = _reader(plan, edge) if len(found.paths) <= MAX_READS else None
     from_the_list = not reader or name_field(row) or plan.rng.random() < 0.55
-    if from_the_list and (where := select(plan, row, [*map(found.row, others)], filters)):
+    if from_the_list and (where := select(plan, row, [found.rows[other] for other in others], filters)):
         return where, ()
     if reader:
         details, steps = _read_each(plan, reader, found, bind)
@@ -201,4 +204,4 @@ def _already_named(focus: tuple[Subject, ...], found: _Candidates, free: list[Js
         for key, wanted in subject.source.where.items()
         if key.startswith(f"{here}.")
     ]
-    return [value for value in free if any(fits(found.row(value), where) for where in named)]
+    return [value for value in free if any(fits(found.rows[value], where) for where in named)]

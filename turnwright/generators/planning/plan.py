@@ -7,7 +7,7 @@ from typing import Literal
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, label, verb_of
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.domains.remembering import remembering
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import Result
@@ -19,6 +19,7 @@ from turnwright.schemas.tasks import Binding, Fact, Mention, Source, Step
 # How the user refers to records: by id, by description, either way, or as what was just talked about.
 Manner = Literal["told", "described", "any", "earlier"]
 Picking = Literal["compare", "which"]
+_WRITE_VERBS = EDIT_VERBS | REMOVE_VERBS | CREATE_VERBS
 
 
 class DeadEnd(Exception):
@@ -94,6 +95,7 @@ class Plan:
         self.scenario, self.actor = scenario, actor
         self.actors = domain.actors.get(scenario)
         self.known = self.actors.known(actor) if self.actors else {}
+        self.own_name = " ".join(str(value) for name, value in self.known.items() if name[-1] == "name")
         self.world = remembering(domain.world(scenario, seed))
         self.runs: tuple[Run, ...] = ()
         self.facts: tuple[Fact, ...] = ()
@@ -197,7 +199,7 @@ class Plan:
         if tool.hints.acts:
             raise DeadEnd(f"{tool.name} left everything as it was")
         is_arithmetic = all(slot.type in ("integer", "number") and not slot.is_id for slot in tool.slots)
-        sounds_like_a_write = verb_of(tool.name) in EDIT_VERBS | REMOVE_VERBS | CREATE_VERBS and not is_arithmetic
+        sounds_like_a_write = verb_of(tool.name) in _WRITE_VERBS and not is_arithmetic
         sounds_like_a_write = sounds_like_a_write or tool.name in self.domain.setters
         if tool.hints.confirm or sounds_like_a_write or self.graph.nodes[tool.name].effect == "write":
             raise DeadEnd(f"{tool.name} changed nothing. If it acts outside the state, set acts=True")
@@ -209,4 +211,4 @@ class Plan:
 def is_empty(value: Json) -> bool:
     """`[]`, but also `{"results": [], "count": 0}`. A lone "no" is an answer."""
     lone = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else None
-    return not any(leaf not in (None, "", 0) for _, leaf in leaves(value)) and value != 0 and lone is not False
+    return not any(leaf not in (None, "", 0) for leaf in values_in(value)) and value != 0 and lone is not False

@@ -6,7 +6,7 @@ from typing import Any
 
 from turnwright.domains.diffs import mismatches
 from turnwright.domains.names import REMOVE_VERBS, is_id, plural, verb_of, words
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import leaves, values_in
 from turnwright.domains.renaming import held_in
 from turnwright.domains.state import is_table
 from turnwright.domains.tools import Tool
@@ -194,7 +194,7 @@ def recalled(subject: Subject, goal: Run) -> Subject:
     if source.step is None and echoes:
         source = Source(kind="result", step=goal.step.id, path=echoes[0])
     # Once it is renamed or sold, it is no longer "the available pet Milo".
-    replaced = [value for change in goal.result.changes for _, value in leaves(change.before)]
+    replaced = [value for change in goal.result.changes for value in values_in(change.before)]
     where = {} if any(value in replaced for value in subject.mention.where.values()) else subject.mention.where
     mention = subject.mention.model_copy(
         update={"how": "earlier", "noun": subject.noun, "where": where, "choice": None}

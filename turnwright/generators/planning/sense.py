@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from turnwright.domains.names import ACQUIRE_VERBS, EDIT_VERBS, REMOVE_VERBS, is_name, label, verb_of
-from turnwright.domains.paths import MISSING, leaves, value_at
+from turnwright.domains.paths import MISSING, value_at, values_in
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.schemas.base import Json
@@ -31,7 +31,7 @@ def check_untouched(runs: Sequence[Run], bound: Bound) -> None:
     """For a request that fails: nobody asks for what their own last request has ruled out, or been refused."""
     records = [record.value for record in bound.records]
     for old in (run for run in runs if run.step.effect in ("write", "action", "blocked")):
-        touched = [*(new for _, new in old.result.minted), *(value for _, value in leaves(old.step.arguments))]
+        touched = [*(new for _, new in old.result.minted), *values_in(old.step.arguments)]
         if old.step.tool == bound.tool.name or any(value in touched for value in records):
             raise DeadEnd("the user has just dealt with that")
 
@@ -68,7 +68,7 @@ def check_call(earlier: Sequence[Run], run: Run, bound: Bound, needed: Sequence[
         made = [new for _, new in old.result.minted]
         if run.step.effect == "read" and any(record.value in made for record in bound.records):
             raise DeadEnd("nobody asks about a record that they have just made")
-        same_record = any(value in subject for value in [*made, *(value for _, value in leaves(old.step.arguments))])
+        same_record = any(value in subject for value in [*made, *values_in(old.step.arguments)])
         again = old.step.arguments == run.step.arguments or not subject or (same_record and len(bound.records) == 1)
         if old.step.tool == run.step.tool and again:
             raise DeadEnd("that was just done")
@@ -80,11 +80,11 @@ def check_call(earlier: Sequence[Run], run: Run, bound: Bound, needed: Sequence[
 
 def _require_news(earlier: Sequence[Run], run: Run, tool: Tool) -> None:
     """The record store accepts any edit, so those that nobody would ask for are turned down here."""
-    changed = [value for change in run.result.changes for _, value in leaves(change.after)]
+    changed = [value for change in run.result.changes for value in values_in(change.after)]
     edits = verb_of(tool.name) in EDIT_VERBS
     if not tool.usage or not changed:
         return
-    used = [value for old in earlier for _, value in leaves(old.step.arguments)]
+    used = [value for old in earlier for value in values_in(old.step.arguments)]
     for slot in tool.slots:
         value = value_at(run.step.arguments, slot.path)
         if edits and value is not MISSING and (not slot.required or is_name(slot.name)) and value not in changed:

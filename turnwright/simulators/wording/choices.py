@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from turnwright.domains.names import (
     EDIT_VERBS,
@@ -34,11 +35,7 @@ def as_first_put(now: Situation, move: Act) -> Line:
     """A request without what the user holds back, or leaves to the agent to work out."""
     request, voice = now.task.requests[move.request], user_voice(now, move)[0]
     is_holding_back = any(not fact.personal for fact in now.serving(move.request).withheld)
-
-    def put(mention: Mention) -> Mention:
-        mention = mention.model_copy(update={"within": tuple(map(put, mention.within))})
-        choice = mention.choice
-        return _as_chosen(voice, mention, choice) if choice and (choice.how != "which" or is_holding_back) else mention
+    put = partial(_as_put, voice, is_holding_back)
 
     def told(goal: Goal) -> Goal:
         mentions = (put(mention) for mention in goal.mentions if not (mention.withheld and is_holding_back))
@@ -51,6 +48,14 @@ def as_first_put(now: Situation, move: Act) -> Line:
     line = user_line(now.but(task=now.task.model_copy(update={"requests": tuple(requests)})), move)
     ranks = [_rank(voice, m.choice) for m in mentions_of(request.goals) if m.choice and m.choice.how != "which"]
     return replace(line, topics=(*line.topics, *(before or behind for before, behind in ranks)))
+
+
+def _as_put(voice: Voice, is_holding_back: bool, mention: Mention) -> Mention:
+    if mention.within:
+        within = tuple(_as_put(voice, is_holding_back, outer) for outer in mention.within)
+        mention = mention.model_copy(update={"within": within})
+    choice = mention.choice
+    return _as_chosen(voice, mention, choice) if choice and (choice.how != "which" or is_holding_back) else mention
 
 
 def _as_chosen(voice: Voice, mention: Mention, choice: Choice) -> Mention:

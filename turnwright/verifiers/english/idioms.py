@@ -45,12 +45,16 @@ _AMOUNT = re.compile(
          \ (?P<currency>{"|".join(_SYMBOLS)})\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Every match of `_DAY` or `_AMOUNT` holds one of these, which are much quicker to look for.
+_HINT = re.compile("|".join(["day", "tomorrow", r"the \d", *_SYMBOLS]))
 _QUOTED = re.compile(r'("[^"\n]*")')
 
 
 @lru_cache(maxsize=4096)
 def spelled_out(text: str, today: date) -> str:
     """With "March 3, 2026" for "tomorrow" and "$50" for "fifty bucks". Quotations stay as they are."""
+    if text.isascii() and not _HINT.search(text.lower()):
+        return text
     this_month = MONTHS[today.month - 1][:3].casefold()
     other_months = any("".join(found).casefold() != this_month for found in _NAMED_MONTH.findall(text))
     other_months = other_months or bool(re.search(r"(?:next|last) month", text, re.IGNORECASE))

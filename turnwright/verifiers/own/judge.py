@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from turnwright.domains.paths import leaves
+from turnwright.domains.paths import values_in
 from turnwright.models.chat import ChatModel, ContextOverflow, Prompt, strict_object
 from turnwright.schemas.base import Json, seed_of, to_text
 from turnwright.schemas.messages import Message
@@ -102,7 +102,7 @@ def _trusted(given: Json, transcript: Json) -> Answer:
     messages = [*transcript["history"], transcript["turn"]]
     passages = [message["content"] for message in messages]
     for call in (call for message in messages for call in message.get("calls", ())):
-        passages += [*map(to_text, call.values()), *(str(value) for _, value in leaves(call))]
+        passages += [*map(to_text, call.values()), *(str(value) for value in values_in(call))]
     for passage in map(_plain, passages):
         if quote and quote not in _REMOVED and (quote == passage or (len(quote) >= MIN_QUOTE and quote in passage)):
             return Answer(given["answer"], quote[:MAX_QUOTE])

@@ -10,7 +10,7 @@ from itertools import combinations, product
 from math import ceil, floor
 
 from turnwright.domains.names import is_id, is_money
-from turnwright.domains.paths import field_of, leaves, pattern_of
+from turnwright.domains.paths import field_of, leaves, pattern_of, values_in
 from turnwright.schemas.base import Json, to_text
 from turnwright.verifiers.english.dates import calendar_day, is_date, show_day
 from turnwright.verifiers.english.patterns import any_phrase
@@ -40,8 +40,8 @@ def wrong_dates(now: Situation, text: Text) -> Iterator[str]:
     if not text.days:
         return
     deeds = [call.result.value for call in now.recent_calls if call.has_effect]
-    true = [value for _, value in leaves([_subject(now, text), deeds]) if is_date(value)]
-    lacking = [value for _, value in leaves(_own_values(now)) if is_date(value) and not text.states(value)]
+    true = [value for value in values_in([_subject(now, text), deeds]) if is_date(value)]
+    lacking = [value for value in values_in(_own_values(now)) if is_date(value) and not text.states(value)]
     today = now.domain.now.date()
     fitting = in_result(to_text([*true, today.isoformat()]))
     for sentence in map(read, text.sentences) if true else ():
@@ -57,7 +57,7 @@ def misdated_records(now: Situation, text: Text) -> Iterator[str]:
     """A day right in front of an id in brackets is that record's, or one that the request gives it."""
     for found in _BRACKETED.finditer(text.raw) if text.days else ():
         records = [record for (_, key), record in now.evidence.records.items() if str(key) == found["key"]]
-        if true := [value for _, value in leaves(records) if is_date(value)]:
+        if true := [value for value in values_in(records) if is_date(value)]:
             given = [step.arguments for step in now.request.steps]
             for day in in_result(to_text([true, given])).unseen_days(read(found["lead"])):
                 yield f"The reply dates {found['key']} {show_day(day)}, where the data has {true[0]}."

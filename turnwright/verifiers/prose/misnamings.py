@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from turnwright.domains.names import is_id, noun_of
-from turnwright.domains.paths import leaves, pattern_of
+from turnwright.domains.paths import leaves, pattern_of, values_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention
 from turnwright.verifiers.english.text import Text, read
@@ -15,7 +15,7 @@ from turnwright.verifiers.situation import Situation
 def wrong_numbers(now: Situation, text: Text) -> Iterator[str]:
     """An id that is a small number looks like any other, and only the noun in front shows what it is."""
     subjects = [*_subjects(now)]
-    own = {str(value) for _, value in leaves([step.arguments for step in now.request.steps if step.effect != "read"])}
+    own = {str(value) for value in values_in([step.arguments for step in now.request.steps if step.effect != "read"])}
     for noun in dict.fromkeys(noun for noun, key in subjects if noun and str(key).isdecimal()):
         keys = [str(key) for other, key in subjects if other == noun]
         label = rf"\b{re.escape(noun)}(?:'s)?(?: (?:id|number|no\.)\W{{0,3}}(?: is| will be)?)? #?(\d+)\b(?![.,/:-]\d)"
@@ -48,7 +48,7 @@ def mismatched_ids(now: Situation, text: Text) -> Iterator[str]:
                     is_rival = (
                         noun == mention.noun and key not in wanted and len(str(key)) > 2 and sentence.states(str(key))
                     )
-                    if is_rival and any(part not in [value for _, value in leaves(record)] for part in description):
+                    if is_rival and any(part not in values_in(record) for part in description):
                         yield f"The reply names {key}, but the {noun} that it describes is {mention.value}."
 
 
@@ -68,5 +68,5 @@ def _subjects(now: Situation) -> Iterator[tuple[str, Json]]:
     for field, value in (pair for mention in now.mentions for pair in mention.where.items() if is_id(pair[0])):
         yield noun_of(field), value
     for answer in (answer for goal in now.request.goals for answer in goal.answers if is_id(answer.field)):
-        yield from ((noun_of(answer.field), value) for _, value in leaves(answer.value))
+        yield from ((noun_of(answer.field), value) for value in values_in(answer.value))
     yield from (new for call in now.recent_calls for new in call.result.minted)

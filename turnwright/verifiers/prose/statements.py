@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, singular, words
-from turnwright.domains.paths import MISSING, leaves, value_at
+from turnwright.domains.paths import MISSING, leaves, value_at, values_in
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.tasks import Answer
 from turnwright.verifiers.english.dates import is_date, show_day
@@ -66,7 +66,7 @@ def _watched(now: Situation) -> Iterator[Watched]:
         for detail in goal.details:
             if (value := actual_value(now, detail.source)) is not MISSING:
                 yield Watched(detail.field, value, ids | _row_of(result, detail))
-        subjects = [value for _, value in leaves(call.arguments if call else [])]
+        subjects = values_in(call.arguments if call else [])
         for (_, key), record in now.evidence.records.items():
             # A deed that changed a status without returning it leaves the one that was read stale.
             is_stale = call and any(change.path[-1] == "status" for change in call.result.changes)
@@ -135,9 +135,11 @@ def _clauses(text: Text, records: Sequence[Row], holders: Sequence[Row]) -> Iter
     """Each clause with the rows that it may be about. One that names several is cut smaller."""
     for sentence in text.sentences:
         for clause in map(read, _CLAUSE_END.split(sentence)):
-            is_mixed = len(_named(clause, records, holders)) > 1
-            for piece in map(read, _LIST_BREAK.split(clause.raw)) if is_mixed else [clause]:
-                yield piece, _named(piece, records, holders)
+            if len(named := _named(clause, records, holders)) <= 1:
+                yield clause, named
+            else:
+                pieces = map(read, _LIST_BREAK.split(clause.raw))
+                yield from ((piece, _named(piece, records, holders)) for piece in pieces)
 
 
 def _named(clause: Text, records: Sequence[Row], holders: Sequence[Row]) -> list[Row]:

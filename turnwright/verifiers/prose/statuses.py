@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import is_id, noun_of
-from turnwright.domains.paths import field_of, leaves
+from turnwright.domains.paths import field_of, leaves, values_in
 from turnwright.domains.records import RecordKey, records_in
 from turnwright.domains.slots import Slot
 from turnwright.schemas.base import Json
@@ -115,7 +115,7 @@ def _is_founded(now: Situation, subjects: list[RecordKey], status: str) -> bool:
     for call in now.calls:
         shown += [call.result.value] if call.met_obstacle else []
         shown += [record for (_, key), record in records_in(call.result.value) if key in keys]
-        if call.tool and call.result.ok and any(value in keys for _, value in leaves(call.arguments)):
+        if call.tool and call.result.ok and any(value in keys for value in values_in(call.arguments)):
             shown += [] if isinstance(call.result.value, list) else [call.result.value]
             shown += [change.after for change in call.result.changes]
             shown += map(participle, deed_verbs(call.tool) if call.has_effect else ())

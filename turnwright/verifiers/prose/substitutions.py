@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, noun_of
-from turnwright.domains.paths import field_of, leaves, pattern_of
+from turnwright.domains.paths import field_of, leaves, pattern_of, values_in
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.tasks import Mention, nested
@@ -105,5 +105,5 @@ def _topic(now: Situation, calls: Sequence[Json], missing: Json, is_choice: bool
     records += [call.result.value for step in goal_steps(now, "read") if (call := made(now, step))]
     parts = (part for record in records if isinstance(record, dict) for part in record.values())
     # The other elements of the list that holds the missing value are its very rivals.
-    values += [part for part in parts if all(leaf != missing for _, leaf in leaves(part))]
+    values += [part for part in parts if missing not in values_in(part)]
     return in_result(to_text(values), lengths=False)
