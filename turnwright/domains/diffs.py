@@ -54,7 +54,7 @@ def _identity(element: Json) -> Json:
 
 def same(expected: Json, actual: Json, hints: Hints, field: str = "") -> bool:
     """Equality that overlooks volatile fields, the order of unordered lists, and the wording of free text."""
-    if field in hints.volatile + hints.transient:
+    if (type(expected) is str and expected == actual) or field in hints.volatile or field in hints.transient:
         return True
     if isinstance(expected, dict) and isinstance(actual, dict):
         return all(same(expected.get(key), actual.get(key), hints, key) for key in {*expected, *actual})
@@ -89,10 +89,10 @@ def mismatches(expected: Sequence[Change], actual: Sequence[Change], hints: Hint
     extra = [*actual]
     missing = []
     for change in expected:
-        if (twin := next((other for other in extra if _same_change(change, other, hints)), None)) is None:
+        if (twin := next((at for at, other in enumerate(extra) if _same_change(change, other, hints)), None)) is None:
             missing.append(change)
         else:
-            extra.remove(twin)
+            del extra[twin]
     problems = []
     for change in missing:
         if rival := next((other for other in extra if (other.op, other.path) == (change.op, change.path)), None):

@@ -20,8 +20,9 @@ def looks_like_error(value: Json) -> bool:
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
         value = value[0]
     if isinstance(value, dict):
-        flagged = any(value.get(flag) is False for flag in ("success", "ok", "status"))
-        if any(key.endswith(("message", "failure", "reason")) for key in value):  # {"sent_status": false, "message": …}
+        flagged = value.get("success") is False or value.get("ok") is False or value.get("status") is False
+        # {"sent_status": false, "message": …}
+        if False in value.values() and any(key.endswith(("message", "failure", "reason")) for key in value):
             flagged = flagged or any(flag is False and key.endswith("_status") for key, flag in value.items())
         if len(value) == 1 and isinstance(text := next(iter(value.values())), str):
             flagged = flagged or bool(_NOT_FOUND.fullmatch(text))
@@ -37,7 +38,11 @@ def as_json(value: Any) -> Json:
     if kind is list:
         return [child if type(child) in _PLAIN else as_json(child) for child in value]
     if kind is dict and _TEXT.issuperset(map(type, value)):
-        return {key: child if type(child) in _PLAIN else as_json(child) for key, child in value.items()}
+        twin = value.copy()
+        for key, child in value.items():
+            if type(child) not in _PLAIN:
+                twin[key] = as_json(child)
+        return twin
     return to_jsonable_python(_ordered(value), fallback=_plain, inf_nan_mode="null")
 
 

@@ -1,7 +1,5 @@
 """A change of mind: a request, and a second one that amends it."""
 
-from dataclasses import replace
-
 from turnwright.domains.diffs import mismatches
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.clarifying import value_groups
@@ -80,7 +78,7 @@ def _as_known(subject: Subject, plan: Plan) -> Subject:
     """A record is "that one" now. Its source stays, since the first call may never be made."""
     if not subject.noun or not subject.mention:
         return subject
-    return replace(subject, mention=recalled(subject, plan.runs[-1]).mention)
+    return subject._replace(mention=recalled(subject, plan.runs[-1]).mention)
 
 
 def _amended(draft: Draft, plan: Plan, bound: Bound) -> Draft:

@@ -55,7 +55,7 @@ def by_another_way(draft: Draft, tool: Tool) -> Draft:
     down = plan.block(bind(plan, plan.rng.choice(others), Aim()), fault, 1).step
     plan.volunteers = False
     run = log_in(plan)
-    plan.runs = (*plan.runs[:-1], replace(run, step=run.step.model_copy(update={"after": (down.id,)})))
+    plan.runs = (*plan.runs[:-1], run._replace(step=run.step.model_copy(update={"after": (down.id,)})))
     served = extend(replace(draft, plan=plan), "recover", [tool])
     if len(served.requests) > len(draft.requests) + 1:
         raise DeadEnd(f"{tool.name} needs another deed first")

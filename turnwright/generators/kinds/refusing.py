@@ -1,7 +1,6 @@
 """Requests that a rule or the state forbids."""
 
 import re
-from dataclasses import replace
 
 from turnwright.domains.names import label
 from turnwright.domains.paths import put, values_in
@@ -68,7 +67,7 @@ def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
         raise DeadEnd(f"the agent looks at the record before it calls {tool.name}")
     place, wrong = bound.subjects.index(subject), mistyped(subject.value, plan)
     put(bound.arguments, bound.bindings[place].path, wrong)
-    bound.subjects[place] = replace(subject, value=wrong, mention=subject.mention.model_copy(update={"value": wrong}))
+    bound.subjects[place] = subject._replace(value=wrong, mention=subject.mention.model_copy(update={"value": wrong}))
     fact = subject.source.fact
     plan.facts = tuple(one.model_copy(update={"value": wrong}) if one.name == fact else one for one in plan.facts)
     plan.require_possible(bound)

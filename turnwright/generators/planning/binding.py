@@ -1,7 +1,6 @@
 """Giving every argument of a call a value and a source."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from turnwright.domains.names import EDIT_VERBS, address_part, is_id, is_paging, label, noun_of, verb_of
@@ -26,14 +25,14 @@ def bind(plan: Plan, tool: Tool, aim: Aim) -> Bound:
     for slot in _slots_to_fill(plan, tool, aim):
         subject = aim.given.get(slot.key) or _pick(plan, bound, slot, aim, inventor)
         if subject.mention and subject.mention.parameter != slot.key:
-            subject = replace(subject, mention=subject.mention.model_copy(update={"parameter": slot.key}))
+            subject = subject._replace(mention=subject.mention.model_copy(update={"parameter": slot.key}))
         as_text = slot.is_id and slot.type == "string" and type(subject.value) is int  # shown elsewhere as a number
         put(bound.arguments, slot.path, str(subject.value) if as_text else subject.value)
         bound.bindings.append(Binding(path=slot.path, source=subject.source))
         bound.subjects.append(subject)
     for name in tool.hints.requires:
         shared = {
-            slot.key: replace(subject, mention=None)
+            slot.key: subject._replace(mention=None)
             for slot in plan.domain.tools[name].slots
             for binding, subject in zip(bound.bindings, bound.subjects, strict=True)
             if binding.path == slot.path
@@ -162,7 +161,7 @@ def _reference(plan: Plan, bound: Bound, slot: Slot, aim: Aim, role: str) -> Sub
     taken = (*aim.taken, *(subject.value for subject in bound.subjects if subject.noun == noun))
     if subject := _in_focus(plan, noun, taken):
         if aim.seeking:
-            return replace(subject, mention=None)
+            return subject._replace(mention=None)
         first = not any(mention.how == "earlier" for mention in bound.mentions)
         if aim.manner == "earlier" and subject.mention and subject.mention.how == "earlier" and first:
             return subject
@@ -178,7 +177,7 @@ def _reference(plan: Plan, bound: Bound, slot: Slot, aim: Aim, role: str) -> Sub
     elif must_describe and not aim.silent:
         raise DeadEnd(f"no tool finds the {slot.name} that {bound.tool.name} needs")
     else:
-        subject = _told(plan, bound.tool, slot, replace(inner, silent=True), role)
+        subject = _told(plan, bound.tool, slot, inner._replace(silent=True), role)
     plan.focus += (subject,)
     return subject
 

@@ -1,7 +1,7 @@
 """Finding a record the way an agent would: through the reads that lead to it, and by a description."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from turnwright.domains.names import is_id, label, noun_of, object_of, own_id_field, singular
 from turnwright.domains.paths import field_of, pattern_of, value_at
@@ -22,8 +22,7 @@ MAX_READS = 6  # of candidates, one by one
 Bind = Callable[[Plan, Tool, Aim], Bound]
 
 
-@dataclass(frozen=True)
-class _Candidates:
+class _Candidates(NamedTuple):
     run: Run
     paths: dict[Json, Path]
     rows: dict[Json, Row]
@@ -41,7 +40,7 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
     if len(aim.seeking) == 1 and not _can_follow(plan, tool):
         raise DeadEnd(f"{tool.name} has nothing to do with the record just talked about")
     edge = _choose_edge(plan, tool, slot, aim)
-    bound = bind(plan, plan.domain.tools[edge.source], replace(aim, taken=()))
+    bound = bind(plan, plan.domain.tools[edge.source], aim._replace(taken=()))
     run = plan.run(bound)
     plan.used += (edge,)
     found = _candidates(plan, run, edge)

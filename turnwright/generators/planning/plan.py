@@ -3,7 +3,8 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, label, verb_of
@@ -19,6 +20,7 @@ from turnwright.schemas.tasks import Binding, Fact, Mention, Source, Step
 # How the user refers to records: by id, by description, either way, or as what was just talked about.
 Manner = Literal["told", "described", "any", "earlier"]
 Picking = Literal["compare", "which"]
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
 _WRITE_VERBS = EDIT_VERBS | REMOVE_VERBS | CREATE_VERBS
 
 
@@ -30,30 +32,28 @@ class NoneFits(DeadEnd):
     """Nor will another attempt at this goal, from the same draft."""
 
 
-@dataclass(frozen=True)
-class Run:
+# Tuples and not frozen dataclasses, which take three times as long to make: a task needs hundreds.
+class Run(NamedTuple):
     step: Step
     result: Result
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """A value in play, with its source and how the user refers to it. `row` is its record as the agent saw it."""
 
     value: Json
     source: Source
     mention: Mention | None = None
     noun: str = ""
-    row: dict[str, Json] = field(default_factory=dict)
+    row: Mapping[str, Json] = _NOTHING
 
 
-@dataclass(frozen=True)
-class Aim:
+class Aim(NamedTuple):
     """What a call is being bound for."""
 
     manner: Manner = "any"
     seeking: tuple[str, ...] = ()  # the nouns that outer calls are looking for; empty for a goal
-    given: Mapping[str, Subject] = field(default_factory=dict)
+    given: Mapping[str, Subject] = _NOTHING
     again: tuple[str, ...] = ()  # slots to fill anew, beside which no optional one is added
     taken: tuple[Json, ...] = ()
     silent: bool = False  # only the value matters: nobody will have to describe it

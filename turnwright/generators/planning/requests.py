@@ -199,4 +199,4 @@ def recalled(subject: Subject, goal: Run) -> Subject:
     mention = subject.mention.model_copy(
         update={"how": "earlier", "noun": subject.noun, "where": where, "choice": None}
     )
-    return replace(subject, source=source, mention=mention)
+    return subject._replace(source=source, mention=mention)

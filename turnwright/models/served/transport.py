@@ -26,7 +26,7 @@ UNREACHABLE, BROKEN = -1, 0  # statuses of our own: no connection, and no comple
 TRANSIENT = frozenset({UNREACHABLE, BROKEN, 408, 409, 425, 429, *range(500, 600)})
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY_AFTER = 0.25, 10.0, 600.0
 PATIENCE_VARIABLE, DEFAULT_PATIENCE = "TURNWRIGHT_SERVER_PATIENCE", 90.0
-REPLY_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=3600)  # a CPU server with a queue is this slow
+REPLY_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, total=3600)  # a CPU server with a queue is this slow
 METRICS_TIMEOUT, SECONDS_BETWEEN_METRICS = aiohttp.ClientTimeout(total=10), 1.0
 
 

@@ -33,8 +33,11 @@ _MAX_CHOICES_READ_OUT = 4
 
 def as_first_put(now: Situation, move: Act) -> Line:
     """A request without what the user holds back, or leaves to the agent to work out."""
-    request, voice = now.task.requests[move.request], user_voice(now, move)[0]
-    is_holding_back = any(not fact.personal for fact in now.serving(move.request).withheld)
+    serving = now.serving(move.request)
+    if not any(mention.choice or mention.withheld for mention in serving.mentions):
+        return user_line(now, move)
+    request, voice = serving.request, user_voice(now, move)[0]
+    is_holding_back = any(not fact.personal for fact in serving.withheld)
     put = partial(_as_put, voice, is_holding_back)
 
     def told(goal: Goal) -> Goal:
