@@ -1,7 +1,9 @@
 import random
 
+import pytest
+
 from turnwright.domains.domain import Domain
-from turnwright.domains.remembering import remembering
+from turnwright.domains.remembering import Shared, remembering
 
 
 def counter_domain(ran):
@@ -21,6 +23,14 @@ def counter_domain(ran):
     def log_in(db, who: str):
         db.session["who"] = who
 
+    @domain.tool
+    def roll():
+        return random.random()
+
+    @domain.rule("roll")
+    def is_moody(db):
+        return random.choice(["Not now.", None])
+
     @domain.rule("add")
     def stays_small(db, by):
         return "Too large." if db["counts"]["a"]["n"] + by > 2 else None
@@ -28,10 +38,12 @@ def counter_domain(ran):
     return domain
 
 
-def test_it_answers_as_a_plain_world_does_on_any_walk_over_forks():
+def test_it_answers_as_a_plain_world_does_on_any_walk_over_forks_and_seeds():
     domain, rng = counter_domain([]), random.Random(0)
     calls = [("read", {}), ("add", {"by": 1}), ("add", {"by": -1}), ("log_in", {"who": "x"}), ("log_in", {"who": "y"})]
-    pairs = [(domain.world(seed=3), remembering(domain.world(seed=3)))]
+    calls.append(("roll", {}))
+    shared, (scenario,) = Shared(), domain.scenarios
+    pairs = [(domain.world(seed=seed), remembering(domain, scenario, seed, shared)) for seed in range(40)]
     for _ in range(400):
         plain, quick = (world.fork() for world in rng.choice(pairs))
         for name, arguments in rng.choices(calls, k=2):
@@ -42,10 +54,19 @@ def test_it_answers_as_a_plain_world_does_on_any_walk_over_forks():
 
 
 def test_a_call_runs_once_in_each_state():
-    world = remembering(counter_domain(ran := []).world())
+    domain = counter_domain(ran := [])
+    world = remembering(domain, *domain.scenarios, 0, Shared())
     for _ in range(3):
         fork = world.fork()
         fork.call("read", {})
         fork.call("add", {"by": 1})
         fork.call("read", {})
     assert ran == ["read", "read"]
+
+
+@pytest.mark.parametrize(("room", "runs"), [(1000, 1), (0, 3)])
+def test_seeds_share_a_read_of_the_starting_state_while_there_is_room(room, runs):
+    domain, shared = counter_domain(ran := []), Shared(room=room)
+    for seed in range(3):
+        remembering(domain, *domain.scenarios, seed, shared).call("read", {})
+    assert len(ran) == runs

@@ -5,6 +5,7 @@ from collections import Counter
 from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
+from turnwright.domains.remembering import Shared
 from turnwright.errors import InputError
 from turnwright.generators.distractors import Distractors
 from turnwright.generators.drafting import Drafter, Place
@@ -36,6 +37,7 @@ class Sampler:
         for name in (name for name in recipe.must_call_any if name not in domain.tools):
             raise InputError(f"must_call_any names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
         self.stage = Stage(domain, graph)
+        self.stage.shared = Shared()
         self.stage.bars, self.stage.precautions = Barred(self.stage), Precautions(self.stage)
         self._repertoire = Repertoire(self.stage, recipe.hold_out)
         self._distractors = Distractors(domain, recipe.distractors)

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, label, verb_of
 from turnwright.domains.paths import values_in
-from turnwright.domains.remembering import remembering
 from turnwright.domains.tools import Tool
-from turnwright.domains.world import Result
+from turnwright.domains.world import Result, World
 from turnwright.generators.planning.columns import Columns
 from turnwright.generators.toolgraph import Edge, Effect, ToolGraph
 from turnwright.schemas.base import Json
@@ -89,14 +88,14 @@ class Plan:
         rng: random.Random,
         scenario: str,
         actor: Json,
-        seed: int,
+        world: World,
     ) -> None:
         self.domain, self.graph, self.columns, self.rng = domain, graph, columns, rng
         self.scenario, self.actor = scenario, actor
         self.actors = domain.actors.get(scenario)
         self.known = self.actors.known(actor) if self.actors else {}
         self.own_name = " ".join(str(value) for name, value in self.known.items() if name[-1] == "name")
-        self.world = remembering(domain.world(scenario, seed))
+        self.world = world
         self.runs: tuple[Run, ...] = ()
         self.facts: tuple[Fact, ...] = ()
         self.focus: tuple[Subject, ...] = ()  # the records that the current goal is about

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.remembering import Shared, remembering
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.columns import MAX_RECORDS, Columns
 from turnwright.generators.planning.plan import Bound, Plan
@@ -28,7 +29,8 @@ class Stage:
             for columns in self.columns.values() if cells else ():
                 columns.cells.setdefault(key, cells)
         self.observe(graph.observed)
-        # The sampler sets these two, once the graph is whole.
+        # The sampler sets these three, once the graph is whole.
+        self.shared = Shared(room=0)
         self.bars: Callable[[Tool], frozenset[str]] | None = None
         self.precautions: Callable[[Plan, Bound], list[str]] | None = None
         self.starts: list[Start] = [
@@ -63,7 +65,8 @@ class Stage:
 
     def plan(self, rng: random.Random, starts: list[Start] | None = None, seed: int = 0) -> Plan:
         scenario, actor = rng.choice(starts or self.starts)
-        plan = Plan(self.domain, self.graph, self.columns[scenario], rng, scenario, actor, seed)
+        world = remembering(self.domain, scenario, seed, self.shared)
+        plan = Plan(self.domain, self.graph, self.columns[scenario], rng, scenario, actor, world)
         plan.bars, plan.precautions = self.bars, self.precautions
         if working := [tool for tool in self.domain.logins if self.graph.nodes[tool.name].effect]:
             plan.login = rng.choice(working)
