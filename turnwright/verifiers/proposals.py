@@ -1,6 +1,7 @@
 """Whether a proposal covers a call. The user's agreement binds to what was proposed, and to nothing else."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from turnwright.domains.free_text import is_free_text, retells
 from turnwright.domains.names import noun_of, verb_of
@@ -18,7 +19,13 @@ from turnwright.verifiers.situation import Situation
 
 def omission(now: Situation, proposal: str, tool: Tool, arguments: Json, beside: Sequence[Json] = ()) -> str | None:
     """What the proposal leaves out or gets wrong about this call. `beside` are calls proposed with it."""
-    text = read(proposal)
+    key = ("omission", proposal, tool.name, repr([arguments, beside]), now.evidence)  # the user and the checks both ask
+    if key not in (known := now.standing):
+        known[key] = _omission(now, read(proposal), tool, arguments, beside)
+    return cast("str | None", known[key])
+
+
+def _omission(now: Situation, text: Text, tool: Tool, arguments: Json, beside: Sequence[Json]) -> str | None:
     if not uses_verb(text.words, deed_verbs(tool)):
         return f"it doesn't say that it will {verb_of(tool.name)} anything"
     if fault := substitution(now, text, tool, arguments, beside):

@@ -123,8 +123,8 @@ class Situation:
         return [one for one in self.findings if one.severity == "error" and one.turn not in self.staged]
 
     @cached_property
-    def standing(self) -> dict[tuple[str, str], Any]:
-        """What `progress` has worked out about the calls so far. Every check asks it the same few things."""
+    def standing(self) -> dict[tuple[object, ...], Any]:
+        """What has been worked out about the calls so far. Every check asks it the same few things."""
         return {}
 
     @cached_property

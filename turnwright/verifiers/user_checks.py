@@ -87,6 +87,8 @@ def leaked_fact(turn: Turn) -> Iterator[str]:
 def invented_fact(turn: Turn) -> Iterator[str]:
     """The user knows their facts and what was said aloud, but has not seen a tool's result."""
     text = _meant(turn)
+    if not (text.ids or text.numbers or text.days or text.counts or CAPITALS.search(text.raw)):
+        return
     known = in_result(to_text([[fact.value, fact.said] for fact in _facts(turn)]))
     if not _unknown(text, known) and not CAPITALS.search(text.raw):  # a miscopied code shows only beside its original
         return

@@ -10,6 +10,8 @@ from turnwright.schemas.base import digest
 from turnwright.schemas.tasks import Task
 
 HELD_OUT = "@test"
+_CHOICE, _RULE = re.compile(r"\(([^()]*\|[^()]*)\)"), re.compile(r"<(\w+)>")
+_SLOT = re.compile(r"(\ba )?\{(\w+)\}")
 
 
 class Dice(random.Random):
@@ -38,8 +40,8 @@ def _expand(rule: str, rng: random.Random, style: str, turn: int | None = None) 
     if isinstance(options, dict):
         options = options.get(style) or options["any"]
     option = rng.choice(options) if turn is None else options[turn % len(options)]
-    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda choice: rng.choice(choice[1].split("|")), option)
-    return re.sub(r"<(\w+)>", lambda inner: _expand(inner[1], rng, style), text)
+    text = _CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), option)
+    return _RULE.sub(lambda inner: _expand(inner[1], rng, style), text)
 
 
 def fill(template: str, slots: Mapping[str, str]) -> str:
@@ -48,7 +50,7 @@ def fill(template: str, slots: Mapping[str, str]) -> str:
         is_a_word = slot[1] and text[1:2].islower() and not text.startswith("one")
         return f"{article(text.lower())} {text}" if is_a_word else (slot[1] or "") + text
 
-    return re.sub(r"(\ba )?\{(\w+)\}", value, template)
+    return _SLOT.sub(value, template) if "{" in template else template
 
 
 def slots_in(template: str) -> list[str]:

@@ -30,8 +30,8 @@ def wrong_numbers(now: Situation, text: Text) -> Iterator[str]:
 
 def wrong_new_ids(now: Situation, text: Text) -> Iterator[str]:
     """An old record's id, given as that of the one just made."""
-    wanted = [str(key) for _, key in _subjects(now)]
     for noun, key in (new for call in now.recent_calls for new in call.result.minted if not text.states(str(new[1]))):
+        wanted = [str(subject) for _, subject in _subjects(now)]
         for other in (str(other) for kind, other in now.evidence.records if kind == noun and str(other) not in wanted):
             if re.search(rf"\b(?:id|number|reference)\W+(?:is \W?)?{re.escape(other)}\b", text.raw, re.IGNORECASE):
                 yield f"The new {noun} is {key}, but the reply says {other}."
@@ -39,11 +39,11 @@ def wrong_new_ids(now: Situation, text: Text) -> Iterator[str]:
 
 def mismatched_ids(now: Situation, text: Text) -> Iterator[str]:
     """As in "the order of March 3 (W2)", where W1 is the order of March 3."""
-    wanted = [key for _, key in _subjects(now)]
     for mention in now.mentions:
         description = _description(mention)
         for sentence in map(read, text.sentences) if description else ():
             if sentence.states(description) and not sentence.states(str(mention.value)):
+                wanted = [key for _, key in _subjects(now)]
                 for (noun, key), record in now.evidence.records.items():
                     is_rival = (
                         noun == mention.noun and key not in wanted and len(str(key)) > 2 and sentence.states(str(key))

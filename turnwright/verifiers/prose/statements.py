@@ -6,9 +6,10 @@ Prose is cut into clauses. Each is about the record that it names, or else the o
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
-from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, singular, words
+from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, own_id_field, singular, words
 from turnwright.domains.paths import MISSING, leaves, value_at, values_in
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.tasks import Answer
@@ -148,21 +149,18 @@ def _named(clause: Text, records: Sequence[Row], holders: Sequence[Row]) -> list
     def states(value: Json) -> bool:
         return isinstance(value, str) and clause.states(value)
 
-    by_id = [record for record in records if states(record[_own_id(record)])]
-    return by_id or [row for row in holders if any(states(row[field]) for field in row if _tells_apart(field))]
+    by_id = [record for record in records if states(record[own_id_field(record)])]
+    return by_id or [row for row in holders if any(states(row[field]) for field in filter(_tells_apart, row))]
 
 
-def _own_id(record: Row) -> str:
-    return next(filter(is_id, record), "")
-
-
+@lru_cache(maxsize=4096)
 def _tells_apart(field: str) -> bool:
     return is_name(field) or (is_trait(field) and field != "status")
 
 
 def _same_record(named: Row, row: Row) -> bool:
     """A row that doesn't hold this kind of id can't be told from the named one, and gets the benefit of the doubt."""
-    own = _own_id(named)
+    own = own_id_field(named)
     return own not in row or row[own] == named[own]
 
 
