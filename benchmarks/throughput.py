@@ -1,6 +1,6 @@
 """Model calls for each second of the client's CPU, against an instant server that replays good turns.
 
-python benchmarks/throughput.py [-n 1600] [--inspect PYTHON]
+python benchmarks/throughput.py [-n 1600] [--shard-size 100] [--inspect PYTHON]
 
 The turns are recorded first, in another process, so that no cache is warm. A core's speed can drift by a third
 within minutes, so the clients take turns: after each shard, the bare loops send as many calls as it made. The first
@@ -28,12 +28,11 @@ from aiohttp import web
 from turnwright.models.served.transport import Answer, Transport
 
 CONCURRENCY = 32
-SHARD_SIZE = 100
 OURS, BARE = "Turnwright", {"bare aiohttp": False, "bare aiohttp, bodies encoded beforehand": True}
 
 
-def settings(n, url):
-    return {"n": n, "shard_size": SHARD_SIZE, "base_url": url, "concurrency": CONCURRENCY}
+def settings(options, url):
+    return {"n": options.n, "shard_size": options.shard_size, "base_url": url, "concurrency": CONCURRENCY}
 
 
 def key_of(body):
@@ -41,7 +40,7 @@ def key_of(body):
     return body["seed"] or ("tools" in body, body["messages"][-1]["content"])
 
 
-def record_and_serve(listener, n, file, ready):
+def record_and_serve(listener, options, file, ready):
     calls = []
 
     async def answer(self, replica, path, data=None, timeout=None):
@@ -56,7 +55,7 @@ def record_and_serve(listener, n, file, ready):
 
     standins.let_standins_see_the_plan()
     with patch.object(Transport, "send_once", answer), patch.object(Transport, "post", recorded):
-        standins.generate(lambda: None, **settings(n, "http://127.0.0.1:1"))
+        standins.generate(lambda: None, **settings(options, "http://127.0.0.1:1"))
     file.write_bytes(orjson.dumps(calls))
     replies = {key_of(call["body"]): orjson.dumps(call["reply"]) for call in calls}
 
@@ -72,7 +71,7 @@ def record_and_serve(listener, n, file, ready):
     web.run_app(app, sock=listener, access_log=None, print=None)
 
 
-def in_turns(n, url, bodies):
+def in_turns(options, url, bodies):
     """For each shard, its calls and each client's CPU seconds for them."""
     shards, calls, post = [], 0, Transport.post
     calls_before, resumed = 0, None
@@ -93,7 +92,7 @@ def in_turns(n, url, bodies):
         calls_before, resumed = calls, time.process_time()
 
     with patch.object(Transport, "post", counted):
-        manifest = standins.generate(after_shard, **settings(n, url))
+        manifest = standins.generate(after_shard, **settings(options, url))
     return shards, manifest
 
 
@@ -114,17 +113,18 @@ async def bare(url, bodies, encoded):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=1600)
+    parser.add_argument("--shard-size", type=int, default=100)
     parser.add_argument("--inspect", metavar="PYTHON")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as listener:
         file, url = Path(folder, "calls.json"), f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         ready = multiprocessing.Event()
-        server = multiprocessing.Process(target=record_and_serve, args=(listener, options.n, file, ready), daemon=True)
+        server = multiprocessing.Process(target=record_and_serve, args=(listener, options, file, ready), daemon=True)
         server.start()
         while not ready.wait(1):
             assert server.is_alive()
         bodies = [orjson.dumps(call["body"]) for call in orjson.loads(file.read_bytes())]
-        shards, manifest = in_turns(options.n, url, bodies)
+        shards, manifest = in_turns(options, url, bodies)
         timed = shards[len(shards) // 4 :]
         rates = {name: sum(n for n, _ in timed) / sum(seconds[name] for _, seconds in timed) for name in (OURS, *BARE)}
         ours = rates.pop(OURS)
