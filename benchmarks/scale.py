@@ -50,7 +50,7 @@ def take_turns(seconds):
                 ended, status, usage = os.wait4(process.pid, os.WNOHANG)
                 if ended:
                     used[process] = usage
-                    assert status == 0, "A run failed."
+                    assert status == 0, f"A run ended with {os.waitstatus_to_exitcode(status)}."
     finally:
         for process in seconds.keys() - used.keys():
             process.kill()

@@ -98,6 +98,29 @@ def test_a_tool_that_never_works_is_named_with_the_cause():
     assert "flux_mode of tune_flux" in notes and "`examples`" in notes
 
 
+def test_a_tool_that_suits_few_records_gets_further_tries():
+    vans = {f"V{n}1": {"van_id": f"V{n}1", "name": f"Van {letter}"} for n, letter in enumerate("ABCDEFGHIJKLMNOP")}
+    bays = {f"B{n}2": {"bay_id": f"B{n}2", "name": f"Bay {letter}"} for n, letter in enumerate("ABCDEFGHIJKL")}
+    yard = Domain("yard", state={"vans": vans, "bays": bays})
+    fitting = [*vans][1], [*bays][3]  # not spelled out, or probing would read them from the code
+
+    @yard.tool
+    def list_vans(db: State):
+        return list(db["vans"].values())
+
+    @yard.tool
+    def list_bays(db: State):
+        return list(db["bays"].values())
+
+    @yard.tool
+    def park_van(db: State, van_id: str, bay_id: str):
+        if (van_id, bay_id) != fitting:
+            raise ValueError("It doesn't fit there.")
+        db["vans"][van_id]["parked"] = True
+
+    assert build_graph(yard, "none").nodes["park_van"].roles == {"van_id": "reference", "bay_id": "reference"}
+
+
 def test_data_outside_the_state_is_found_through_results():
     books = [{"book_id": f"B{n}7", "title": t, "pages": 100 + n} for n, t in enumerate(["Low Tide", "Far Shore"])]
     domain = Domain("catalog")

@@ -63,6 +63,7 @@ class Explorer:
             partial(self._get_working, fall_back=True),
             self._get_working_by_trial,
             self._get_working_after_another,
+            self._get_working_by_persisting,
         ]
         return any([*islice(filter(way, stuck), 1 + len(stuck) // STUCK_PER_HELPED)] for way in ways)
 
@@ -115,6 +116,15 @@ class Explorer:
                 return True
         node.after = []
         return False
+
+    def _get_working_by_persisting(self, tool: Tool) -> bool:
+        """Most tries went to worse roles, when the best may be right and suit few records."""
+        options = self.options.of(tool, fall_back=False)
+        required = [slot.key for slot in tool.slots if slot.required]
+        if self.domain.results != "executed" or not required or not all(key in options for key in required):
+            return False
+        roles, rng = {key: options[key][0] for key in required}, rng_for("persist", tool.name)
+        return self._is_worth_trying(tool, options, "persisting") and self._settle(tool, rng, roles)
 
     def _settle(self, tool: Tool, rng: random.Random, roles: dict[str, str], first: Sample | None = None) -> bool:
         """Gather samples with these roles. In a small domain, roles that never work again were only lucky."""
