@@ -20,7 +20,7 @@ from turnwright.domains.sources.store import Backed
 from turnwright.domains.state import State
 from turnwright.domains.values import looks_like_error
 from turnwright.models.chat import ChatModel, ContextOverflow, Prompt
-from turnwright.schemas.base import Json, rng_for, seed_of, to_text
+from turnwright.schemas.base import Json, rng_for, seed_of, to_strict_text, to_text
 from turnwright.schemas.messages import Message
 from turnwright.schemas.rows import Usage
 
@@ -74,7 +74,7 @@ class Imagined(Backed):
     def _accepted(self, text: str, arguments: dict[str, Json]) -> Json:
         try:
             value = json.loads(text)
-            json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+            to_strict_text(value)
         except (ValueError, RecursionError):
             return None
         fits = Draft202012Validator(self.operation.returns or {}).is_valid(value) and not looks_like_error(value)
