@@ -42,6 +42,7 @@ class ClassDomain(Domain):
             try:
                 self.tools[name] = _tool(kind, name, method, session)
                 self._code.append(method)
+                self._functions[name] = method
             except InputError as error:
                 self.notes.append(f"{name} is skipped: {str(error).removeprefix(f'Tool {name}: ')}")
         self.setters = {name for name in self.tools if session.sets_state(name)}

@@ -5,7 +5,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
@@ -13,7 +13,7 @@ from turnwright.domains.actors import Actors
 from turnwright.domains.code import literals_of
 from turnwright.domains.deadlines import Overruns
 from turnwright.domains.files import read_document, read_text
-from turnwright.domains.functions import tool_from
+from turnwright.domains.functions import tool_from, tool_from_spec
 from turnwright.domains.hints import Actor, Fits, Hints, ToolHints
 from turnwright.domains.records import Vocabulary, vocabulary_of
 from turnwright.domains.rules import Rule
@@ -22,7 +22,7 @@ from turnwright.domains.tools import Tool
 from turnwright.domains.values import as_json
 from turnwright.domains.world import World
 from turnwright.errors import InputError
-from turnwright.schemas.base import digest, to_text
+from turnwright.schemas.base import Json, digest, to_text
 from turnwright.schemas.settings.isolation import Limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -73,21 +73,28 @@ class Domain:
         self._folder = Path(sys._getframe(1).f_code.co_filename).absolute().parent
         self._sources = dict(scenarios or {"default": {} if state is None else state})
         self._code: list[Callable[..., Any]] = []
+        self._functions: dict[str, Callable[..., Any]] = {}  # by tool
         self._vocabularies: dict[str, Vocabulary] = {}
         self.policy = read_policy(policy, self._folder)
 
     @overload
-    def tool(self, function: Function, /) -> Function: ...
+    def tool(self, function: Function, /, *, schema: Json = None, **settings: Any) -> Function: ...
     @overload
-    def tool(self, /, **settings: Any) -> Callable[[Function], Function]: ...
-    def tool(self, function: Any = None, /, **settings: Any) -> Any:
-        """Add a function as a tool, with or without the settings of `ToolHints`."""
+    def tool(self, /, *, schema: Json = None, **settings: Any) -> Callable[[Function], Function]: ...
+    def tool(self, function: Any = None, /, *, schema: Json = None, **settings: Any) -> Any:
+        """Add a function as a tool, with or without the settings of `ToolHints`.
+
+        `schema` is an OpenAI, Anthropic or MCP tool spec, which then gives the name, description and parameters.
+        """
 
         def add(function: Function) -> Function:
-            if function.__name__ in self.tools:
-                raise InputError(f"Domain {self.name} has two tools named {function.__name__}.")
-            self.tools[function.__name__] = tool_from(function, ToolHints(**settings))
-            self._code.append(function)
+            hints = ToolHints(**settings)
+            tool = tool_from(function, hints) if schema is None else tool_from_spec(function, schema, hints)
+            if tool.name in self.tools:
+                raise InputError(f"Domain {self.name} has two tools named {tool.name}.")
+            self.tools[tool.name] = tool
+            self._functions[tool.name] = code = function.func if isinstance(function, partial) else function
+            self._code.append(code)
             return function
 
         if function is not None and not callable(function):
@@ -127,7 +134,7 @@ class Domain:
 
     def literals(self, tool: str) -> list[str]:
         """The short texts in a tool's code, among which may be the values that it accepts."""
-        return [text for function in self._code if function.__name__ == tool for text in literals_of(function)]
+        return literals_of(self._functions.get(tool))
 
     @cached_property
     def logins(self) -> list[Tool]:

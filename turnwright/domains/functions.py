@@ -1,4 +1,4 @@
-"""Making a tool from a Python function's signature and docstring."""
+"""Making a tool from a Python function, with its signature and docstring or with an existing tool spec."""
 
 import asyncio
 import contextvars
@@ -8,17 +8,21 @@ import typing
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from types import UnionType
 from typing import Any
 
 import docstring_parser
 import typing_extensions
-from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError, create_model
 
 from turnwright.domains.deadlines import TICK, Overrun, raise_in
 from turnwright.domains.hints import ToolHints
+from turnwright.domains.sources.specs import read_specs, specs_in
 from turnwright.domains.state import State
 from turnwright.domains.tools import Tool, ToolError
+from turnwright.domains.values import as_json
+from turnwright.domains.world import Result
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 
@@ -73,6 +77,43 @@ def tool_from(
 
     description = " ".join(f"{doc.short_description or ''} {doc.long_description or ''}".split())
     return Tool(name, description, schema, _result_schema(types.get("return", Any)), run, hints)
+
+
+def tool_from_spec(function: Callable[..., Any], spec: Json, hints: ToolHints) -> Tool:
+    """The function takes the state, under any name, and then the spec's parameters by name."""
+    notes: list[str] = []
+    specs = specs_in(as_json(spec.model_dump(by_alias=True) if isinstance(spec, BaseModel) else spec))
+    if len(specs) != 1:
+        raise InputError("schema must be one OpenAI, Anthropic or MCP tool spec, with a name and its parameters.")
+    if (operation := next(read_specs(specs, "schema", notes), None)) is None or notes:
+        raise InputError(f"schema can't be read. {notes[0]}")
+    signature = inspect.signature(function)
+    first = next(iter(signature.parameters.values()), None)
+    takes_state = bool(first and first.kind <= first.VAR_POSITIONAL and first.name not in operation.arguments)
+    defaults = {
+        name: schema["default"]
+        for name, schema in operation.arguments.items()
+        if "default" in schema and (own := signature.parameters.get(name)) and own.default is own.empty
+    }
+    try:
+        for names in (operation.arguments, [*operation.required, *defaults]):
+            signature.bind(*[None] * takes_state, **dict.fromkeys(names))
+    except TypeError as error:
+        raise InputError(f"Tool {operation.name}: its function doesn't fit its schema: {error}.") from None
+
+    def run(state: State, arguments: dict[str, Json]) -> Any:
+        try:
+            bound = signature.bind(*[state] * takes_state, **defaults | arguments)
+        except TypeError as error:
+            raise ToolError(str(error)) from None
+        if problem := tool.argument_problem(arguments):
+            raise ToolError(problem)
+        result = finished(function(*bound.args, **bound.kwargs))
+        # Its author's own agent is shown text as it is, without quotes.
+        return replace(Result.of(result), said=result) if isinstance(result, str) else result
+
+    tool = Tool(operation.name, operation.description, operation.parameters, operation.returns, run, hints)
+    return tool
 
 
 def _field(parameter: inspect.Parameter, annotation: Any) -> tuple[Any, Any]:

@@ -5,11 +5,12 @@ import re
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.rules import CONTEXT
+from turnwright.domains.sources.recording import SourceDomain
 from turnwright.errors import InputError
 
 
 def validate(domain: Domain) -> None:
-    if not domain.tools:
+    if not domain.tools and not isinstance(domain, SourceDomain):  # a profile may still bring its operations to life
         raise InputError(f"Domain {domain.name} has no tools. Add one with @domain.tool.")
     _ = domain.scenarios, domain.actors
     for tool in domain.tools.values():

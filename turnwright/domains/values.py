@@ -1,5 +1,6 @@
 """What a tool returns: as JSON, and whether it reports a failure."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from math import isfinite
@@ -7,6 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from turnwright.domains.files import MAX_DEPTH
 from turnwright.domains.paths import MISSING
 from turnwright.schemas.base import Json
 
@@ -28,6 +30,22 @@ def looks_like_error(value: Json) -> bool:
             flagged = flagged or bool(_NOT_FOUND.fullmatch(text))
         return flagged or bool(value.get("error") or value.get("errors")) or value.get("status") == "error"
     return isinstance(value, str) and bool(_ERROR_PREFIX.match(value))
+
+
+def json_in(text: str) -> Json:
+    """The object or list that a text holds, or None. A bare number stays text, since it may be an id."""
+    if text.lstrip()[:1] not in ("{", "["):
+        return None
+    try:
+        value = json.loads(text, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        return None
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        children = (child for one in level for child in (one.values() if type(one) is dict else one))
+        if not (level := [child for child in children if type(child) in (dict, list)]):
+            return as_json(value)
+    return None
 
 
 def as_json(value: Any) -> Json:

@@ -14,7 +14,7 @@ from turnwright.domains.renaming import Minted, minted_ids, with_placeholders
 from turnwright.domains.rules import CONTEXT
 from turnwright.domains.state import Edit, State
 from turnwright.domains.tools import Tool, ToolError
-from turnwright.domains.values import as_json, looks_like_error
+from turnwright.domains.values import as_json, json_in, looks_like_error
 from turnwright.domains.watching import Ground, looked_at
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import Json, digest, seed_of, to_text
@@ -34,11 +34,24 @@ class Result:
     changes: tuple[Change, ...] = ()
     minted: tuple[Minted, ...] = ()
     moved: bool = False  # whether transient state changed
-    said: str | None = None  # a server's own text, if `value` was read from one
+    said: str | None = None  # the tool's own text, if `value` was read from one
+
+    @classmethod
+    def of(cls, returned: Any) -> "Result":
+        """From what a tool's function returned. Text that holds a JSON object or list is read as that."""
+        if isinstance(returned, str) and (value := json_in(returned)) is not None:
+            return cls("success", value, said=returned)
+        return cls("success", as_json(returned))
 
     @property
     def ok(self) -> bool:
         return self.status == "success"
+
+    def misfit(self, tool: Tool) -> str | None:
+        """Why it doesn't fit the tool's result schema, which may describe the text or what was read from it."""
+        if self.said is not None and not tool.result_problem(self.said):
+            return None
+        return tool.result_problem(self.value)
 
     @cached_property
     def text(self) -> str:
@@ -98,7 +111,7 @@ class World:
     def _run(self, tool: Tool, arguments: dict[str, Json]) -> Result:
         try:
             given = self._timed(lambda: tool.run(self._state, clone(arguments)))
-            outcome = given if isinstance(given, Result) else Result("success", as_json(given))
+            outcome = given if isinstance(given, Result) else Result.of(given)
             if not outcome.ok:
                 return outcome
             value, is_error = outcome.value, self.domain.hints.is_error

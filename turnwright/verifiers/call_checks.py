@@ -173,7 +173,7 @@ def call_result(turn: Turn) -> Iterator[str | Problem]:
         elif not call.result.ok:
             harmless = tool.sounds_like_a_read and not call.result.changes
             yield Problem(f"{call.name} was refused: {call.result.text[:300]}", "warning" if harmless else "error")
-        elif problem := tool.result_problem(call.result.value):
+        elif problem := call.result.misfit(tool):
             yield Problem(
                 f"The result of {call.name} breaks its schema: {problem}", blame="tool", check="result_schema"
             )

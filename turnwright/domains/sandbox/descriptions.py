@@ -55,12 +55,13 @@ def describe(domain: Domain) -> dict[str, Json]:
 
 def result_to_json(result: Result, since_start: Sequence[Change] | None) -> Json:
     changes = [None if some is None else [one.model_dump() for one in some] for some in (result.changes, since_start)]
-    return [result.status, result.value, result.minted, result.moved, *changes]
+    return [result.status, result.value, result.minted, result.moved, result.said, *changes]
 
 
 def result_from_json(fields: Json) -> tuple[Result, tuple[Change, ...] | None]:
-    status, value, minted, moved, changes, since_start = fields
-    result = Result(status, value, tuple(map(Change.model_validate, changes)), tuple(map(tuple, minted)), moved)
+    status, value, minted, moved, said, changes, since_start = fields
+    made = tuple(map(Change.model_validate, changes)), tuple(map(tuple, minted))
+    result = Result(status, value, *made, moved, None if said is None else str(said))
     return result, None if since_start is None else tuple(map(Change.model_validate, since_start))
 
 

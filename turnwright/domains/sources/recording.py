@@ -78,6 +78,7 @@ class RecordedResults:
 
 class SourceDomain(Domain):
     recording: RecordedResults
+    operations: dict[str, Operation]  # by tool name: all that `include` names, even those that `tools` leaves out
 
 
 def attach_recording(domain: Domain, run: Path, *, appends: bool, name: str = "") -> None:
