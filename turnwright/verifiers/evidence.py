@@ -16,7 +16,7 @@ from turnwright.verifiers.english.dates import Day, is_date, same_day
 from turnwright.verifiers.english.text import NUMBER_WORDS, Text, has_phone_number, plain_words, read
 
 CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{5,}\b")
-_WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,40}")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,40})(\.[0-9]{1,20})?")
 
 
 class _Source:
@@ -42,7 +42,7 @@ class _Source:
     def has_number(self, number: float, is_a_word: bool) -> bool:
         if self.is_prose and 0 <= number < len(NUMBER_WORDS) and number % 1 == 0 and self.text.states(number):
             return True
-        return abs(number) in self.text.numbers or (is_a_word and str(number) in self.text.tokens)
+        return abs(number) in self.text.numbers or (is_a_word and str(abs(number)) in self.text.tokens)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Evidence:
         for source in self.sources:
             if size in source.given:
                 return True
-        is_a_word = f" {number} " in self.words
+        is_a_word = f" {size} " in self.words
         return any(source.has_number(number, is_a_word) for source in self.sources)
 
     def _has_words(self, value: str) -> bool:
@@ -88,8 +88,8 @@ class Evidence:
             return is_copied or all(map(self.has_day, read(value).days))
         if self._has_words(value):
             return True
-        if _WHOLE_NUMBER.fullmatch(value):
-            return self._has_number(int(value))  # prose can't show whether 43120 is text or a number
+        if number := _NUMBER.fullmatch(value):  # prose can't show whether 43120 is text or a number
+            return self._has_number(float(value) if number[1] else int(value))
         # "3 pm" and "15:00" share no words; a wrong time shows in the state
         return not value.isalpha() and bool((text := read(value)).times) and not text.tokens
 
@@ -97,7 +97,7 @@ class Evidence:
         return any(same_day(seen, day) for source in self.sources for seen in source.text.days)
 
     def unseen_ids(self, text: Text) -> list[str]:
-        capitals = (word for word in set(CAPITALS.findall(text.raw)) if not self._has_text(word))
+        capitals = (word for word in set(CAPITALS.findall(text.spaced)) if not self._has_text(word))
         return sorted(
             [*(token for token in text.ids if not self._has_text(token)), *filter(self._is_miscopied, capitals)]
         )

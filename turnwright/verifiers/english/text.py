@@ -15,6 +15,13 @@ LONG_TEXT_WORDS = 7
 LONG_TEXT_OVERLAP = 0.8
 
 _TYPOGRAPHY = str.maketrans("\u2019\u2010\u2011\u00a0\u202f\u2009\u00d7", "'--   x", "`")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(128) if chr(code).isalnum() or chr(code) in "-_@"}
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han have no spaces, and Hangul joins its particles to the word before.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+)
+# Hebrew, Arabic and the Indic scripts join prefixes and endings to a Latin id.
+_CHANGE_OF_SCRIPT = re.compile("(?<=[0-9A-Za-z])(?=[\u0590-\u0dff])|(?<=[\u0590-\u0dff])(?=[0-9A-Za-z])")
 _PHONE_MARKS = str.maketrans("", "", " ().+-")
 _SPELLINGS = {"canceled": "cancelled", "grey": "gray", "colour": "color"}
 _WORD = re.compile(r"[^\W_]+")
@@ -60,7 +67,8 @@ class Text:
         plain = raw.replace("`", "") if raw.isascii() else unicodedata.normalize("NFC", raw).translate(_TYPOGRAPHY)
         self.raw = plain.replace("**", "")
         self._has_digits = bool(_DIGIT.search(self.raw))
-        self.days, self.times, undated = take_moments(self.raw) if self._has_digits else (set(), set(), self.raw)
+        self.spaced = spaced(self.raw)
+        self.days, self.times, undated = take_moments(self.spaced) if self._has_digits else (set(), set(), self.spaced)
         self._rest = self._unnumbered(undated)
 
     def _unnumbered(self, text: str) -> str:
@@ -154,6 +162,13 @@ class Text:
         return sum(f" {part} " in words for part in parts) >= LONG_TEXT_OVERLAP * len(parts)
 
 
+def spaced(text: str) -> str:
+    """Each character of a script without spaces as a word, so that a value is found in the middle of a clause."""
+    return (
+        text if text.isascii() else _CHANGE_OF_SCRIPT.sub(" ", _UNSPACED.sub(r" \g<0> ", text.translate(_FULL_WIDTH)))
+    )
+
+
 @lru_cache(maxsize=8192)
 def read(raw: str) -> Text:
     return Text(raw)
@@ -165,7 +180,7 @@ def plain_words(raw: str) -> str:
     if raw.isascii():
         words = raw.encode().translate(_ASCII_WORDS).decode().split()
     else:
-        words = _WORD.findall(unicodedata.normalize("NFC", raw).casefold())
+        words = _WORD.findall(spaced(unicodedata.normalize("NFC", raw)).casefold())
     return f" {' '.join(words if _SPELLINGS.keys().isdisjoint(words) else map(_SPELLINGS.get, words, words))} "
 
 
