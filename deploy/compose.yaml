@@ -35,7 +35,7 @@ services:
     environment:
       PREFECT_API_URL: http://prefect:4200/api
       PREFECT_API_AUTH_STRING: ${PREFECT_LOGIN}
-      OPENAI_API_KEY: ${VLLM_API_KEY:-}
+      VLLM_API_KEY: ${VLLM_API_KEY:-}
       HF_TOKEN: ${HF_TOKEN:-}
     volumes: [".:/project", "worker:/home/turnwright"]
     stop_grace_period: 1m

@@ -3,6 +3,7 @@ domain: shop
 n: 1000
 out: runs/shop
 base_url: http://vllm:8000/v1
+api_key_env: VLLM_API_KEY
 
 min_yield: 0.5
 min_coverage: 0.9

@@ -96,7 +96,7 @@ def test_a_served_model_that_never_passes_fails_the_gate_and_keeps_sound_rows(cl
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     with StandInServer(lambda body: "Your loan LN-99999 is renewed.") as server:
         flags = ["--base-url", server.url, "--user", "scripted", "--embedding-model", "none", "--json"]
-        result = cli("generate", "library", "-n", "3", "--out", "run", *flags)
+        result = cli("generate", "library", "-n", "3", "--out", "run", "--api-key-env", "OPENAI_API_KEY", *flags)
     manifest = json.loads(result.stdout)
     assert (result.exit_code, manifest["status"], manifest["models"]["agent"]) == (1, "failed", "stand-in")
     assert "max_scripted_share" in result.stderr

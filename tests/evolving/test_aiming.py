@@ -134,6 +134,6 @@ def test_a_students_prose_is_never_paired_with_the_teachers(tmp_path):
 def test_the_teachers_key_goes_only_to_the_teachers_servers():
     def key_for(url):
         recipe = turnwright.Recipe(domain="any", base_url="http://127.0.0.1:1", student="s", student_base_url=url)
-        return all_choices(recipe, "")[-1].key_env
+        return all_choices(recipe.model_copy(update={"api_key_env": "OURS"}), "")[-1].key_env
 
-    assert (key_for("http://127.0.0.1:1/v1"), key_for("http://127.0.0.1:2")) == ("OPENAI_API_KEY", None)
+    assert (key_for("http://127.0.0.1:1/v1"), key_for("http://127.0.0.1:2")) == ("OURS", None)

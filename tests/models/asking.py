@@ -14,7 +14,7 @@ HELLO = Prompt([Message(role="user", content="Hello")])
 @asynccontextmanager
 async def served(respond, **options):
     with StandInServer(respond, **options) as server:
-        async with open_cast(Recipe(domain="shop", base_url=server.url)) as cast:
+        async with open_cast(Recipe(domain="shop", base_url=server.url, api_key_env="OPENAI_API_KEY")) as cast:
             yield cast.agent, server
 
 

@@ -90,7 +90,9 @@ async def test_the_agents_key_stays_with_the_agents_server(monkeypatch, user_key
     monkeypatch.setenv("OPENAI_API_KEY", "agents-key")
     monkeypatch.setenv("USER_KEY", "users-key")
     with StandInServer(models=["a"]) as agent, StandInServer(models=["u"]) as user:
-        settings = recipe(base_url=agent.url, user_base_url=user.url, user_api_key_env=user_key_env)
+        settings = recipe(
+            base_url=agent.url, user_base_url=user.url, api_key_env="OPENAI_API_KEY", user_api_key_env=user_key_env
+        )
         async with open_cast(settings) as cast:
             assert (cast.agent.name, cast.user.name) == ("a", "u")
     assert (agent.authorizations, user.authorizations) == ({"Bearer agents-key"}, {sent})

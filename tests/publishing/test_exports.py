@@ -164,4 +164,4 @@ def test_nothing_is_overwritten_or_left_half_written(run, tmp_path):
     next(run.glob("trajectories/test-*")).write_bytes(b"torn")
     with pytest.raises(InputError, match="damaged"):
         export(run, format="openai", out=tmp_path / "out")
-    assert not [*(tmp_path / "out").iterdir()]
+    assert not (tmp_path / "out").exists()

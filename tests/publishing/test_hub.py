@@ -162,7 +162,7 @@ def test_the_hubs_refusals_are_explained(library, monkeypatch):
         ({"status": "failed", "reason": "Too scripted."}, "failed a gate.*Too scripted"),
         ({"recipe": {"domains": [{"live": {"url": "none"}}]}}, "--real-data"),
         ({"recipe": {"recordings": "./calls.jsonl"}}, "--real-data"),
-        ({"files": {"tasks/train-00000000.parquet": 10**6}}, "missing or damaged"),
+        ({"files": {"tasks/train-00000000.parquet": 10**6}}, "disagrees with its manifest"),
     ],
 )
 def test_a_run_that_must_not_go(run, hub, changes, message):

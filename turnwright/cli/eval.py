@@ -13,6 +13,7 @@ def evaluate(
         str | None, Option(metavar="NAME|none", help="A model, a folder, or none for the plan. Default: the server's.")
     ] = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     against: Annotated[
         str | None, Option(metavar="NAME|FILE", help="Compare with another model, or with an earlier result.")
     ] = None,
@@ -25,6 +26,7 @@ def evaluate(
     user: options.EpisodeUser = None,
     user_model: options.EpisodeUserModel = None,
     user_base_url: options.UserBaseUrl = None,
+    user_api_key_env: options.UserApiKeyEnv = None,
     concurrency: options.Concurrency = None,
     domain: options.RunsDomain = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The result. Default: a new file in RUN/evals.")] = None,

@@ -18,6 +18,7 @@ def evolve(
         str | None, Option(metavar="NAME|none", help="The teacher, or none for the plan. Default: as for generate.")
     ] = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     seed: options.Seed = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -20,8 +20,13 @@ BaseUrl = Annotated[
     list[str] | None,
     Option(metavar="URL", help="An OpenAI-compatible server; repeat it for replicas. Default: run in this process."),
 ]
+ApiKeyEnv = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The variable with the server's key. Default: none, but OPENAI_API_KEY for OpenAI."),
+]
 UserModel = Annotated[str | None, Option(metavar="NAME|none", help="The user's model. Default: the agent's.")]
 UserBaseUrl = Annotated[list[str] | None, Option(metavar="URL", help="The user's server. Default: the agent's.")]
+UserApiKeyEnv = Annotated[str | None, Option(metavar="NAME", help="The variable with the key of the user's server.")]
 Agent = Annotated[
     str | None, Option(metavar="MODE", help="auto, or one rung alone: free, hinted, guided, scripted. Default: auto.")
 ]

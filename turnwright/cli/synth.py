@@ -23,6 +23,7 @@ def synth(
     seed: Annotated[int | None, Option(metavar="S", help="Default: 0.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="Default: the server's, or Granite.")] = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     sandbox: Annotated[str | None, Option(metavar="docker", help="Let the model write tools in Python.")] = None,
     image: Annotated[str | None, Option(metavar="NAME", help="The sandbox's local Docker image.")] = None,
     as_json: options.AsJson = False,

@@ -29,6 +29,8 @@ def train(
     user: options.EpisodeUser = None,
     user_model: options.EpisodeUserModel = None,
     user_base_url: options.UserBaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
+    user_api_key_env: options.UserApiKeyEnv = None,
     domain: options.RunsDomain = None,
     config: Annotated[str | None, Option(metavar="FILE", help="A YAML file with these and other settings.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the audit, and stop.")] = False,

@@ -11,6 +11,7 @@ from turnwright.errors import InputError
 from turnwright.models.addresses import api_root, origin
 from turnwright.models.chat import Cast, ChatModel
 from turnwright.models.loading import check_model_exists
+from turnwright.models.served.keys import key_variable
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.models import DEFAULT_MODEL, NO_MODEL
 
@@ -89,7 +90,7 @@ def choices(recipe: Recipe, default: str = DEFAULT_MODEL) -> tuple[Choice | None
 def _choose(mode: str, name: str | None, urls: tuple[str, ...], key_env: str | None, default: str) -> Choice | None:
     if mode == "scripted" or name == NO_MODEL:
         return None
-    return Choice(name or "", urls, key_env) if urls else Choice(name or default)
+    return Choice(name or "", urls, key_variable(key_env, urls)) if urls else Choice(name or default)
 
 
 def all_choices(recipe: Recipe, default: str) -> Choices:
@@ -122,7 +123,7 @@ def _student(recipe: Recipe) -> Choice | None:
         raise InputError("A student is repaired on the agent's ladder, so it needs `agent: auto` and no one_shot.")
     urls = tuple(map(api_root, recipe.student_base_url))
     is_shared = urls and set(map(origin, urls)) <= {origin(api_root(url)) for url in recipe.base_url}
-    return Choice(recipe.student or "", urls, recipe.api_key_env if is_shared else None)
+    return Choice(recipe.student or "", urls, key_variable(recipe.api_key_env if is_shared else None, urls))
 
 
 def _writer(recipe: Recipe, default: str) -> Choice | None:

@@ -46,6 +46,7 @@ class Growth:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Be the dataset's only scheduled run, through every stage. The lock ends with the process."""
+        self.folder.check_writable()
         if not self.folder.is_vacant():
             self.folder.read_manifest()  # refuses any other folder before it is touched
         with ExitStack() as stack:

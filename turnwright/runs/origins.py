@@ -16,6 +16,7 @@ from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.recording import attach_recording
 from turnwright.errors import InputError
 from turnwright.home import home
+from turnwright.models.served.keys import keys_left_behind
 from turnwright.runs.recipes import Source, domain_of, read_recipe, renamed
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
@@ -82,7 +83,8 @@ def _trusted(manifest: Manifest, named: Source | None) -> Recipe:
     fields = {key: manifest.recipe[key] for key in HARMLESS if key in manifest.recipe}
     fields |= {"domain": claimed} if isinstance(claimed, str) and is_bundled(claimed) else {}
     fields |= _remembered(manifest.run_id)
-    fields |= read_recipe(named, {}).model_dump(exclude_defaults=True) if named is not None else {}
+    given = read_recipe(named, {}).model_dump(exclude_defaults=True) if named is not None else {}
+    fields |= keys_left_behind(fields, given) | given
     # Whoever names a host, replay doesn't call it. The run's own settings say which tools the API had.
     live, _ = manifest.recipe.get("live"), fields.pop("live", None)
     if isinstance(live, dict) and live.get("url"):

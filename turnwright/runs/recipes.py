@@ -18,6 +18,7 @@ from turnwright.domains.mcp.commands import is_mcp, located
 from turnwright.domains.recipe_hints import with_policy_text
 from turnwright.domains.sources.loading import describes_tools
 from turnwright.errors import InputError
+from turnwright.models.served.keys import keys_left_behind
 from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.playing import WRITE_BANK
@@ -65,6 +66,7 @@ def read_recipe(source: Source, settings: Mapping[str, Json]) -> Recipe:
         target = target_from(folder_for("target") / Path(evaluation).expanduser(), rounds)
         overrides["target"] = [focus.model_dump() for focus in target]
     recipe = _located(_validated(fields, overrides, file), folder_for)
+    recipe = recipe.model_copy(update=keys_left_behind(fields, recipe.model_dump(include=set(overrides))))
     entries = []
     for entry, alone in zip(recipe.domains, recipe.per_domain(), strict=False):
         placed = _located(alone, lambda _: folder_for("domains"))

@@ -12,6 +12,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.files import read_document
 from turnwright.errors import InputError
 from turnwright.models.casting import open_cast
+from turnwright.models.served.keys import keys_left_behind
 from turnwright.runs.findings import Findings
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.base import Json
@@ -52,6 +53,7 @@ def with_checks(recipe: Recipe, checks: Checks, findings: Findings) -> Recipe:
         read = read_recipe(file, {} if keys.keys() & {"domain", "domains"} else {"domain": NO_DOMAIN})
         settings |= {key: getattr(read, key) for key in _READ if key in keys}
         references += read.checks
+    settings |= keys_left_behind(dict(recipe), settings)
     chosen = recipe.model_copy(update=settings | ({"checks": tuple(references)} if references else {}))
     if recipe.judge.checklist and not chosen.judge.checklist:
         findings.not_run["judge"] = "It calls a model, so it sits only if --checks names its recipe."

@@ -38,6 +38,7 @@ def claim_folder(
     folder = RunFolder(local_folder(recipe.out))
     with ExitStack() as stack:
         try:
+            folder.check_writable()
             if not mirror:
                 saved_manifest(folder, fresh)  # before the lock, so that a refused folder is not touched
             stack.enter_context(folder.locked())

@@ -10,10 +10,11 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, then rename over it. A path has one writer at a time."""
-    # The leading dot hides a draft that a kill leaves behind from loaders, and the next write reuses it.
+    # The leading dot hides a draft that a kill leaves behind from loaders, and the next write replaces it.
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with draft.open("wb") as file:
+        draft.unlink(missing_ok=True)  # it may be a link, which opening it would follow
+        with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

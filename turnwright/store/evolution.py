@@ -1,6 +1,7 @@
 """The folder of an evolution. Each part of it is an ordinary run, result or model."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,10 @@ from turnwright.schemas.evolution import Evolution
 from turnwright.schemas.results import EVALS_FOLDER
 from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
+from turnwright.store.links import Boundary
 from turnwright.store.results import read_result
+
+_READ = re.compile(r"evolution\.json|validation|test|round-\d+")
 
 
 class EvolutionFolder:
@@ -37,6 +41,7 @@ class EvolutionFolder:
 
     def read(self) -> Evolution | None:
         """None if there is room to begin one."""
+        Boundary(self.path).check_readable(_READ)
         if self.file.is_file():
             return read_result(self.file, Evolution)
         if not RunFolder(self.path).is_vacant():

@@ -19,16 +19,34 @@ from turnwright.errors import InputError
 from turnwright.schemas.arrow import ARROW_SCHEMAS
 from turnwright.schemas.base import FORMAT_VERSION, Split
 from turnwright.schemas.manifest import FOLDERS, Folder, Manifest
+from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER
 from turnwright.schemas.rows import Outcome, Rejected, Trajectory
 from turnwright.schemas.task_row import TaskRow
 from turnwright.schemas.tasks import Task
 from turnwright.store.atomic import write_text
 from turnwright.store.card import render_card
+from turnwright.store.links import Boundary
 from turnwright.store.parquet import READ_ERRORS, read_rows, write_rows
 from turnwright.store.tally import tally
 
 _RESERVED_BYTES = 2**20
 _SHARD_NAME = re.compile(r"(?:train|validation|test)-(\d{8,})\.parquet")
+_READ = re.compile(
+    rf"README\.md|(?:manifest|phrasings|graph(?:-\d+)?)\.json|{'|'.join(FOLDERS)}|recordings|{EVALS_FOLDER}"
+    rf"|{TRAINING_FOLDER}"
+)
+_PRIVATE = re.compile(r"\.turnwright")
+_CHANGED_IN_PLACE = re.compile(r"\.turnwright|recordings|\.phrasings\.json")
+
+
+def first_index(shard: Path) -> int | None:
+    """None for a file that Turnwright didn't name."""
+    return int(name[1]) if (name := _SHARD_NAME.fullmatch(shard.name)) else None
+
+
+class FolderInUse(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"Another run is writing to {path}. Wait for it, or choose another --out.")
 
 
 class RunFolder:
@@ -55,9 +73,15 @@ class RunFolder:
             return not self.path.exists()
         return all(entry.name.startswith(".") or entry.name == "lost+found" for entry in self.path.iterdir())
 
+    def check_writable(self) -> None:
+        """Call it before anything is written that is not replaced whole."""
+        Boundary(self.path).check_writable(_CHANGED_IN_PLACE)
+
     def read_manifest(self) -> Manifest:
+        """Every command opens a run with this, so it also refuses one whose links lead elsewhere."""
         if not self.path.is_dir():
             raise InputError(f"{self.path} is not a folder." if self.path.exists() else f"{self.path} does not exist.")
+        Boundary(self.path).check_readable(_READ)
         if not self.manifest_path.is_file():
             raise InputError(f"{self.path} is not a Turnwright run: it has no manifest.json.")
         try:
@@ -111,13 +135,14 @@ class RunFolder:
     @contextmanager
     def locked(self, kept_for: Path | None = None) -> Iterator[None]:
         """Be the folder's only writer. If it gets no manifest, or no `kept_for`, what was made for the lock goes."""
+        Boundary(self.path).check_writable(_PRIVATE)
         made = [folder for folder in (self._private, *self._private.parents) if not folder.exists()]
         self._private.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._private / "lock", blocking=False)
         try:
             lock.acquire()
         except Timeout as error:
-            raise InputError(f"Another run is writing to {self.path}. Wait for it, or choose another --out.") from error
+            raise FolderInUse(self.path) from error
         try:
             yield
         finally:
@@ -131,6 +156,7 @@ class RunFolder:
 
     def reserve_space(self) -> None:
         """Hold room for the last manifest, card and report, so that a run that fills the disk can still say so."""
+        self.release_space()
         self._reserve.write_bytes(os.urandom(_RESERVED_BYTES))  # zeros take no room on a compressing file system
 
     def release_space(self) -> None:
@@ -140,8 +166,10 @@ class RunFolder:
         """Remove the shard files that a kill or a full disk left beyond the saved manifest."""
         for folder in FOLDERS:
             for file in self.shard_files(folder):
-                if (name := _SHARD_NAME.fullmatch(file.name)) and int(name[1]) >= manifest.counts.indices:
+                if (index := first_index(file)) is not None and index >= manifest.counts.indices:
                     file.unlink()
+            for draft in (self.path / folder).glob(".*.parquet.draft"):
+                draft.unlink()
 
     def write_shard(self, manifest: Manifest, outcomes: Sequence[Outcome]) -> Manifest:
         """Write the next outcomes in index order. They belong to the run once the returned manifest is saved."""

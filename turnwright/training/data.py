@@ -22,6 +22,7 @@ from turnwright.simulators.episode import Episode
 from turnwright.simulators.user import User
 from turnwright.store.cleaned import is_cleaned_copy
 from turnwright.store.folder import RunFolder
+from turnwright.store.integrity import intact_manifest
 from turnwright.store.parquet import read_rows
 from turnwright.verifiers.own.review import Review
 
@@ -49,7 +50,7 @@ class Arena:
 class RunData:
     def __init__(self, path: Path) -> None:
         self.path, self._folder = path, RunFolder(path)
-        self.manifest = self._folder.read_manifest()
+        self.manifest = intact_manifest(self._folder)
 
     def rows(self, folder: Folder, split: Split, record: type[Row]) -> Iterator[Row]:
         for name in sorted(self.manifest.files):

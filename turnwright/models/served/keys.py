@@ -1,12 +1,37 @@
-"""An API key, kept out of everything but the request's header."""
+"""An API key, kept out of everything but the header of a request to the host that it is for."""
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 
 from turnwright.errors import InputError
+from turnwright.models.addresses import api_root, origin
+from turnwright.schemas.base import Json
 
 HIDDEN = "[API key]"
 SHORTEST_SECRET = 12  # shorter keys are placeholders such as "EMPTY", which a reply may use as a word
+_OPENAI = re.compile(r"https://(?:[a-z]+\.)?api\.openai\.com(?::443)?")  # with its regional hosts
+_KEY_OF = {"base_url": "api_key_env", "user_base_url": "user_api_key_env"}
+
+
+def key_variable(named: str | None, urls: Iterable[str]) -> str | None:
+    """Many shells hold OPENAI_API_KEY, so unless it is named, it goes to OpenAI alone."""
+    origins = _origins(urls)
+    return named or ("OPENAI_API_KEY" if origins and all(map(_OPENAI.fullmatch, origins)) else None)
+
+
+def keys_left_behind(settings: Mapping[str, Json], overrides: Mapping[str, Json]) -> dict[str, None]:
+    """A key that was named beside some servers doesn't follow an override to others. Returns the settings to clear."""
+    return {
+        key: None
+        for urls, key in _KEY_OF.items()
+        if settings.get(key) and key not in overrides and settings.get(urls)
+        if _origins(overrides.get(urls) or ()) - _origins(settings[urls])
+    }
+
+
+def _origins(urls: Iterable[str] | str) -> set[str]:
+    return {origin(api_root(url)) for url in ([urls] if isinstance(urls, str) else urls)}
 
 
 class ApiKey:
@@ -29,5 +54,8 @@ class ApiKey:
 
     def advice(self) -> str:
         if self._variable is None:
-            return "No key was sent: name its variable with `user_api_key_env`, or for a judge `judge.api_key_env`."
+            return (
+                "No key was sent. Name the variable that holds it with --api-key-env or `api_key_env`; "
+                "for the user's server with `user_api_key_env`, and for a judge's with `judge.api_key_env`."
+            )
         return f"Check the key in ${self._variable}." if self._value else f"Put the key in ${self._variable}."

@@ -53,6 +53,8 @@ class Transport:
     def __init__(self, urls: Sequence[str], key_env: str | None) -> None:
         self.urls = urls
         self.key = ApiKey(key_env)
+        # On each request, since aiohttp also sends a session's own headers to a proxy, outside the tunnel.
+        self._headers = {"Content-Type": "application/json", **self.key.headers()}
         self._patience = _patience()
         self._proxies = [_proxy_for(URL(url)) for url in urls]  # aiohttp would look them up on every request
         self.replicas = Replicas(len(urls))
@@ -62,7 +64,6 @@ class Transport:
     async def __aenter__(self) -> Self:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),  # uvicorn hangs up after 5 s
-            headers={"Content-Type": "application/json", **self.key.headers()},
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self
@@ -128,7 +129,9 @@ class Transport:
 
     async def queue_of(self, replica: int) -> Queue | None:
         url, proxy = self.urls[replica].removesuffix("/v1") + "/metrics", self._proxies[replica]
-        async with self._session.get(url, timeout=METRICS_TIMEOUT, proxy=proxy, allow_redirects=False) as response:
+        async with self._session.get(
+            url, headers=self._headers, timeout=METRICS_TIMEOUT, proxy=proxy, allow_redirects=False
+        ) as response:
             return read_queue((await response.read()).decode(errors="replace")) if response.status == 200 else None
 
     async def send_once(
@@ -140,6 +143,7 @@ class Transport:
                 "GET" if data is None else "POST",
                 url + path,
                 data=data,
+                headers=self._headers,
                 timeout=timeout,
                 proxy=self._proxies[replica],
                 allow_redirects=False,

@@ -13,7 +13,7 @@ from turnwright.domains.loading import is_bundled
 from turnwright.domains.mcp.commands import is_mcp
 from turnwright.domains.sandbox.containers import is_not_code
 from turnwright.errors import InputError
-from turnwright.models.casting import choices
+from turnwright.models.casting import all_choices
 from turnwright.models.served.transport import PATIENCE_VARIABLE
 from turnwright.schemas.recipe import Recipe
 from turnwright.verifiers.own.functions import split
@@ -79,8 +79,7 @@ def _on_this_machine(path: Path) -> File | Tree | None:
 
 
 def _variables(recipe: Recipe) -> Iterator[str]:
-    keys = [choice.key_env for choice in choices(recipe) if choice]
-    keys += [recipe.api_key_env if recipe.base_url else None, recipe.judge.api_key_env]
+    keys = [choice.key_env for choice in all_choices(recipe, "") if choice]
     yield from filter(None, (PATIENCE_VARIABLE, *keys))
     for own in recipe.per_domain():
         for value in (*own.mcp.env.values(), *own.mcp.headers.values()):

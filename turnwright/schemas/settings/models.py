@@ -18,8 +18,8 @@ class ModelSettings(Record):
         default=None, description="The agent's model, or none. Default: the server's, or Granite."
     )
     base_url: Urls = Field(default=(), description="OpenAI-compatible servers. Without one, run in process.")
-    api_key_env: VariableName = Field(
-        default="OPENAI_API_KEY", description="The environment variable that holds the key."
+    api_key_env: VariableName | None = Field(
+        default=None, description="The environment variable that holds the key. Default: none, but for OpenAI's API."
     )
     user_model: ModelName | None = Field(default=None, description="The user's model, or none. Default: the agent's.")
     user_base_url: Urls = Field(default=(), description="Default: base_url.")

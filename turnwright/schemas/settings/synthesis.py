@@ -19,7 +19,7 @@ class SynthSettings(Record):
     seed: int = 0
     model: str | None = None
     base_url: tuple[str, ...] | str = ()
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: str | None = None
     temperature: float = Field(default=0.5, ge=0, le=2)
     max_tokens: int = Field(default=1024, ge=16)
     vllm: Vllm = Vllm()

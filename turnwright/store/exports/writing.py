@@ -19,12 +19,13 @@ from turnwright.store.drafts import drafting
 from turnwright.store.exports.consumers import Consumer
 from turnwright.store.exports.formats import Chat, targets
 from turnwright.store.folder import RunFolder
+from turnwright.store.integrity import intact_manifest
 from turnwright.store.parquet import Row, write_rows
 
 
 class Export:
     def __init__(self, run: RunFolder, consumer: Consumer, authors: Collection[str], as_objects: bool) -> None:
-        self._run, self._manifest, self._consumer = run, run.read_manifest(), consumer
+        self._run, self._manifest, self._consumer = run, intact_manifest(run), consumer
         self._authors, self._as_objects = authors, as_objects
         self._rows: Counter[str] = Counter()
         self._turns = Counter(trained=0, masked=0, other_authors=0, left_out=0)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import pyarrow.parquet as pq
-
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import FOLDERS
 from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER, Training
 from turnwright.store.folder import RunFolder
-from turnwright.store.parquet import READ_ERRORS
+from turnwright.store.integrity import intact_manifest
+from turnwright.store.links import Boundary
 from turnwright.store.results import read_result
 
 CARD = "README.md"
@@ -52,19 +51,12 @@ def package_of(folder: Path) -> Package:
 
 
 def _run(folder: Path) -> Package:
-    manifest = RunFolder(folder).read_manifest()
+    manifest = intact_manifest(RunFolder(folder))
     if manifest.status != "complete":
         cause = "failed a gate" if manifest.status == "failed" else "has not finished"
         raise InputError(f"{folder} {cause}, so it isn't published. {manifest.reason or 'Run `generate` again.'}")
     if not manifest.counts.kept:
         raise InputError(f"{folder} holds no conversation.")
-    for name, rows in manifest.files.items():
-        try:
-            is_whole = pq.read_metadata(folder / name).num_rows == rows
-        except READ_ERRORS:
-            is_whole = False
-        if not is_whole:
-            raise InputError(f"{folder / name} is missing or damaged. `turnwright verify {folder}` says how.")
     files, left_out = _chosen(folder, _OF_A_RUN)
     for name in [name for name in files if SHARD.fullmatch(name) and name not in manifest.files]:
         del files[name]
@@ -74,6 +66,7 @@ def _run(folder: Path) -> Package:
 
 
 def _model(folder: Path) -> Package:
+    Boundary(folder).check(folder / "training.json")
     training = read_result(folder / "training.json", Training)
     if training.status != "complete":
         raise InputError(f"The training in {folder} has not finished, so it isn't published. Run `train` again.")
@@ -85,9 +78,10 @@ def _model(folder: Path) -> Package:
 
 
 def _chosen(folder: Path, ours: re.Pattern[str]) -> tuple[dict[str, Path], list[str]]:
-    files, left_out = {}, []
+    files, left_out, boundary = {}, [], Boundary(folder)
     for name, path in _entries(folder):
         if path.is_file() and (name == CARD or ours.fullmatch(name) or _LICENCE.fullmatch(name)):
+            boundary.check(path)
             files[name] = path
         else:
             left_out.append(name)
@@ -95,7 +89,7 @@ def _chosen(folder: Path, ours: re.Pattern[str]) -> tuple[dict[str, Path], list[
 
 
 def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Two levels deep, without hidden entries."""
+    """Two levels deep, without hidden entries or what a linked folder holds."""
     for entry in sorted(folder.glob("[!.]*")):
-        for path in sorted(entry.glob("[!.]*")) if entry.is_dir() else [entry]:
+        for path in sorted(entry.glob("[!.]*")) if entry.is_dir() and not entry.is_symlink() else [entry]:
             yield path.relative_to(folder).as_posix(), path

@@ -14,7 +14,7 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import Json
 from turnwright.store.card import published_card
-from turnwright.store.folder import RunFolder
+from turnwright.store.folder import FolderInUse, RunFolder
 from turnwright.store.hub.package import CARD, package_of
 from turnwright.store.hub.remote import Upload
 from turnwright.store.hub.scanning import Leak, Scanner
@@ -83,7 +83,7 @@ def _unchanging(folder: Path) -> Iterator[None]:
         if os.access(run.journal_path.parent, os.W_OK):  # a copy or a model has no lock, and gets none
             try:
                 stack.enter_context(run.locked())
-            except InputError:
+            except FolderInUse:
                 raise InputError(f"Another command is writing to {folder}. Publish when it has finished.") from None
         yield
 
