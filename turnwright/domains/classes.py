@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -17,7 +18,7 @@ from turnwright.domains.functions import finished, tool_from
 from turnwright.domains.hints import Hints
 from turnwright.domains.leaks import changed_globals
 from turnwright.domains.names import words
-from turnwright.domains.objects import ObjectState
+from turnwright.domains.objects import ObjectState, first_version
 from turnwright.domains.sessions import Session
 from turnwright.domains.snapshots import Snapshot, attributes
 from turnwright.domains.state import State
@@ -34,7 +35,8 @@ class ClassDomain(Domain):
         self._instances = {name: _self_contained(instance) for name, instance in instances.items()}
         methods = dict(_public_methods(kind))
         session = Session(kind, methods, [name for one in self._instances.values() for name in attributes(one) or ()])
-        data = {name: Snapshot(one, private=True, last=session.transient).json for name, one in self._instances.items()}
+        self._versions = {name: first_version(one, session.transient) for name, one in self._instances.items()}
+        data = {name: version.spelling.json for name, version in self._versions.items()}
         super().__init__(
             "_".join(words(kind.__name__)), scenarios=data, now=now, hints=Hints(transient=session.transient)
         )
@@ -59,7 +61,10 @@ class ClassDomain(Domain):
 
     @cached_property
     def _starts(self) -> dict[str, State]:
-        return {name: ObjectState(one, self.now, self.hints.transient) for name, one in self._instances.items()}
+        versions, transient = self._versions, self.hints.transient
+        if any(version.spelling.transient != transient for version in versions.values()):  # a hint has changed it
+            versions = {name: first_version(one, transient) for name, one in self._instances.items()}
+        return {name: ObjectState(version, self.now) for name, version in versions.items()}
 
 
 def domain_from(found: Any, reference: str, now: datetime.datetime) -> Domain:
@@ -118,6 +123,8 @@ def _self_contained(instance: Any) -> Any:
             if type(value) in (dict, list, set) and not name.startswith(("__", "model_")):
                 vars(instance).setdefault(name, value)
     shared = {id(one): one for one in Snapshot(instance, private=True).shared}
+    with suppress(Exception):
+        return deepcopy(instance, dict(shared))
     for name, value in (attributes(instance) or {}).items():
         try:
             deepcopy(value, shared | {id(instance): instance})
@@ -139,9 +146,13 @@ def _tool(kind: type, name: str, method: Callable[..., Any], session: Session) -
 
     def call(state: State, /, *leading: Any, **named: Any) -> Json:
         assert isinstance(state, ObjectState)
-        try:
-            result = finished(getattr(state.open(), name)(*leading, **named))
+
+        def work(instance: Any) -> Json:
+            result = finished(getattr(instance, name)(*leading, **named))
             return Snapshot([*result] if isinstance(result, Iterator) else result, private=False).json
+
+        try:
+            return state.run(work)
         except Exception as error:
             if type(error) is not KeyError and _is_deliberate(error, kind):
                 raise ToolError(str(error) or type(error).__name__) from None

@@ -21,7 +21,7 @@ def diff(before: Json, after: Json, path: Path, hints: Hints) -> Iterator[Change
         yield Change(op="remove", path=path, before=before)
     elif isinstance(before, dict) and isinstance(after, dict):
         for key in {**before, **after}:
-            if (old := before.get(key, MISSING)) != (new := after.get(key, MISSING)):
+            if (old := before.get(key, MISSING)) is not (new := after.get(key, MISSING)) and old != new:
                 yield from diff(old, new, (*path, key), hints)
     elif isinstance(before, list) and isinstance(after, list):
         yield from _diff_lists(before, after, path, hints)
@@ -30,9 +30,12 @@ def diff(before: Json, after: Json, path: Path, hints: Hints) -> Iterator[Change
 
 
 def _diff_lists(before: list[Json], after: list[Json], path: Path, hints: Hints) -> Iterator[Change]:
-    left, added = [*enumerate(before)], []
-    identities = [*map(_identity, before)]
-    for element in after:
+    # The records that both lists share at their ends are passed over, so that a write costs what it touched.
+    start = _shared_records(before, after)
+    end = _shared_records(before[start:][::-1], after[start:][::-1])
+    left, added = [*enumerate(before[start : len(before) - end], start)], []
+    identities, middle = {at: _identity(element) for at, element in left}, after[start : len(after) - end]
+    for element in middle:
         identity = _identity(element)
         if (kept := next((pair for pair in left if identities[pair[0]] == identity), None)) is None:
             added.append(element)
@@ -41,9 +44,16 @@ def _diff_lists(before: list[Json], after: list[Json], path: Path, hints: Hints)
             yield from diff(kept[1], element, (*path, kept[0]), hints)
     yield from (Change(op="drop", path=path, before=element) for _, element in left)
     yield from (Change(op="append", path=path, after=element) for element in added)
-    reordered = not left and not added and identities != [*map(_identity, after)]
+    reordered = not left and not added and [*identities.values()] != [*map(_identity, middle)]
     if reordered and not _unordered(field_of(path), hints):
         yield Change(op="replace", path=path, before=before, after=after)
+
+
+def _shared_records(before: list[Json], after: list[Json]) -> int:
+    for at, (old, new) in enumerate(zip(before, after, strict=False)):
+        if old is not new or type(old) is not dict:
+            return at
+    return min(len(before), len(after))
 
 
 def _identity(element: Json) -> Json:

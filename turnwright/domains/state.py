@@ -115,6 +115,7 @@ class State(MutableMapping[str, Any]):
     """
 
     _keeps_time = False  # whether its tools run elsewhere, under a limit of their own
+    _holds_json = False  # whether its edits are JSON already
 
     def __init__(self, data: Mapping[str, Any], now: datetime.datetime) -> None:
         self._tables = {name: Table(name, value) for name, value in data.items() if is_table(value)}

@@ -171,11 +171,13 @@ class World:
 
     def _diff(self, edits: Iterable[Edit]) -> tuple[Change, ...]:
         hints = self.domain.hints
+        if not self._state._holds_json:
+            edits = ((place, as_json(before), as_json(after)) for place, before, after in edits)
         return tuple(
             change
             for place, before, after in edits
             if place[0] not in hints.transient
-            for change in diff(as_json(before), as_json(after), tuple(map(str, place)), hints)
+            for change in diff(before, after, tuple(map(str, place)), hints)
         )
 
 

@@ -1,0 +1,158 @@
+"""A large object as JSON, in which a write spells out again only the records that it changed.
+
+A table is a dict or list that was large at the start. Each of its records is spelled on its own, and the objects that
+are spelled elsewhere (other records, and whatever holds the tables) appear in it as their ids or names.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from turnwright.domains.heap import Heap
+from turnwright.domains.snapshots import LEFT_OUT, Place, Snapshot, attributes, key_text, stand_in
+from turnwright.domains.tracking import TRACKED
+from turnwright.schemas.base import Json
+
+MIN_RECORDS = 32  # of a table
+_ATOMS = frozenset({str, int, bool, type(None)})
+
+
+class Survey(Snapshot):
+    """Finds an object's tables, and the values that a copy of it must treat apart."""
+
+    def __init__(self, instance: Any, transient: Collection[str]) -> None:
+        self.tables: dict[Place, Any] = {}
+        self.counters: list[Any] = []
+        super().__init__(instance, private=True, last=transient)
+
+    def _spell(self, value: Any, around: tuple[int, ...], place: Place) -> Json:
+        if type(value) in TRACKED and len(value) >= MIN_RECORDS and place:
+            self.tables[place] = value
+            return None
+        self.counters += [value] if type(value) is itertools.count else []
+        return super()._spell(value, around, place)
+
+
+@dataclass
+class _Start:
+    """What all versions of one object share."""
+
+    transient: tuple[str, ...]
+    tables: Collection[Place]
+    holders: dict[int, list[int]] = field(default_factory=dict)  # by a node's id, the records that it is in
+    labels: dict[int, Json] = field(default_factory=dict)  # fixed, or a counter would change every record
+
+
+class _Record(Snapshot):
+    def __init__(self, record: Any, elsewhere: Collection[int], labels: Mapping[int, Json]) -> None:
+        self._elsewhere, self._labels = elsewhere, labels
+        super().__init__(record, private=True)
+
+    def _spell(self, value: Any, around: tuple[int, ...], place: Place) -> Json:
+        if place and (identity := id(value)) in self._elsewhere:
+            return self._labels[identity] if identity in self._labels else stand_in(value)
+        return super()._spell(value, around, place)
+
+
+class Spelling(Snapshot):
+    """With a heap, it keeps each record's JSON for the next version."""
+
+    def __init__(
+        self,
+        instance: Any,
+        start: _Start,
+        heap: Heap | None,
+        old: "Spelling | None" = None,
+        changed: Collection[int] = (),
+    ) -> None:
+        self._start, self._heap, self.transient = start, heap, start.transient
+        self._records: dict[int, Json] = old._records.copy() if old else {}
+        self._holders: dict[int, list[int]] = {node: [*held] for node, held in old._holders.items()} if old else {}
+        self._in_records: list[Any] = [*old._in_records] if old else []  # dice and locks
+        self._objects: Collection[int] = old._objects if old else ()
+        self._stale = [
+            identity for identity in changed if identity not in self._objects or identity not in start.labels
+        ]
+        for identity in changed:
+            self._records.pop(identity, None)
+        self._found, self._has_tables = deque[tuple[Any, Any]](), False
+        self._kept: list[Any] = [*old._kept] if old else []  # records, so that no other value gets their ids
+        super().__init__(instance, private=True, last=start.transient)
+        self.shared += self._in_records
+
+    @staticmethod
+    def first(instance: Any, transient: tuple[str, ...], tables: Collection[Place], heap: Heap | None) -> "Spelling":
+        start = _Start(transient, tables)
+        made = Spelling(instance, start, heap)
+        start.holders, made._holders, made._kept = made._holders, {}, []  # the heap keeps these records
+        return made
+
+    def after(self, instance: Any, changed: Collection[int]) -> "Spelling":
+        return Spelling(instance, self._start, self._heap, self, changed)
+
+    def of_a_copy(self, instance: Any) -> "Spelling":
+        return Spelling(instance, _Start(self.transient, self._start.tables), None)
+
+    def _spell(self, value: Any, around: tuple[int, ...], place: Place) -> Json:
+        if place not in self._start.tables or place[0] in self.transient or not isinstance(value, dict | list):
+            return super()._spell(value, around, place)
+        self._found.append((value, spelled := {} if isinstance(value, dict) else list[Json]()))
+        return spelled
+
+    def _after_a_pass(self) -> None:
+        if not self._found:
+            self._records = self._records if self._has_tables else {}  # nothing has said which are stale
+            return
+        self._has_tables = True
+        tables = [self._claimed(*self._found.popleft()) for _ in range(len(self._found))]
+        before, self._objects = self._objects, {*self._met}
+        if self._heap and not self._start.labels:
+            self._start.labels = {identity: stand_in(one) for identity, one in self._met.items()}
+        for identity in (*self._stale, *self._objects.symmetric_difference(before)) if before else ():
+            for record in (*self._start.holders.get(identity, ()), *self._holders.get(identity, ())):
+                self._records.pop(record, None)
+        known = self._records
+        for spelled, keys, records, taken in tables:
+            values = [
+                stand_in(record) if at in taken else known[i] if (i := id(record)) in known else self._record(record)
+                for at, record in enumerate(records)
+            ]
+            spelled.extend(values) if keys is None else spelled.update(zip(keys, values, strict=True))
+
+    def _claimed(self, table: Any, spelled: Any) -> tuple[Any, list[str] | None, list[Any], set[int]]:
+        """Its keys and records, and the positions of the objects that are spelled in another place."""
+        plain = getattr(table, "plain", type(table))
+        keys, records = ([*table], [*plain.values(table)]) if isinstance(table, dict) else (None, list.copy(table))
+        kinds, taken = {*map(type, records)}, set()
+        if any(issubclass(kind, LEFT_OUT) for kind in kinds):
+            is_data = [*map(self._is_data, records)]
+            keys, records = keys and [*itertools.compress(keys, is_data)], [*itertools.compress(records, is_data)]
+        if keys and {*map(type, keys)} != {str}:
+            keys = [*map(key_text, keys)]
+        if not kinds <= {dict, list, float, *_ATOMS}:
+            examples = dict(zip(map(type, records), records, strict=True))
+            objects = {kind for kind, one in examples.items() if _is_object(one)}
+            for at, record in enumerate(records):
+                if type(record) in objects:
+                    if (identity := id(record)) in self._met:
+                        taken.add(at)
+                    self._met[identity] = record
+        return spelled, keys, records, taken
+
+    def _record(self, record: Any) -> Json:
+        if type(record) in _ATOMS:
+            return record
+        made, identity = _Record(record, self._objects, self._start.labels), id(record)
+        self._in_records += [one for one in made.shared if all(one is not other for other in self._in_records)]
+        if self._heap:
+            self._records[identity] = made.json
+            self._kept.append(record)
+            for node in self._heap.within(record, self._objects):
+                self._holders.setdefault(node, []).append(identity)
+        return made.json
+
+
+def _is_object(value: Any) -> bool:
+    return not isinstance(value, Mapping | list | tuple | set | frozenset | deque) and attributes(value) is not None
