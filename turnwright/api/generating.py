@@ -31,7 +31,7 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.runs.endings import Unfinished, conclude
     from turnwright.runs.gates import extending
     from turnwright.runs.mixture import Mixture
-    from turnwright.runs.resuming import new_manifest, resumed_manifest
+    from turnwright.runs.resuming import new_manifest, resumed_domains, resumed_manifest
     from turnwright.runs.setup import Setup, claim_folder, saved_graph
     from turnwright.runs.workers.job import check_workers
     from turnwright.store.mirror import Mirror, is_url
@@ -46,6 +46,7 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
             if saved and saved.counts.kept >= recipe.n:
                 log.warning("%s already holds %s conversations, so none is added.", folder.path, saved.counts.kept)
                 return conclude(folder, measured(folder, saved, recipe), recipe, None, mirror).document()
+            domains = resumed_domains(folder, saved, domains) if saved else domains
             local = recipe.model_copy(update={"out": str(folder.path)})
             mixture = Mixture(local, domains, [*map(saved_graph, folder.graph_paths(len(domains)))] if saved else ())
             if saved:

@@ -92,7 +92,7 @@ def _check_dataset(recipe: Recipe) -> None:
 
     contamination = contamination_for(recipe)
     fresh = new_manifest(recipe, domains_of(recipe, recipe), contamination.fingerprint if contamination else None)
-    saved_manifest(Growth(recipe).folder, fresh)
+    saved_manifest(Growth(recipe).folder, fresh, grows=True)
     publish = recipe.schedule.publish
     if (publish.dataset or publish.model) and fresh.holds_real_data() and not publish.real_data:
         raise InputError(

@@ -161,7 +161,6 @@ class Domain:
         declared = [self.actor, self.hints, *(tool.hints for tool in self.tools.values())]
         settings = [{key: _source(v) if callable(v) else v for key, v in hints} for hints in declared if hints]
         code = {_source(inspect.unwrap(function), whole_file=True) for function in self._code}
-        code |= {_our_package(module) for module in {type(tool.run).__module__ for tool in self.tools.values()}} - {""}
         return {
             "tools": digest(self.tools_text, [tool.returns for tool in self.tools.values()]),
             "state": digest(to_text(as_json(self.scenarios))),
@@ -199,11 +198,3 @@ def _source(function: Callable[..., Any], whole_file: bool = False) -> str:
         return "".join(inspect.findsource(function)[0]) if whole_file else inspect.getsource(function)
     except (OSError, TypeError):
         return getattr(function, "__qualname__", "")
-
-
-def _our_package(module: str) -> str:
-    """Where our own code stands in for the tools, as the record store does, it is the domain's code."""
-    if not module.startswith(f"{__package__}.") or len(parts := module.split(".")) < 4:
-        return ""
-    files = sorted(path for path in (Path(__file__).parent / parts[2]).iterdir() if path.suffix in (".py", ".yaml"))
-    return digest([path.read_text("utf-8") for path in files])

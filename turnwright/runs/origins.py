@@ -6,6 +6,7 @@ Each domain of a mix is remembered, and trusted, as if it had been run alone.
 """
 
 import json
+import logging
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,10 @@ from pydantic import ValidationError
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.loading import is_bundled
+from turnwright.domains.sources.playback import Playback
 from turnwright.domains.sources.recording import attach_recording
+from turnwright.domains.sources.records import simulator_of, with_stored_records
+from turnwright.domains.sources.skipping import UNUSABLE
 from turnwright.errors import InputError
 from turnwright.home import home
 from turnwright.models.served.keys import keys_left_behind
@@ -22,6 +26,9 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.sources import NO_HOST
+from turnwright.store.folder import RunFolder
+
+log = logging.getLogger(__name__)
 
 # Add a key only if replay needs it, and no value of it can open a file, call a host, or run or import anything.
 HARMLESS = ("include", "real_rows", "hints")
@@ -44,9 +51,30 @@ def trusted_domains(manifest: Manifest, named: Source | None, run: Path) -> list
             if own is not None:
                 raise
             raise InputError(f"{error} If the run's domain has moved, name it with --domain.") from error
-        attach_recording(domain, run, appends=False, name=alone.domain.name)
+        if simulator_of(domain) in (None, alone.domain.simulator):
+            attach_recording(domain, run, appends=False, name=alone.domain.name)
+            domain = with_stored_records(domain, run, alone.domain.name)
+        else:
+            domain = _played_back(domain, alone, run)
         domains.append(renamed(domain, alone.domain.name) if manifest.domains else domain)
     return domains
+
+
+def _played_back(source: Domain, manifest: Manifest, run: Path) -> Domain:
+    """For a run whose simulator is gone. A damaged shard or row is left for `verify` to report."""
+    stamp, domain = manifest.domain, Playback(source)
+    log.warning("%s was made with another simulator, so its rows' own results answer its calls.", stamp.name)
+    for name in (name for name in manifest.files if name.startswith("trajectories/")):
+        with suppress(InputError):
+            for row, task in RunFolder(run).with_tasks(manifest.model_copy(update={"files": {name: 0}})):
+                with suppress(*UNUSABLE):
+                    if task.domain == stamp.name:
+                        domain.add(task, row)
+    # Only the tools' names can still be held against the source, and the rows' policy against the manifest.
+    is_theirs = domain.tools.keys() <= {*source.tools, *getattr(source, "operations", ())}
+    compared = ["policy"] if is_theirs else ["policy", "tools"]
+    vars(domain)["fingerprint"] = stamp.fingerprint | {part: domain.fingerprint[part] for part in compared}
+    return domain
 
 
 def trusted_recipe(manifest: Manifest, named: Source | None) -> Recipe:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from turnwright.domains.sources.recording import attach_recording
+from turnwright.domains.sources.records import records_file, records_text
 from turnwright.errors import TurnwrightError
 from turnwright.models.casting import Hosting
 from turnwright.models.chat import Cast
@@ -82,6 +83,9 @@ class Run:
                 notes = [public_text(note) for note in graph["notes"]]
                 write_text(path, json.dumps(graph | {"notes": notes}, ensure_ascii=False))
                 attach_recording(part.domain, self._folder.path, appends=True)
+                if file := records_file(part.domain, self._folder.path):
+                    file.parent.mkdir(exist_ok=True)
+                    write_text(file, records_text(part.domain))
             self._journal.compact(self.next_index)
         with self._stopping_on_failure(), writing():
             self._folder.reserve_space()

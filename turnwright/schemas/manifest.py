@@ -24,6 +24,7 @@ class DomainStamp(Section):
     name: str
     fingerprint: dict[str, str] = Field(description="A hash of each part of the domain.")
     state: Literal["synthetic", "real"]
+    simulator: int | None = Field(default=None, description="The version of the record store that answered its calls.")
 
 
 class Models(Section):

@@ -59,7 +59,7 @@ def assemble(
     policy, synthetic = _POLICY + _DELETING * deletes, rows is None and not live
     domain = SourceDomain(name, scenarios=scenarios, policy=policy, now=now, synthetic=synthetic)
     domain.results, domain.recording = "recorded" if live else "simulated", RecordedResults()
-    domain.operations = kept
+    domain.operations, domain.makes_up_records, domain.given_hints = kept, synthetic, digest(recipe.hints)
     source = LiveSource(recipe, domain.recording) if live else None
     domain.seconds = math.inf if live else domain.seconds  # each request has the limit, and a busy API is waited for
     domain.notes += notes

@@ -8,6 +8,7 @@ import json
 import random
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from turnwright.domains.domain import Domain
@@ -79,6 +80,13 @@ class RecordedResults:
 class SourceDomain(Domain):
     recording: RecordedResults
     operations: dict[str, Operation]  # by tool name: all that `include` names, even those that `tools` leaves out
+    makes_up_records = False
+    given_hints = ""  # a hash of the recipe's
+
+    @cached_property
+    def fingerprint(self) -> dict[str, str]:
+        """The drafted hints are our own work and not the user's, and a run outlives a change to them."""
+        return super().fingerprint | {"hints": self.given_hints}
 
 
 def attach_recording(domain: Domain, run: Path, *, appends: bool, name: str = "") -> None:

@@ -36,7 +36,8 @@ class Job:
         graphs = [part.graph.to_json() for part in setup.mixture.parts]
         recipe, folder, servers = setup.recipe, setup.folder.path, setup.mixture.servers
         luggage = Luggage.of(recipe) if recipe.ray else None
-        return cls(recipe, setup.manifest.domain, graphs, servers, hosting, folder, Recorded.all_in(folder), luggage)
+        recorded = Recorded.all_in(folder, [part.domain for part in setup.mixture.parts])
+        return cls(recipe, setup.manifest.domain, graphs, servers, hosting, folder, recorded, luggage)
 
 
 def check_workers(setup: Setup) -> None:

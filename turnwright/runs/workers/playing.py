@@ -32,11 +32,10 @@ async def _working(job: Job, scratch: Path, recordings: OwnRecordings) -> AsyncI
     logging.getLogger("turnwright").setLevel(logging.ERROR)  # the command has said it all once
     with clearing_up():
         recipe = job.luggage.unpack(job.recipe, scratch) if job.luggage else job.recipe
-        domains = domains_of(recipe, recipe)
+        domains = recordings.attach(domains_of(recipe, recipe), job.recorded)
         if parts := changed_parts(job.stamp, *domains):
             raise InputError(f"A worker's copy of the domain differs in its {' and '.join(parts)}.")
         mixture = Mixture(recipe, domains, [*map(ToolGraph.from_json, job.graphs)], job.servers)
-        recordings.attach(domains, job.recorded)
         async with open_cast(recipe, job.hosting) as cast:
             yield partial(play_try, mixture, cast)
 
