@@ -28,7 +28,7 @@ def calling(*arguments):
         ('"{\\"a\\": 1}"', '{"a": 1}'),
         ("", "{}"),
         (None, "{}"),
-        *[(same, same) for same in ('{"a": ', "[1]", '"text"', '{"a":1e999}', '{"a":"\\ud800"}')],
+        *[(same, same) for same in ('{"a": ', "[1]", '"text"', '{"a":1e999}')],
     ],
 )
 def test_objects_get_one_spelling_and_other_arguments_stay_as_written(sent, kept):

@@ -248,7 +248,29 @@ def test_a_trained_model(tmp_path, hub):
 def test_a_card_as_an_editor_saves_it(tmp_path, encoding, newline):
     card = tmp_path / "README.md"
     card.write_text("---\ntags: [a]\n---\nCafé, at PATH_OR_REPOSITORY\n", encoding, newline=newline)
-    assert published_card(card, NAME, "mit").decode() == f"---\ntags:\n- a\nlicense: mit\n---\nCafé, at {NAME}\n"
+    assert published_card(card, NAME, "mit") == f"---\ntags:\n- a\nlicense: mit\n---\nCafé, at {NAME}\n"
     card.write_text("---\ntags: [a\n---\n", encoding, newline=newline)
     with pytest.raises(InputError, match="not YAML"):
         published_card(card, NAME, None)
+
+
+def test_edits_on_the_hub_survive_every_later_version(tmp_path, hub):
+    run = small_run(tmp_path / "run")
+    publish(run, NAME)
+    card = theirs(hub).files["README.md"].replace(b"## Use\n", b"Cite us.\n\n## Use\n")
+    theirs(hub).commits.append(theirs(hub).files | {"README.md": card.replace(b"---\n", b"---\nlanguage: [en]\n", 1)})
+    for index in 1, 2:
+        commit(run, [outcome(index)], RunFolder(run).read_manifest())
+        publish(run, NAME)
+        card = theirs(hub).files["README.md"].decode()
+        assert "Cite us." in card and "language: [en]" in card and f"| trajectories | {index + 1} |" in card
+    assert publish(run, NAME)["commits"] == 0
+    publish(run, NAME, replace=True)
+    assert b"Cite us." not in theirs(hub).files["README.md"]
+
+
+def test_a_rewritten_card_still_says_that_the_records_may_be_real(tmp_path, hub):
+    run = small_run(tmp_path / "run", recipe={"recordings": "./calls.jsonl"})
+    (run / "README.md").write_text("# Ours\n")
+    assert publish(run, NAME, real_data=True)["real_data"]
+    assert b"may hold real records" in theirs(hub).files["README.md"]

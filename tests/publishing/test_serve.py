@@ -186,3 +186,12 @@ def test_the_command_serves_a_domain_until_it_is_stopped(monkeypatch):
         finally:
             server.terminate()
     assert server.returncode == 0
+
+
+async def test_half_a_surrogate_pair_is_the_agents_error(connect):
+    client = await connect()
+    name = (await (await client.post("/reset")).json())["observation"]["episode_id"]
+    answer = await client.post("/step", json={"episode_id": name, "action": {"content": "Hi \ud83d"}})
+    state = await (await client.get("/state", params={"episode_id": name})).json()
+    assert answer.status == 200 and not state["spoiled_by"]
+    assert any("surrogate" in one["message"] and one["blame"] == "agent" for one in state["findings"])

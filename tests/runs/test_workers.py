@@ -109,3 +109,15 @@ def test_an_unusable_url_is_refused(generate, tmp_path):
     with pytest.raises(InputError, match=r"Can't open the URL.*nosuch"):
         generate("nosuch://bucket/run")
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_edits_at_the_url_survive(generate, tmp_path):
+    url, there = f"file://{tmp_path}/run", tmp_path / "run"
+    generate(url, n=1)
+    (local_folder(url) / "LICENSE").write_text("First terms.")
+    generate(url, n=2)
+    (there / "LICENSE").write_text((there / "LICENSE").read_text().replace("First", "New"))
+    (there / "README.md").write_text((there / "README.md").read_text() + "Cite us.\n")
+    generate(url, n=3)
+    card = (there / "README.md").read_text()
+    assert "Cite us." in card and "| trajectories | 3 |" in card and (there / "LICENSE").read_text() == "New terms."

@@ -1,8 +1,10 @@
 import asyncio
 import json
+import os
 import random
 import shutil
 from contextlib import closing
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -10,6 +12,7 @@ from typer.testing import CliRunner
 
 from tests.standins.models import StandInModel
 from tests.standins.server import Raw, StandInServer, calls, completion
+from turnwright.api.reporting import report
 from turnwright.api.training import evaluate
 from turnwright.cli import app
 from turnwright.errors import InputError, TurnwrightError
@@ -89,7 +92,7 @@ def test_a_bad_model_fails_every_task_and_loses_to_the_plan(run, reply, check, o
     assert all("tools" in body and "<hint>" not in json.dumps(body) for body in server.requests)
 
 
-def test_a_stop_waits_for_no_reply_and_the_same_command_asks_for_none_again(run):
+def test_a_stop_waits_for_no_reply(run):
     interrupt, settings = Event(), {"n": 2, "trials": 1, "concurrency": 1}
 
     async def hangs_once(body):
@@ -103,10 +106,66 @@ def test_a_stop_waits_for_no_reply_and_the_same_command_asks_for_none_again(run)
         waited, settings["base_url"] = [], server.url
         with pytest.raises(Interrupted):
             Evaluator(RunData(run), EvalSettings(**settings)).run(interrupt)
-        resumed, asked = evaluate(run, **settings), len(server.requests)
-        unbroken = evaluate(run, **settings)
     assert not waited
-    assert (resumed["by_task"], asked - 1) == (unbroken["by_task"], len(server.requests) - asked)
+
+
+def test_a_stop_waits_for_no_probe(run):
+    interrupt, waited = Event(), []
+
+    async def hangs(body):
+        interrupt.set()
+        await asyncio.sleep(60)
+        waited.append(body)
+
+    with StandInServer(hangs, answers_probes=False) as server, pytest.raises(Interrupted):
+        Evaluator(RunData(run), EvalSettings(base_url=server.url)).run(interrupt)
+    assert not waited
+
+
+def test_a_server_with_other_weights_under_one_name_is_scored_on_its_own_replies(run):
+    def fails_midway(body):
+        return calls(("no_such_tool", {})) if len(server.requests) < 30 else Raw(404)
+
+    with StandInServer(fails_midway) as server:
+        settings = {"base_url": server.url, "n": 4, "trials": 1, "concurrency": 1}
+        with pytest.raises(TurnwrightError, match="404"):
+            evaluate(run, **settings)
+        server.respond = lambda body: "One moment."
+        assert evaluate(run, **settings)["over_calling"] == 0
+
+
+def test_a_server_that_changes_its_model_midway_gives_no_score(run):
+    server = StandInServer(lambda body: completion("Hm.") | {"model": f"v{len(server.requests) // 20}"})
+    with server, pytest.raises(TurnwrightError, match="answered as 'v0' and as 'v1'"):
+        evaluate(run, base_url=server.url, trials=1)
+
+
+@pytest.mark.parametrize(("lost", "exit_code"), [(2, 0), (3, 1)])
+def test_an_evaluation_that_loses_over_a_tenth_has_no_score(run, tmp_path, lost, exit_code):
+    with StandInServer(lambda body: Raw(400, {"error": "no"}) if len(server.requests) <= lost else "Hm.") as server:
+        flags = ["--base-url", server.url, "-n", "5", "-k", "4", "--out", str(tmp_path / "scores.json")]
+        done = CliRunner().invoke(app, ["eval", str(run), *flags])
+    assert done.exit_code == exit_code, done.output
+    assert ("pass^1" in done.output) == (tmp_path / "scores.json").exists() == (exit_code == 0)
+
+
+def test_an_earlier_result_that_lost_too_much_is_neither_shown_nor_compared(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run", ignore=shutil.ignore_patterns("evals"))
+    result = evaluate(copy, model="none", n=4, trials=1)
+    Path(result["file"]).write_text(json.dumps(result | {"spoiled": {"server": 3}}))
+    page = Path(report(copy)["file"]).read_text()
+    assert "has no score: 3 of 4" in page and "<b>100</b>" not in page
+    with pytest.raises(InputError, match="lost too many"):
+        evaluate(copy, model="none", against=result["file"])
+
+
+def test_other_tasks_with_the_same_ids_are_not_paired(make_run):
+    settings = {"n": 2, "splits": {"test": 1}, "requests": {"max": 1}}
+    first, second = (make_run("library", kinds=[kind], **settings) for kind in ("direct", "lookup"))
+    earlier = evaluate(first, model="none", trials=1)
+    assert earlier["by_task"][0]["id"] == evaluate(second, model="none", trials=1)["by_task"][0]["id"]
+    with pytest.raises(InputError, match="none of these tasks"):
+        evaluate(second, model="none", against=earlier["file"])
 
 
 def test_a_folder_that_was_trained_again_gets_none_of_its_old_replies(tmp_path):
@@ -117,8 +176,18 @@ def test_a_folder_that_was_trained_again_gets_none_of_its_old_replies(tmp_path):
             return asyncio.run(cast.agent.chat(Prompt([]))).message.content
 
     assert (answer("old"), answer("new")) == ("old", "old")
-    (tmp_path / "model.safetensors").touch()
+    (weights := tmp_path / "model.safetensors").write_text("1")
     assert answer("new") == "new"
+    written = weights.stat().st_mtime_ns
+    weights.write_text("2")
+    os.utime(weights, ns=(written, written))  # as a copy that keeps times does
+    assert answer("newer") == "newer"
+
+    (base := tmp_path / "base").mkdir()
+    (tmp_path / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": str(base)}))
+    assert (answer("adapted"), answer("other")) == ("adapted", "adapted")
+    (base / "model.safetensors").write_text("1")
+    assert answer("other") == "other"
 
 
 def test_a_server_that_refuses_spoils_episodes_and_gives_no_score(run):

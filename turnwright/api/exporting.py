@@ -20,7 +20,7 @@ def export(
     """Write the run into the folder `out` as openai, trl, turns, sharegpt, axolotl or verl.
 
     Only the turns of `authors` are trained on, if any is named. `arguments` is `text` or `object`, for trl and turns.
-    Returns the `files`, the `rows` of each split, what became of the assistant's `turns`, and `notes`.
+    Returns the `files`, the `rows` of each split, what became of the assistant's `turns`, `real_data` and `notes`.
     """
     from turnwright.store.exports.consumers import CONSUMERS
     from turnwright.store.exports.writing import Export

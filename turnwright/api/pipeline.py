@@ -127,7 +127,8 @@ def _trained(run: Path, recipe: Recipe, plan: Train, name: str, size: int) -> Pa
     settings = plan.model_dump(exclude={"method", "out", "keep"}, exclude_unset=True)  # the rest are its config's
     run_id = train(plan.method, run, domain=recipe, out=model, **settings)["run_id"]
     with suppress(OSError):  # not every file system has links
-        (models / LATEST).unlink(missing_ok=True)
+        if (models / LATEST).is_symlink():  # anything else of that name is the user's
+            (models / LATEST).unlink()
         (models / LATEST).symlink_to(model.name, target_is_directory=True)
     if plan.keep:
         endings = (folder.name.removeprefix(f"{name}-") for folder in models.iterdir())

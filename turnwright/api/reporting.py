@@ -15,7 +15,7 @@ def report(run: str | os.PathLike[str], /, *, out: str | os.PathLike[str] | None
     from turnwright.store.atomic import write_text
     from turnwright.store.evolution import EvolutionFolder
     from turnwright.store.folder import RunFolder
-    from turnwright.store.report import render_report
+    from turnwright.store.report import may_replace, render_report
     from turnwright.store.report.evolution import render_evolution_report
 
     folder, rounds = RunFolder(Path(run).expanduser()), EvolutionFolder(Path(run).expanduser())
@@ -35,9 +35,11 @@ def report(run: str | os.PathLike[str], /, *, out: str | os.PathLike[str] | None
             with (rounds if is_evolution else folder).locked():
                 write_text(file, page())
         else:
+            if not may_replace(file):
+                raise InputError(f"{file} exists, and is not a Turnwright report. Choose another --out.")
             text = page()
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, "utf-8")
+            write_text(file, text)
     except OSError as error:
         raise InputError(f"Can't write {file}: {error.strerror}. Choose another place with --out.") from error
     return {"file": str(file)}

@@ -3,7 +3,9 @@
 import json
 import logging
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
@@ -15,6 +17,7 @@ from turnwright.errors import InputError, TurnwrightError
 @contextmanager
 def explaining_failures() -> Iterator[None]:
     """One message and an exit code, in place of a traceback."""
+    previous = {number: signal.signal(number, _stop) for number in _ending_signals()}
     try:
         yield
     except BrokenPipeError:
@@ -26,6 +29,20 @@ def explaining_failures() -> Iterator[None]:
         label = "" if isinstance(error, KeyboardInterrupt) else "Error: "
         display.print_line(display.console(stderr=True), label + message, "red")
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _ending_signals() -> list[signal.Signals]:
+    """Those that would end the process where it stands, with its drafts left behind. `nohup` ignores the second."""
+    numbers = [signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    return [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+
+
+def _stop(*_: object) -> None:
+    raise KeyboardInterrupt
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """From a recipe's model settings to the model behind each side of a conversation."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,8 +43,17 @@ class Hosting:
 
 def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> None:
     """Fail at once on contradictory settings, an unreachable server or an unknown model. Loads no model."""
-    with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop, as in a notebook
-        thread.submit(asyncio.run, _confirmed(all_choices(recipe, default))).result()
+    # On a thread, since the caller may be inside an event loop, as in a notebook. Ctrl-C doesn't wait for a daemon.
+    wanted, outcome = all_choices(recipe, default), Future[object]()
+
+    def confirm() -> None:
+        try:
+            outcome.set_result(asyncio.run(_confirmed(wanted)))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=confirm, daemon=True).start()
+    outcome.result()
 
 
 @asynccontextmanager

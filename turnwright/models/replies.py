@@ -15,6 +15,12 @@ from turnwright.schemas.rows import Usage
 CUT_OFF = "The reply was cut off at the token limit."
 NO_REPLY = "No reply came."
 LEFTOVER_MARKUP = "The reply holds tool-call markup that was not parsed into a call."
+TOO_LONG = "The reply is far longer than its token limit allows, or holds too many calls."
+NOT_TEXT = "The reply holds half of a surrogate pair, or bytes that are not text."
+
+MAX_CALLS = 64  # in one turn
+_CHARACTERS_PER_TOKEN, _FEWEST_CHARACTERS, _MOST_CHARACTERS = 16, 2**16, 2**20
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 TOOL_MARKUP = re.compile(
     r"</?(?:\w+:)?(?:tool_calls?|function_calls?)>|<function=|\[TOOL_CALLS\]"
@@ -25,13 +31,28 @@ BARE_CALL = re.compile(r'\s*(?:```(?:json)?\s*)?\[?\s*\{\s*"name"\s*:\s*"[^"]+"\
 
 def read_reply(prompt: Prompt, written: Mapping[str, Json], finish_reason: str | None, usage: Usage) -> Reply:
     """`written` is an assistant message in OpenAI's shape, or near it."""
-    thought, content = split_reasoning(_text(written.get("content") or written.get("refusal")))
-    reasoning = _text(written.get("reasoning") or written.get("reasoning_content")).strip() or thought
-    functions = [_function(call) for call in written.get("tool_calls") or ()]
+    text, calls = _text(written.get("content") or written.get("refusal")), written.get("tool_calls") or ()
+    reasoning = _text(written.get("reasoning") or written.get("reasoning_content"))
+    if len(calls) > MAX_CALLS or len(whole := to_text([text, reasoning, calls])) > longest_reply(prompt):
+        return unreadable(TOO_LONG, usage)
+    if _SURROGATE.search(whole):
+        return unreadable(NOT_TEXT, usage)
+    thought, content = split_reasoning(text)
+    reasoning, functions = reasoning.strip() or thought, [_function(call) for call in calls]
     message = Message(
         role="assistant", content=content or None, reasoning=reasoning or None, tool_calls=_with_ids(prompt, functions)
     )
     return Reply(message, usage, _fault(prompt, message, finish_reason, usage))
+
+
+def longest_reply(prompt: Prompt) -> int:
+    """In characters. Every check reads the reply, so one from a server that ignores `max_tokens` would stall them."""
+    return min(max(_CHARACTERS_PER_TOKEN * prompt.max_tokens, _FEWEST_CHARACTERS), _MOST_CHARACTERS)
+
+
+def unreadable(fault: str, usage: Usage) -> Reply:
+    """The model's turn, of which nothing can be stored or sent back to a server."""
+    return Reply(Message(role="assistant"), usage, fault)
 
 
 def no_reply(reason: str) -> Reply:
@@ -95,6 +116,9 @@ def _fault(prompt: Prompt, message: Message, finish_reason: str | None, usage: U
         return CUT_OFF
     if finish_reason in ("abort", "error", "content_filter"):
         return f"The server ended the reply early ({finish_reason})."
+    as_json = [call.function.arguments for call in message.tool_calls] + [message.content or ""] * bool(prompt.schema)
+    if any(map(_escapes_a_surrogate, as_json)):
+        return NOT_TEXT
     if _has_markup(prompt, message):
         return LEFTOVER_MARKUP
     if not message.content and not message.tool_calls:
@@ -102,6 +126,13 @@ def _fault(prompt: Prompt, message: Message, finish_reason: str | None, usage: U
     if prompt.schema is not None and not message.tool_calls and not _fits(message.content or "", prompt.schema):
         return "The reply doesn't fit the schema that was asked for."
     return None
+
+
+def _escapes_a_surrogate(text: str) -> bool:
+    try:
+        return "\\u" in text and bool(_SURROGATE.search(to_text(json.loads(text))))
+    except (ValueError, RecursionError):
+        return False
 
 
 def _has_markup(prompt: Prompt, message: Message) -> bool:

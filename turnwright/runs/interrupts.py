@@ -47,9 +47,9 @@ def outside_event_loop(work: Callable[[threading.Event], Result]) -> Result:
             raise
 
 
-async def until_interrupted(work: Awaitable[Result], interrupt: threading.Event) -> Result:
-    """Cancel `work` once the flag is set, without waiting for the replies that are on their way."""
-    task = asyncio.ensure_future(work)
+async def until_interrupted(work: Awaitable[Result], interrupt: threading.Event | None = None) -> Result:
+    """Cancel `work` once the flag, or else the command's, is set. It waits for no reply that is on its way."""
+    task, interrupt = asyncio.ensure_future(work), interrupt or _outer.get() or threading.Event()
     while not (await asyncio.wait([task], timeout=_POLL_SECONDS))[0]:
         if interrupt.is_set():
             task.cancel()

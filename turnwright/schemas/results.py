@@ -12,6 +12,7 @@ from turnwright.schemas.settings.training import Method
 from turnwright.schemas.verdicts import Blame, Finding, Severity
 
 EVALS_FOLDER, TRAINING_FOLDER = "evals", "training"
+MOST_SPOILED = 0.1  # of the episodes. The lost ones are seldom a fair sample, so beyond this there is no score
 
 
 class Trial(Section):
@@ -41,6 +42,7 @@ class TaskResult(Section):
     kinds: tuple[Kind, ...] = Field(description="One for each request.")
     trials: tuple[Trial, ...]
     domain: str = ""
+    fingerprint: str = Field(default="", description="Of the task. Other settings give other tasks with the same id.")
     outlines: tuple[Outline, ...] = Field(default=(), description="One for each request.")
 
 
@@ -93,6 +95,7 @@ class Evaluation(Scores):
     k: int
     temperature: float
     finished: datetime
+    real_data: bool = Field(default=True, description="Whether its findings and failures may hold real records.")
     episodes: int
     spoiled: dict[Blame, int] = Field(description="Episodes that are left out of the scores.")
     unread: int = Field(description="Episodes with a reply whose act was unknown, so that some checks did not run.")
@@ -101,6 +104,11 @@ class Evaluation(Scores):
     against: Comparison | None = None
     failures: tuple[Failure, ...] = Field(description="The first few.")
     by_task: tuple[TaskResult, ...]
+
+    @property
+    def is_spoiled(self) -> bool:
+        """Only an earlier release saved such a result."""
+        return sum(self.spoiled.values()) > MOST_SPOILED * self.episodes
 
 
 class Audit(Section):

@@ -11,11 +11,12 @@ from turnwright.errors import InputError
 from turnwright.schemas.base import Json, Split, digest
 from turnwright.schemas.manifest import FOLDERS, Manifest
 from turnwright.store import summary
+from turnwright.store.edits import metadata_of, with_metadata
 from turnwright.store.templating import render
 
 _PLACE = "PATH_OR_REPOSITORY"
 _NO_LICENCE = "No licence has been chosen."
-_METADATA = re.compile(r"\A---\n(.*?\n)?---(?:\n|\Z)", re.DOTALL)
+_REAL_MARK = "may hold real"  # in each of our sentences about it
 
 
 def render_card(manifest: Manifest) -> str:
@@ -36,22 +37,24 @@ def render_card(manifest: Manifest) -> str:
     )
 
 
-def published_card(file: Path, repository: str, licence: str | None) -> bytes:
+def published_card(file: Path, repository: str, licence: str | None, real_data: bool = False) -> str:
     """A dataset's or a model's card as its owner left it, with the repository's name and the licence put in."""
     card = read_text(file).replace(_PLACE, repository)
-    head = _METADATA.match(card)
     try:
-        metadata = yaml.safe_load(head[1] or "{}") if head else {}
-    except (yaml.YAMLError, ValueError, RecursionError):
-        metadata = None
-    if not isinstance(metadata, dict):
-        raise InputError(f"The metadata at the top of {file} is not YAML with keys and values.")
+        metadata = metadata_of(card)
+    except ValueError:
+        raise InputError(f"The metadata at the top of {file} is not YAML with keys and values.") from None
     if licence:
         metadata["license"] = licence
-    body = card[head.end() :] if head else card
     if chosen := metadata.get("license"):
-        body = body.replace(_NO_LICENCE, f"The licence is {_markdown_text(str(chosen))}.")
-    return f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---\n{body}".encode()
+        card = card.replace(_NO_LICENCE, f"The licence is {_markdown_text(str(chosen))}.")
+    card = with_metadata(card, metadata)
+    return marked_as_real(card) if real_data else card
+
+
+def marked_as_real(card: str) -> str:
+    """Whoever reads a published card must be told, even if its owner has rewritten it."""
+    return card if _REAL_MARK in card else f"{card.rstrip()}\n\n**{summary.REAL_DATA}**\n"
 
 
 def _configs(manifest: Manifest) -> list[Json]:

@@ -18,6 +18,7 @@ from turnwright.schemas.verdicts import Finding
 from turnwright.store.card import render_card
 from turnwright.store.drafts import drafting
 from turnwright.store.parquet import write_rows
+from turnwright.store.summary import REAL_DATA
 from turnwright.version import __version__
 
 SHARD_CHARACTERS = 8 * 2**20
@@ -31,6 +32,8 @@ messages whose `train` is true. Each row's `findings` say why. `tools` and each 
 
 `rejected` holds the {rejected:,} whose calls and results don't pair up or don't replay. The rows have no tasks, so
 whether a request was served is not checked. The source's licence and credit apply to this copy.
+
+**{real_data}**
 """
 
 
@@ -92,7 +95,7 @@ class CleanedCopy:
             files=dict(sorted(self._files.items())),
         )
         metadata = render_card(manifest).partition("\n---\n")[0]
-        (self._path / "README.md").write_text(metadata + _CARD.format(**self.counts), "utf-8")
+        (self._path / "README.md").write_text(metadata + _CARD.format(**self.counts, real_data=REAL_DATA), "utf-8")
         (self._path / "manifest.json").write_text(json.dumps(manifest.document(), indent=2) + "\n", "utf-8")
 
     def _flush(self) -> None:

@@ -25,6 +25,7 @@ from turnwright.schemas.task_row import TaskRow
 from turnwright.schemas.tasks import Task
 from turnwright.store.atomic import write_text
 from turnwright.store.card import render_card
+from turnwright.store.edits import renew_card
 from turnwright.store.links import Boundary
 from turnwright.store.parquet import READ_ERRORS, read_rows, write_rows
 from turnwright.store.tally import tally
@@ -189,7 +190,15 @@ class RunFolder:
         return manifest.model_copy(update={**dict(tally(outcomes, manifest)), "files": dict(sorted(files.items()))})
 
     def save(self, manifest: Manifest) -> None:
+        earlier = self.manifest_path.read_bytes() if self.manifest_path.exists() else b""
         write_text(self.manifest_path, json.dumps(manifest.document(), indent=2, ensure_ascii=False) + "\n")
-        write_text(self.path / "README.md", render_card(manifest))
+        renew_card(self.path / "README.md", render_card(manifest), self._private / "card.md", lambda: _card_of(earlier))
         for folder in FOLDERS:
             (self.path / folder).mkdir(exist_ok=True)
+
+
+def _card_of(manifest: bytes) -> str | None:
+    try:
+        return render_card(Manifest.model_validate_json(manifest))
+    except ValidationError:
+        return None

@@ -7,17 +7,24 @@ the URL names its writer instead: the latest command takes it over, and an earli
 import json
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
+from turnwright.domains.files import read_text
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.home import home
 from turnwright.schemas.base import digest
 from turnwright.schemas.manifest import FOLDERS
+from turnwright.store.atomic import write_text
+from turnwright.store.edits import merged
+from turnwright.store.links import Boundary
 
 MANIFEST, PRIVATE, WRITER = "manifest.json", ".turnwright", ".turnwright/writer"
+CARD, SENT_CARD = "README.md", ".turnwright/sent-card.md"
+_OURS = re.compile(r"README\.md|report\.html|(?:phrasings|graph(?:-\d+)?)\.json|recordings/[^.].*")
 
 
 def is_url(out: str) -> bool:
@@ -40,21 +47,25 @@ class Mirror:
         self._root = root.rstrip("/")
         self._writer: bytes | None = None  # as last seen at the URL
         self._shards: set[str] = set()  # that its manifest lists; they never change
+        self._found: set[str] = set()
         self._sent: dict[str, tuple[int, int]] = {}
 
     def pull(self) -> None:
         """Make the local copy the URL's run. If it wrote last it is kept, since it may be ahead and has the journal."""
         with _explained(InputError, "read"):
+            if "file" in _protocols(self._fs.protocol):  # the one kind of URL whose links are this machine's
+                Boundary(Path(self._root)).check_writable(re.compile(r"\.turnwright|[^.].*"))
             names, self._writer = self._listing(), self._read(WRITER)
             if names and MANIFEST not in names:
                 raise InputError("The URL in --out is not empty, and is not a Turnwright run. Choose another.")
-            self._shards = _listed(self._read(MANIFEST))
+            self._shards, self._found = _listed(self._read(MANIFEST)), {*names}
             if names and (self._local / MANIFEST).exists() and self._writer == self._our_name():
                 return
             self._clear()
             for name in sorted(names, key=lambda name: name == MANIFEST):
                 (self._local / name).parent.mkdir(parents=True, exist_ok=True)
                 self._fs.get_file(self._at(name), str(self._local / name))
+            self._note_card()
 
     def push(self) -> None:
         with _explained(TurnwrightError, "write to"):
@@ -70,25 +81,48 @@ class Mirror:
             self._put_if_changed("recordings/*")  # rows don't replay without them
             self._put(MANIFEST)
             self._shards = shards
+            self._take_edits()
             self._put_if_changed("*")
             for name in self._listing():  # left by a command that was killed while uploading
                 if name.partition("/")[0] in FOLDERS and name.endswith(".parquet") and name not in shards:
                     self._fs.rm_file(self._at(name))
 
+    def _take_edits(self) -> None:
+        """Those made to the card at the URL, since it was last the same in both places."""
+        card, sent = self._local / CARD, self._local / SENT_CARD
+        if sent.exists() and (theirs := self._read(CARD)) not in (None, sent.read_bytes()):
+            (edited := self._local / PRIVATE / "their-card.md").write_bytes(theirs or b"")
+            write_text(card, merged(*map(read_text, (sent, edited, card))))
+
+    def _note_card(self) -> None:
+        if (self._local / CARD).exists():
+            shutil.copyfile(self._local / CARD, self._local / SENT_CARD)
+
     def _put_if_changed(self, pattern: str) -> None:
+        """A file of the user's that the URL already has is theirs to change there."""
         for path in self._local.glob(pattern):
-            name, status = path.relative_to(self._local).as_posix(), path.stat()
+            name, status = path.relative_to(self._local).as_posix(), path.lstat()
             version = status.st_mtime_ns, status.st_size
-            if path.is_file() and _is_visible(name) and name != MANIFEST and self._sent.get(name) != version:
+            is_wanted = _OURS.fullmatch(name) or (_is_visible(name) and name not in {MANIFEST, *self._found})
+            if stat.S_ISREG(status.st_mode) and is_wanted and self._sent.get(name) != version:
                 self._put(name)
                 self._sent[name] = version
+                if name == CARD:
+                    self._note_card()
 
     def _put(self, name: str) -> None:
         if not {"s3", "gs", "gcs", "abfs"} & {*_protocols(self._fs.protocol)}:  # there, it would make a bucket
             self._fs.makedirs(self._at(name).rpartition("/")[0], exist_ok=True)
             draft = f"{self._at(name).rpartition('/')[0]}/.draft"  # only object stores write a file at one stroke
-            self._fs.put_file(str(self._local / name), draft)
-            self._fs.mv(draft, self._at(name))
+            try:
+                with suppress(FileNotFoundError):
+                    self._fs.rm_file(draft)  # it may be a link
+                self._fs.put_file(str(self._local / name), draft)
+                self._fs.mv(draft, self._at(name))
+            except BaseException:
+                with suppress(Exception):
+                    self._fs.rm_file(draft)
+                raise
         else:
             self._fs.put_file(str(self._local / name), self._at(name))
 

@@ -16,6 +16,7 @@ AUTHOR_LEGEND = {
     "plan": "the plan's calls, with no prose",
     "scripted": "the plan and the phrase grammar",
 }
+REAL_DATA = "This data may hold real records, such as people's names and addresses. Share it only where they may go."
 # Control characters, the marks that reorder text, and halves of surrogate pairs. Tabs and newlines stay.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

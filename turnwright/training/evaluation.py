@@ -14,17 +14,18 @@ from typing import NamedTuple
 
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.generators.outlines import outlines
-from turnwright.models.casting import check_cast, open_cast
+from turnwright.models.casting import check_cast, choices, open_cast
 from turnwright.models.chat import Cast, ChatModel, Prompt, Reply
 from turnwright.models.coaching import coached
 from turnwright.runs.interrupts import Interrupted, until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.recipes import Source
-from turnwright.schemas.base import seed_of
+from turnwright.schemas.base import digest, seed_of
 from turnwright.schemas.recipe import Recipe
-from turnwright.schemas.results import EVALS_FOLDER, CommonFinding, Evaluation, Failure, TaskResult, Trial
+from turnwright.schemas.results import EVALS_FOLDER, MOST_SPOILED, CommonFinding, Evaluation, Failure, TaskResult, Trial
 from turnwright.schemas.settings.models import NO_MODEL
 from turnwright.schemas.settings.training import EvalSettings
+from turnwright.schemas.tasks import Task
 from turnwright.schemas.verdicts import Finding
 from turnwright.simulators.episode import Episode
 from turnwright.store.results import file_name, model_label, read_result, write_result
@@ -65,8 +66,11 @@ class Evaluator:
             read_result(self.file, Evaluation)  # nothing else is written over
         if settings.against and settings.against.lower().endswith(".json"):
             self._earlier = read_result(Path(settings.against).expanduser(), Evaluation)
-            if not {task.id for task in self._earlier.by_task} & {task.id for task in self._tasks}:
+            theirs = {task.id: task for task in self._earlier.by_task}
+            if not any(t.id in theirs and scores.is_same_task(_result_of(t), theirs[t.id]) for t in self._tasks):
                 raise InputError(f"{settings.against} has none of these tasks, so the two can't be compared.")
+            if self._earlier.is_spoiled:
+                raise InputError(f"{settings.against} lost too many episodes to have a score. Evaluate it again.")
         elif settings.against:
             check_cast(self._recipe(settings.against))
         check_cast(self._recipe(settings.model))
@@ -75,10 +79,10 @@ class Evaluator:
         settings, other = self._settings, self._earlier
         try:
             if settings.against and not other:
-                other = asyncio.run(self._evaluate(settings.against, interrupt))
-            result = asyncio.run(self._evaluate(settings.model, interrupt))
+                other = asyncio.run(until_interrupted(self._evaluate(settings.against, interrupt), interrupt))
+            result = asyncio.run(until_interrupted(self._evaluate(settings.model, interrupt), interrupt))
         except Interrupted as error:
-            error.add_note("The same command goes on from here.")
+            error.add_note("The same command " + ("starts again." if settings.base_url else "goes on from here."))
             raise
         if other and not self._earlier:
             self._save(other, None)
@@ -109,27 +113,19 @@ class Evaluator:
 
     async def _evaluate(self, model: str | None, interrupt: threading.Event) -> Evaluation:
         settings, k = self._settings, self._settings.trials
-        async with open_cast(self._recipe(model)) as cast:
+        recipe, tools = self._recipe(model), [domain.fingerprint for domain in self._arena.domains.values()]
+        served = [side for side, one in zip(("agent", "user"), choices(recipe), strict=True) if one and one.urls]
+        async with open_cast(recipe) as cast:
             name = _label(cast.agent)
             log.info("Playing %d episodes of %d tasks with %s", len(self._tasks) * k, len(self._tasks), name)
-            with closing(Replies(self._data.manifest.run_id, settings, cast)) as replies:
+            with closing(Replies([self._data.manifest.run_id, tools], settings, cast, served)) as replies:
                 self._replies.append(replies)
-                episodes = await until_interrupted(self._play(cast, replies, interrupt), interrupt)
+                episodes = await self._play(cast, replies, interrupt)
         by_task = [
-            TaskResult(
-                id=task.id,
-                kinds=tuple(request.kind for request in task.requests),
-                trials=tuple(one.trial for one in episodes[position * k : (position + 1) * k]),
-                domain=task.domain,
-                outlines=tuple(outlines(task.requests)),
-            )
+            _result_of(task, [one.trial for one in episodes[position * k : (position + 1) * k]])
             for position, task in enumerate(self._tasks)
         ]
         overall = scores.summed_up([scores.task_values(task, k) for task in by_task])
-        if not overall.tasks:
-            replies.discard()  # or they would spoil the next command's too
-            first = next(finding for finding in episodes[0].findings if finding.severity == "error")
-            raise TurnwrightError(f"Every episode was spoiled, the first by the {first.blame}: {first.message}")
         failures = {one.failure.task_id: one.failure for one in episodes if one.failure}
         return Evaluation(
             **overall.model_dump(),
@@ -139,6 +135,7 @@ class Evaluator:
             k=k,
             temperature=settings.temperature,
             finished=datetime.now(UTC),
+            real_data=self._data.manifest.holds_real_data(),
             episodes=len(episodes),
             spoiled=Counter(one.trial.spoiled_by for one in episodes if one.trial.spoiled_by),
             unread=sum(one.unread for one in episodes),
@@ -151,6 +148,7 @@ class Evaluator:
     async def _play(self, cast: Cast, replies: Replies, interrupt: threading.Event) -> list[_Played]:
         settings, progress, done = self._settings, ProgressLog(log), 0
         user, jobs = user_of(settings, cast.user), [*product(range(len(self._tasks)), range(settings.trials))]
+        spoiled: list[_Played] = []
 
         async def played(job: tuple[int, int]) -> _Played:
             nonlocal done
@@ -160,9 +158,40 @@ class Evaluator:
                 await play(episode, _policy(coached(own.agent, settings.coaching), settings, trial, interrupt))
             done += 1
             progress.update(done, len(jobs), f"Played {done:,} of {len(jobs):,}")
-            return _judged(episode.now)
+            _check_one_model(cast)
+            if (judged := _judged(episode.now)).trial.spoiled_by:
+                spoiled.append(judged)
+            if len(spoiled) > MOST_SPOILED * len(jobs):
+                replies.discard()  # or they would spoil the next command's too
+                raise _no_score(spoiled, len(jobs))
+            return judged
 
         return await each(jobs, played, settings.concurrency)
+
+
+def _result_of(task: Task, trials: Sequence[Trial] = ()) -> TaskResult:
+    return TaskResult(
+        id=task.id,
+        kinds=tuple(request.kind for request in task.requests),
+        trials=tuple(trials),
+        domain=task.domain,
+        fingerprint=digest(task.model_dump(exclude_defaults=True)),
+        outlines=tuple(outlines(task.requests)),
+    )
+
+
+def _check_one_model(cast: Cast) -> None:
+    """A gateway may fall back on another model, or an alias may move, while the episodes are played."""
+    if len(authors := sorted(getattr(cast.agent, "authors", ()))) > 1:
+        raise TurnwrightError(f"There is no score: the server answered as {authors[0]!r} and as {authors[1]!r}.")
+
+
+def _no_score(spoiled: Sequence[_Played], episodes: int) -> TurnwrightError:
+    first = next(finding for finding in spoiled[0].findings if finding.severity == "error")
+    return TurnwrightError(
+        f"There is no score: over a tenth of the {episodes:,} episodes were spoiled, "
+        f"the first by the {first.blame}: {first.message}"
+    )
 
 
 def _label(model: ChatModel | None) -> str:

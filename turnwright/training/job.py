@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,10 +26,10 @@ from turnwright.schemas.base import Split
 from turnwright.schemas.results import TRAINING_FOLDER, Training
 from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.settings.training import GrpoSettings, Method, TrainSettings
-from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
+from turnwright.store.links import Boundary
+from turnwright.store.model_card import learns_real_data, write_model_card
 from turnwright.store.results import file_name, model_label, read_result, write_result
-from turnwright.store.templating import render
 from turnwright.training.callback import Callback, NoStepLeft, curves
 from turnwright.training.data import RunData
 from turnwright.training.examples import Examples
@@ -56,6 +57,7 @@ class Job:
         self._method, self._data, self._settings = method, data, settings
         self._out = Path(settings.out).expanduser().resolve()
         self._file, self._checkpoints = self._out / "training.json", self._out / "checkpoints"
+        Boundary(self._out).check_writable(re.compile(r"\.lock|\.trained|\.card\.md|[^.].*"))
         if not self._file.exists() and not RunFolder(self._out).is_vacant():
             raise InputError(f"{settings.out} is not empty, and holds no training to resume. Choose another --out.")
         if self._out == Path(settings.model).expanduser().resolve():
@@ -82,7 +84,7 @@ class Job:
             model=model_label(self._settings.model),
             name=self._out.name,
             run_id=self._data.manifest.run_id,
-            real_data=self._data.manifest.holds_real_data(),
+            real_data=learns_real_data(self._data.manifest, self._settings.model, self._start.base),
             status="audited",
             updated=datetime.now(UTC),
             fingerprint=self._examples.fingerprint,
@@ -145,13 +147,7 @@ class Job:
         self._trainer.save_model(str(trained))  # in every process, since FSDP gathers the weights
         if is_main_process():
             self._start.publish(trained, self._out)
-            card = render(
-                "model_card.md.jinja",
-                training=self.record,
-                manifest=self._data.manifest,
-                base=None if Path(self._start.base).is_dir() else self._start.base,
-            )
-            write_text(self._out / "README.md", card)
+            write_model_card(self._out, self.record, self._data.manifest, self._start.base)
         self._write_progress("complete")
         self._trainer.accelerator.wait_for_everyone()
         if self._method == "grpo" and not any(value for _, value in self.record.curves["trained_tokens"]):

@@ -58,11 +58,19 @@ def by_kind(tasks: Sequence[TaskResult], k: int) -> dict[str, KindScores]:
     return found
 
 
+def is_same_task(one: TaskResult, other: TaskResult) -> bool:
+    """A result from an earlier release has no fingerprints, and goes by the tasks' structure."""
+    if one.fingerprint and other.fingerprint:
+        return (one.id, one.fingerprint) == (other.id, other.fingerprint)
+    return (one.id, one.kinds) == (other.id, other.kinds) and other.outlines in ((), one.outlines)
+
+
 def compared(ours: Evaluation, theirs: Evaluation) -> Comparison:
-    others = {task.id: task_values(task, ours.k) for task in theirs.by_task}
+    others = {task.id: task for task in theirs.by_task}
     differences = []
     for task in ours.by_task:
-        own, other = task_values(task, ours.k), others.get(task.id, {})
+        is_shared = task.id in others and is_same_task(task, others[task.id])
+        own, other = task_values(task, ours.k), task_values(others[task.id], ours.k) if is_shared else {}
         differences.append((task.kinds, {name: own[name] - other[name] for name in own if name in other}))
     kinds = {
         kind: summed_up([values for kinds, values in differences if kind in kinds], paired=True) for kind in ours.kinds

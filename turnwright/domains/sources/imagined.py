@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
-from jsonschema import Draft202012Validator
-
 from turnwright.domains.domain import DEFAULT_NOW
+from turnwright.domains.fitting import Validator
 from turnwright.domains.names import READ_VERBS, is_id, is_name, object_of, singular, verb_of, words
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded
@@ -77,7 +76,7 @@ class Imagined(Backed):
             to_strict_text(value)
         except (ValueError, RecursionError):
             return None
-        fits = Draft202012Validator(self.operation.returns or {}).is_valid(value) and not looks_like_error(value)
+        fits = not Validator(self.operation.returns or {}).problem(value) and not looks_like_error(value)
         given = {folded(name): str(one).casefold() for name, one in arguments.items() if isinstance(one, str | int)}
         agrees = all(given.get(folded(name), text) == text for name, text in _fields(value))
         return value if fits and agrees else None

@@ -5,10 +5,9 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
-
 from turnwright.domains.domain import DEFAULT_NOW, Domain
 from turnwright.domains.files import read_document
+from turnwright.domains.fitting import Validator
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.assembly import assemble
 from turnwright.domains.sources.entities import Operation
@@ -104,7 +103,7 @@ def _usable(operations: list[Operation], notes: list[str]) -> Iterator[Operation
             inline(operation.parameters)
             if operation.returns:
                 sample = made_up("", inline(operation.returns), maker, {}, True)
-                if not Draft202012Validator(operation.returns).is_valid(sample):
+                if Validator(operation.returns).problem(sample):
                     notes.append(f"{operation.name}: its result schema is left out, since no made-up result fits it.")
                     operation.returns = None
         except UNUSABLE as error:

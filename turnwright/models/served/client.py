@@ -7,8 +7,8 @@ from dataclasses import replace
 import orjson
 
 from turnwright.models.chat import ContextOverflow, Prompt, Reply, ServerDown
-from turnwright.models.replies import CUT_OFF, no_reply, read_reply
-from turnwright.models.served.transport import Answer, GaveUp, Transport, clock
+from turnwright.models.replies import CUT_OFF, TOO_LONG, longest_reply, no_reply, read_reply, unreadable
+from turnwright.models.served.transport import OVERSIZED, Answer, GaveUp, Transport, clock
 from turnwright.models.served.truncation import TruncationWatch
 from turnwright.models.wire import to_wire
 from turnwright.schemas.base import Json
@@ -17,6 +17,7 @@ from turnwright.schemas.rows import Usage
 
 CHAT_PATH = "/chat/completions"
 PING = Prompt([Message(role="user", content="Say yes.")], max_tokens=16, temperature=0)
+_BYTES_PER_CHARACTER = 16  # JSON spells some in 12, and a server may send the reasoning twice
 ABOUT_THE_REQUEST = (400, 413, 422)
 OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum model length|input_tokens|input_text|prompt is too long", re.IGNORECASE
@@ -26,6 +27,7 @@ OVERFLOW = re.compile(
 class ServedModel:
     def __init__(self, name: str, transport: Transport, window: int | None = None) -> None:
         self.name = name
+        self.authors: set[str] = set()  # the models that the replies say they are from
         self.truncation = TruncationWatch()
         self._transport = transport
         self._window = window
@@ -38,21 +40,25 @@ class ServedModel:
     async def chat(self, prompt: Prompt) -> Reply:
         if self._window and prompt.max_tokens > self._window:  # vLLM refuses such a cap outright
             prompt = replace(prompt, max_tokens=self._window)
-        data = self._encode(prompt)
+        data, limit = self._encode(prompt), _BYTES_PER_CHARACTER * longest_reply(prompt)
         try:
-            answer = await self._transport.post(CHAT_PATH, data, prompt.conversation)
+            answer = await self._transport.post(CHAT_PATH, data, prompt.conversation, limit)
         except GaveUp as error:
             # One prompt that crashes a healthy server would otherwise stop the run at every resume.
             if error.status == 500 and await self._answers_a_ping(prompt.conversation):
                 return no_reply(str(error))
             raise
+        if answer.status == OVERSIZED:
+            return unreadable(TOO_LONG, Usage(calls=1))
         if answer.status != 200:
             return self._refusal(answer)
 
         try:
             reply = _read(prompt, answer.body)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
             return no_reply(f"The server at {answer.url} sent JSON that is not a chat completion.")
+        if isinstance(author := answer.body.get("model"), str):
+            self.authors.add(author[:200])
         usage = reply.usage
         if self.truncation.was_cut(prompt, len(data), usage.prompt_tokens):
             raise ContextOverflow(

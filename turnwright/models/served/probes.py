@@ -9,7 +9,7 @@ from dataclasses import replace
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.models.chat import ContextOverflow, Prompt, Reply, ServerDown
 from turnwright.models.families import family_of
-from turnwright.models.replies import LEFTOVER_MARKUP, NO_REPLY
+from turnwright.models.replies import LEFTOVER_MARKUP, NO_REPLY, TOO_LONG
 from turnwright.models.served.client import ServedModel
 from turnwright.models.served.listing import find_model
 from turnwright.models.served.transport import Transport
@@ -73,9 +73,12 @@ async def _probe(model: ServedModel, replica: int, url: str, needs_tools: bool) 
 
 async def _ask(model: ServedModel, prompt: Prompt, replica: int) -> Reply:
     try:
-        return await model.chat(replace(prompt, conversation=replica))
+        reply = await model.chat(replace(prompt, conversation=replica))
     except (ServerDown, ContextOverflow) as error:
         raise InputError(str(error)) from None
+    if reply.fault == TOO_LONG:
+        raise InputError(f"{model.name} can't be used: it was asked for {prompt.max_tokens} tokens. {TOO_LONG}")
+    return reply
 
 
 def _was_refused(reply: Reply) -> bool:

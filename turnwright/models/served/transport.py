@@ -1,6 +1,7 @@
 """HTTP to a set of replicas: retries, failover, and errors that never hold the key."""
 
 import asyncio
+import json
 import os
 import random
 import time
@@ -22,7 +23,8 @@ from turnwright.models.served.keys import ApiKey
 from turnwright.models.served.replicas import Replicas
 from turnwright.schemas.base import Json
 
-UNREACHABLE, BROKEN = -1, 0  # statuses of our own: no connection, and no complete JSON over one
+OVERSIZED, UNREACHABLE, BROKEN = -2, -1, 0  # statuses of our own: too much, no connection, and no complete JSON
+MAX_BYTES = 16 * 2**20  # of any answer, after decompression
 TRANSIENT = frozenset({UNREACHABLE, BROKEN, 408, 409, 425, 429, *range(500, 600)})
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY_AFTER = 0.25, 10.0, 600.0
 PATIENCE_VARIABLE, DEFAULT_PATIENCE = "TURNWRIGHT_SERVER_PATIENCE", 90.0
@@ -74,11 +76,11 @@ class Transport:
         await asyncio.gather(*self._watchers.values(), return_exceptions=True)
         await self._session.close()
 
-    async def post(self, path: str, data: bytes, conversation: int) -> Answer:
+    async def post(self, path: str, data: bytes, conversation: int, limit: int = MAX_BYTES) -> Answer:
         """The first answer that a retry wouldn't change, from the conversation's replica while that is well."""
         failing_since = None
         for attempt in count():
-            replica, answer = await self._send_in_turn(path, data, conversation)
+            replica, answer = await self._send_in_turn(path, data, conversation, limit)
             now = clock()
             if answer.status not in TRANSIENT:
                 self._last_success = now
@@ -96,7 +98,7 @@ class Transport:
                 await asyncio.sleep(pause(attempt, answer))
         return answer
 
-    async def _send_in_turn(self, path: str, data: bytes, conversation: int) -> tuple[int, Answer]:
+    async def _send_in_turn(self, path: str, data: bytes, conversation: int, limit: int) -> tuple[int, Answer]:
         while True:
             replica, rank = self.replicas.home(conversation, clock())
             gate = self.replicas.gates[replica]
@@ -107,7 +109,7 @@ class Transport:
                 if not self.replicas.is_well(replica, now := clock()) and self.replicas.well(now):
                     continue  # it failed while this request waited
                 cuts = gate.cuts
-                answer = await self.send_once(replica, path, data)
+                answer = await self.send_once(replica, path, data, limit=limit)
                 if answer.status == 429:
                     gate.throttled(cuts)
                 elif answer.status == 200:
@@ -132,10 +134,19 @@ class Transport:
         async with self._session.get(
             url, headers=self._headers, timeout=METRICS_TIMEOUT, proxy=proxy, allow_redirects=False
         ) as response:
-            return read_queue((await response.read()).decode(errors="replace")) if response.status == 200 else None
+            return (
+                read_queue((await _read(response, MAX_BYTES)).decode(errors="replace"))
+                if response.status == 200
+                else None
+            )
 
     async def send_once(
-        self, replica: int, path: str, data: bytes | None = None, timeout: aiohttp.ClientTimeout = REPLY_TIMEOUT
+        self,
+        replica: int,
+        path: str,
+        data: bytes | None = None,
+        timeout: aiohttp.ClientTimeout = REPLY_TIMEOUT,
+        limit: int = MAX_BYTES,
     ) -> Answer:
         url = self.urls[replica]
         try:
@@ -148,15 +159,15 @@ class Transport:
                 proxy=self._proxies[replica],
                 allow_redirects=False,
             ) as response:
-                text = (await response.read()).decode(errors="replace")
+                content = await _read(response, limit)
         except (aiohttp.ClientError, OSError) as error:  # never chained: aiohttp's errors carry the headers
             unreachable = isinstance(error, aiohttp.ClientConnectorError | TimeoutError)
             return Answer(url, UNREACHABLE if unreachable else BROKEN, problem=self._safe(str(error) or "timed out"))
 
-        try:
-            body = orjson.loads(self.key.hide_in_reply(text))
-        except orjson.JSONDecodeError:
-            body = None
+        if response.status == 200 and len(content) > limit:
+            return Answer(url, OVERSIZED, problem=f"it sent more than the limit of {limit:,} bytes")
+        text = content.decode(errors="surrogateescape")  # so that a reply with broken bytes is seen to have them
+        body = _parsed(self.key.hide_in_reply(text))
         if response.status == 200 and isinstance(body, dict) and not body.get("error"):
             return Answer(url, 200, body)
         problem = self._safe(_error_message(body) or text or response.reason or "")
@@ -165,7 +176,26 @@ class Transport:
         return Answer(url, response.status, body, problem, _retry_after(response.headers.get("Retry-After", "0")))
 
     def _safe(self, text: str) -> str:
-        return " ".join(self.key.hide_in_error(text).split())[:400]
+        return " ".join(self.key.hide_in_error(text).split(None, 400))[:400].encode(errors="replace").decode()
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytearray:
+    """The body, or if it is longer than `limit`, a little more than that."""
+    content = bytearray()
+    async for chunk in response.content.iter_chunked(2**16):
+        content += chunk
+        if len(content) > limit:
+            response.close()
+            break
+    return content
+
+
+def _parsed(text: str) -> Json:
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(text)
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)  # which takes a lone surrogate: that is one reply's fault, and not the server's
+    return None
 
 
 def clock() -> float:

@@ -21,6 +21,7 @@ from turnwright.generators.synthesis.drafting import Brief
 from turnwright.schemas.base import Json, digest
 from turnwright.schemas.rows import Usage
 from turnwright.store.atomic import write_text
+from turnwright.store.links import Boundary
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ class SynthFolder:
         try:
             if not self._private.is_dir() and self.path.exists() and self._holds_files():
                 raise InputError(f"{self.path} is not an empty folder. Choose another --out.")
+            Boundary(self.path).check_writable(re.compile(re.escape(_PRIVATE)))
             self._private.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self._private / "lock", blocking=False)
             lock.acquire()

@@ -9,7 +9,7 @@ from pathlib import Path
 from turnwright.domains.sandbox.pool import Sandbox
 from turnwright.errors import InputError
 from turnwright.models.casting import check_cast
-from turnwright.runs.interrupts import handling_signals
+from turnwright.runs.interrupts import handling_signals, until_interrupted
 from turnwright.runs.recipes import domain_of, read_recipe
 from turnwright.runs.synthesis.briefs import material_of
 from turnwright.runs.synthesis.folder import SynthFolder
@@ -69,7 +69,7 @@ def _write(
     interrupt: threading.Event,
 ) -> dict[str, Json]:
     with folder.claimed(), handling_signals(interrupt):
-        asyncio.run(writer.run(interrupt))
+        asyncio.run(until_interrupted(writer.run(interrupt), interrupt))
         recipe, reports = folder.write_recipe(for_the_recipe), folder.reports()
     domains = [{"file": str(folder.spec_file(n))} | one.model_dump(exclude={"answers"}) for n, one in reports.items()]
     accepted = sum(one["status"] == "accepted" for one in domains)

@@ -17,7 +17,6 @@ from turnwright.generators.synthesis.drafting import Brief, Drafter
 from turnwright.generators.synthesis.likeness import spec_words, twin_of
 from turnwright.models.casting import open_cast
 from turnwright.models.chat import ChatModel
-from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.synthesis.briefs import Material
 from turnwright.runs.synthesis.folder import Report, SynthFolder
 from turnwright.runs.vllm.keeping import serving
@@ -47,7 +46,7 @@ class Writer:
             hosting = stack.enter_context(serving(plan_servers(self.recipe), interrupt))
             model = (await stack.enter_async_context(open_cast(self.recipe, hosting))).agent
             assert model
-            await until_interrupted(self._write_all(model, done), interrupt)
+            await self._write_all(model, done)
 
     async def _take_stock(self) -> None:
         """A spec that a person has edited is tested as it stands."""

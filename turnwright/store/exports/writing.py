@@ -21,6 +21,7 @@ from turnwright.store.exports.formats import Chat, targets
 from turnwright.store.folder import RunFolder
 from turnwright.store.integrity import intact_manifest
 from turnwright.store.parquet import Row, write_rows
+from turnwright.store.summary import REAL_DATA
 
 
 class Export:
@@ -45,9 +46,12 @@ class Export:
                 )
             for name, text in self._consumer.companions(splits).items():
                 (draft / name).write_text(text, "utf-8")
+            if real_data := self._manifest.holds_real_data():  # the rows' formats have no place for it
+                (draft / "README.md").write_text(f"**{REAL_DATA}**\n", "utf-8")
             names = sorted(file.name for file in draft.iterdir())
         notes = [*self._losses(), *_cautions(self._manifest), self._consumer.advice]
-        return {"files": names, "rows": dict(self._rows), "turns": dict(self._turns), "notes": notes}
+        counts = {"rows": dict(self._rows), "turns": dict(self._turns)}
+        return {"files": names, **counts, "real_data": real_data, "notes": notes}
 
     def _rows_of(self, split: Split) -> Iterator[Row]:
         files = {name: rows for name, rows in self._manifest.files.items() if f"/{split}-" in name}
@@ -84,6 +88,8 @@ class Export:
 
 
 def _cautions(manifest: Manifest) -> Iterator[str]:
+    if manifest.holds_real_data():
+        yield REAL_DATA
     if manifest.status != "complete":
         yield f"The run's status is {manifest.status}. {manifest.reason or 'It has not finished.'}"
 

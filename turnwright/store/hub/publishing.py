@@ -49,7 +49,13 @@ def publish_folder(
         if leaks := Scanner(folder, package.recipe, get_token(), allow).leaks(package.files):
             raise TurnwrightError(_listed(leaks))
         sizes = {name: file.stat().st_size for name, file in package.files.items()}
-        plan = {"repository": repository, "type": package.kind, "files": sizes, "left_out": package.left_out}
+        plan: dict[str, Json] = {
+            "repository": repository,
+            "type": package.kind,
+            "files": sizes,
+            "left_out": package.left_out,
+        }
+        plan["real_data"] = package.real_data
         if dry_run:
             return plan
         check_token()

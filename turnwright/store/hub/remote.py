@@ -7,16 +7,18 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
-from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError, RepositoryNotFoundError
 from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
 
 from turnwright.errors import InputError, TurnwrightError
-from turnwright.store.card import published_card
+from turnwright.store.card import marked_as_real, published_card
+from turnwright.store.edits import merged
 from turnwright.store.hub.package import CARD, SHARD, Package
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ FILES_PER_COMMIT = 200
 ATTEMPTS = 6  # in a row without a commit
 LONGEST_WAIT = 3600  # the window of the Hub's limit on commits
 _VERSION = re.compile(r"v(\d+)")
+UNEDITED_CARD = ".unedited-card.md"  # once a card has been edited on the Hub, what Turnwright last offered for it
 _RESUME = "The same command goes on from here."
 
 
@@ -65,15 +68,15 @@ class Upload:
         licence = self._open()
         listing = self._api.list_repo_tree(repository, recursive=True, repo_type=kind)
         theirs = {entry.path: entry for entry in listing if isinstance(entry, RepoFile)}
-        card = published_card(package.files[CARD], repository, licence)
-        ours: dict[str, Path | bytes] = {**package.files, CARD: card}
+        card = published_card(package.files[CARD], repository, licence, package.real_data)
+        ours: dict[str, Path | bytes] = {**package.files, **self._cards(card, theirs)}
         changed = [name for name, content in ours.items() if name not in theirs or not _is_same(content, theirs[name])]
         stale = [name for name in theirs if name not in ours and package.ours.fullmatch(name)]
         if not self._replace:
             self._refuse_to_replace(theirs, changed, stale)
 
         # The card and the record go last, and with the deletions, so they never describe files that aren't there.
-        changed.sort(key=lambda name: name in (CARD, package.record))
+        changed.sort(key=lambda name: name in (CARD, UNEDITED_CARD, package.record))
         ends = range(len(changed), 0, -FILES_PER_COMMIT)[::-1] or ([0] if stale else [])
         for end in ends:
             names = changed[max(0, end - FILES_PER_COMMIT) : end]
@@ -93,6 +96,19 @@ class Upload:
         earlier = (card := getattr(info, "card_data", None)) and card.get("license")
         return self._licence or (earlier if isinstance(earlier, str) else None)
 
+    def _cards(self, card: str, theirs: dict[str, RepoFile]) -> dict[str, bytes]:
+        """The card, with any edits that were made to it on the Hub since the latest version."""
+        text, has_edits = card, UNEDITED_CARD in theirs
+        is_same = CARD not in theirs or _is_same(card.encode(), theirs[CARD])
+        if not is_same and not self._replace and (latest := self._latest()[1]):
+            base = self._download(UNEDITED_CARD) if has_edits else self._download(CARD, latest)
+            base_text, edited = (
+                data.decode(errors="replace").replace("\r\n", "\n") for data in (base, self._download(CARD))
+            )
+            text = merged(base_text, edited, card)
+            text = marked_as_real(text) if self._package.real_data else text
+        return {CARD: text.encode()} | ({UNEDITED_CARD: card.encode()} if has_edits or text != card else {})
+
     def _refuse_to_replace(self, theirs: dict[str, RepoFile], changed: list[str], stale: list[str]) -> None:
         record, overwritten = self._package.record, [name for name in changed if name in theirs]
         if record not in theirs:
@@ -105,14 +121,25 @@ class Upload:
             raise InputError(f"{self._repository} holds {cause}. Choose another name, or add --replace.")
 
     def _their_run(self) -> object:
-        with tempfile.TemporaryDirectory() as cache:
+        record = self._download(self._package.record)
+        try:
+            return json.loads(record)["run_id"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return None
+
+    def _download(self, name: str, revision: str | None = None) -> bytes:
+        """Empty if that revision lacks the file."""
+        with tempfile.TemporaryDirectory() as cache, suppress(RemoteEntryNotFoundError):
             file = self._api.hf_hub_download(
-                self._repository, self._package.record, repo_type=self._kind, cache_dir=cache
+                self._repository, name, repo_type=self._kind, revision=revision, cache_dir=cache
             )
-            try:
-                return json.loads(Path(str(file)).read_bytes())["run_id"]
-            except (ValueError, LookupError, TypeError, RecursionError):
-                return None
+            return Path(str(file)).read_bytes()
+        return b""
+
+    def _latest(self) -> tuple[int, str]:
+        refs = self._api.list_repo_refs(self._repository, repo_type=self._kind)
+        tags = (_VERSION.fullmatch(tag.name) for tag in refs.tags)
+        return max(((int(tag[1]), tag[0]) for tag in tags if tag), default=(0, ""))
 
     def _commit(self, files: dict[str, Path | bytes], stale: list[str]) -> None:
         log.info("Uploading %d files to %s", len(files), self._repository)
@@ -127,8 +154,7 @@ class Upload:
     def _tag(self) -> str:
         """The latest version's, if nothing was committed since. Else the next."""
         api, repository, kind = self._api, self._repository, self._kind
-        tags = (_VERSION.fullmatch(tag.name) for tag in api.list_repo_refs(repository, repo_type=kind).tags)
-        number, latest = max(((int(tag[1]), tag[0]) for tag in tags if tag), default=(0, ""))
+        number, latest = self._latest()
         head = api.repo_info(repository, repo_type=kind).sha
         if latest and api.repo_info(repository, repo_type=kind, revision=latest).sha == head:
             return latest

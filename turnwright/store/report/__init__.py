@@ -8,6 +8,7 @@ import base64
 import hashlib
 import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,17 @@ log = logging.getLogger(__name__)
 
 RESULTS_SHOWN = 10
 Part = TypeVar("Part")
+_OUR_HEAD = re.compile(
+    rb'<!doctype html>.*<meta http-equiv="Content-Security-Policy".*<title>[^<]*: Turnwright \w+</title>', re.DOTALL
+)
+
+
+def may_replace(file: Path) -> bool:
+    """Whether nothing would be lost: the file is missing, empty, or a page that was written here."""
+    if file.is_symlink() or not file.is_file():
+        return not file.is_symlink() and not file.exists()
+    with file.open("rb") as page:
+        return not (head := page.read(2**15)) or bool(_OUR_HEAD.match(head.lstrip()))
 
 
 def write_report(folder: RunFolder, manifest: Manifest) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from turnwright.schemas.base import to_text
 from turnwright.schemas.evolution import Evolution
+from turnwright.schemas.manifest import Manifest
 from turnwright.store import score_tables
 from turnwright.store.atomic import write_text
 from turnwright.store.evolution import EvolutionFolder
@@ -23,6 +24,7 @@ def render_evolution_report(folder: EvolutionFolder, evolution: Evolution) -> st
     return render(
         "report/evolution.html.jinja",
         evolution=evolution,
+        real_data=Manifest(run_id="0" * 32, domain=evolution.domain, recipe=evolution.settings).holds_real_data(),
         links={n: links(probe=folder.probe(n), data=folder.data(n)) for n in range(1, len(evolution.rounds) + 1)},
         percent=score_tables.percent,
         decision=score_tables.decision,

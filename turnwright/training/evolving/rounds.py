@@ -15,6 +15,7 @@ from turnwright.generators.weaknesses import pool
 from turnwright.generators.weaknesses.cases import Case, cases_of
 from turnwright.generators.weaknesses.diagnosis import groups
 from turnwright.runs.endings import Unfinished, writing
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.schemas.base import Json, Split, digest, seed_of
 from turnwright.schemas.evolution import Evolution, Revision, Round, Verdict, Weakness
 from turnwright.schemas.recipe import Recipe
@@ -131,7 +132,7 @@ class Evolver:
         old, draft = self._coaching(), self._folder.draft_coaching(number)
         if not draft.exists():
             failures, seed = taught(self._folder.probe(number), "train", old), seed_of(self._recipe.seed, number)
-            text = asyncio.run(revised(self._recipe, old, failures, seed))
+            text = asyncio.run(until_interrupted(revised(self._recipe, old, failures, seed)))
             with writing():
                 write_text(draft, text)
         if (new := draft.read_text("utf-8")) == old:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from turnwright.errors import InputError
 from turnwright.models.casting import choices
-from turnwright.runs.privacy import public_recipe, public_text
+from turnwright.models.versions import version_of
+from turnwright.runs.privacy import public_name, public_recipe, public_text
 from turnwright.schemas.base import Json, Split, seed_of
 from turnwright.schemas.evolution import Round
 from turnwright.schemas.recipe import TASK_FIELDS, Recipe
@@ -21,7 +22,16 @@ from turnwright.store.mirror import is_url
 Settings = dict[str, Json]
 
 # Scores from different rounds are compared, so these can't change between them.
-FIXED = (*TASK_FIELDS, "student", "temperature", "max_tokens", "evolve.validation", "evolve.test", "evolve.trials")
+FIXED: tuple[str, ...] = (
+    *TASK_FIELDS,
+    "student",
+    "temperature",
+    "max_tokens",
+    "evolve.validation",
+    "evolve.test",
+    "evolve.trials",
+)
+FIXED += ("the student's weights", "the user of evaluations")
 _SET_BY_THE_ROUND = ("model", "out", "base_url")
 _ABOUT_CONVERSATIONS = {
     *(key for part in (PlaySettings, EvolveSettings, RunSettings, ScheduleSettings) for key in part.model_fields),
@@ -63,7 +73,17 @@ def check(recipe: Recipe) -> None:
 def public_settings(recipe: Recipe) -> Settings:
     rounds = recipe.evolve.model_dump(mode="json")
     rounds["train"] = {key: public_text(v) if isinstance(v, str) else v for key, v in rounds["train"].items()}
-    return public_recipe(recipe) | {f"evolve.{key}": value for key, value in rounds.items()}
+    user = for_evaluation(recipe, "validation").get("user_model")
+    scored = {
+        "the student's weights": _weights_of(recipe.student or ""),
+        "the user of evaluations": user and public_name(user),
+    }
+    return public_recipe(recipe) | scored | {f"evolve.{key}": value for key, value in rounds.items()}
+
+
+def _weights_of(student: str) -> str | None:
+    """Of a folder. A cached model loads without asking the Hub, so it stays as it was."""
+    return version_of(student) if Path(student).expanduser().is_dir() else None
 
 
 def ease(recipe: Recipe, number: int) -> float:

@@ -4,10 +4,9 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from turnwright.models.replies import MAX_CALLS
 from turnwright.schemas.base import Json
 from turnwright.schemas.verdicts import Blame, Finding
-
-MAX_CALLS = 64  # in one turn
 
 
 class Reset(BaseModel):
