@@ -151,7 +151,7 @@ def test_a_cleaned_copy_masks_bad_turns_and_loads(tmp_path):
 def test_an_empty_file_is_refused_and_writes_nothing(tmp_path):
     with pytest.raises(InputError, match="holds no conversation"):
         turnwright.verify(write(tmp_path), out=tmp_path / "clean")
-    assert [*(tmp_path / "clean").iterdir()] == []
+    assert not (tmp_path / "clean").exists()
 
 
 DOMAIN = """
