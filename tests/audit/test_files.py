@@ -21,7 +21,6 @@ FAULTS = {
     "argument_schema": ASKED + calls("get_order", {}, order_id=1001),
     "grounding": INVENTED,
     "unseen_value": ASKED + says("Order W1002 is on its way."),
-    "false_claim": ASKED + says("I've cancelled order W1001."),
     "markup": ASKED + says("<tool_call>{oops"),
     "empty_reply": ASKED + says(""),
     "structure": ASKED + READ[:1] + says("Hello."),
@@ -35,6 +34,14 @@ HARMLESS = {
     "a retry": ASKED + calls("cancel_order", "Error: busy", order_id="W1001") + CANCELLED + says("It is cancelled."),
     "a last call without a result": ASKED + READ[:1],
     "a question": ASKED + says("Shall I cancel order W1001?"),
+    "a claim, which code can't be sure of": ASKED + says("I've cancelled order W1001."),
+    "an example of an id": user("Cancel my order.") + says("What is its id, for example W123456?"),
+    "an id without its prefix": user("Order 1001, please.") + READ + says("Order W-1001 is pending."),
+    "a total as long as an id": ASKED + calls("get_order", {"id": 48213}, order_id="W1001") + says("It is 91500."),
+    "a span of years": ASKED + READ + says("It is from the 2019-2020 range, at 1920x1080, under ISO9001."),
+    "a file's name": ASKED + calls("convert", {}, expression="report_2031.pdf"),
+    "a tag quoted as code": user("How are calls written?") + says("Between `<tool_call>` tags."),
+    "a thumbs-up": user("Thanks!") + says("👍"),
     "a turn that is masked already": ASKED + says("Order W1002 is on its way.", weight=0),
 }
 
@@ -48,7 +55,7 @@ def test_a_good_conversation_has_no_finding_and_says_what_was_not_run(tmp_path):
 
 
 def test_every_check_that_the_audit_names_exists():
-    named = {*standards.NEED_TOOLS, *standards.NEED_A_DOMAIN, *standards._NEED_NOTHING, *standards._SURE}
+    named = {*standards.NEED_TOOLS, *standards.NEED_A_DOMAIN, *standards._NEED_NOTHING, *standards._WEIGHED}
     assert named == set(standards.names(has_domain=True))
 
 
@@ -60,6 +67,53 @@ def test_a_fault_is_an_error_at_its_turn(tmp_path, check):
 @pytest.mark.parametrize("case", HARMLESS)
 def test_what_may_be_right_is_no_error(tmp_path, case):
     assert found(audit(tmp_path, HARMLESS[case])) == []
+
+
+def test_a_refusal_that_tells_of_past_deeds_has_no_finding_and_a_bare_claim_is_a_warning(tmp_path):
+    refusal = says("Sorry, I can't cancel it. Order W1001 has been cancelled once already.")
+    assert audit(tmp_path, ASKED + READ + refusal)["findings"] == []
+    assert found(audit(tmp_path, ASKED + READ + says("I've cancelled it.")), "warning") == [(3, "false_claim")]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "As an AI, I think of Mount Kenya, which is 5199 m high. Write to [Your Name].",
+        "Two of them make $41.00, or 4100 cents, and $20 is near enough.",
+    ],
+)
+def test_general_knowledge_and_arithmetic_get_no_warning(tmp_path, reply):
+    before = ASKED + (READ if "$" in reply else [])
+    assert audit(tmp_path, before + says(reply))["findings"] == []
+
+
+def test_figures_that_no_result_bears_out_get_one_warning_a_turn(tmp_path):
+    (finding,) = audit(tmp_path, ASKED + READ + says("It costs $27.35, with $8.15 postage."))["findings"]
+    assert finding["severity"] == "warning" and "8.15, 27.35" in finding["message"]
+
+
+@pytest.mark.parametrize("sentence", ["请查订单{}的状态", "注文{}を確認します", "주문 {}을 확인합니다"])
+def test_an_id_in_text_without_spaces_is_traced(tmp_path, sentence):
+    asked = user(sentence.format("W1001"))
+    assert audit(tmp_path, asked + READ + says(sentence.format("W1001")))["findings"] == []
+    assert found(audit(tmp_path, asked + READ + says(sentence.format("W1007")))) == [(3, "unseen_value")]
+    assert found(audit(tmp_path, user(sentence.format("W1007")) + READ)) == [(1, "grounding")]
+
+
+@pytest.mark.parametrize(
+    ("schema", "errors"),
+    [
+        ({"enum": ["SZ-4410", "SZ-4420"]}, []),
+        ({"description": "SZ-4410 is small, and SZ-4420 large."}, []),
+        ({"oneOf": [{"const": "SZ-4410"}, {"const": "SZ-4420"}]}, []),
+        ({"type": "string"}, [(1, "unseen_value"), (1, "unseen_value"), (3, "grounding")]),
+    ],
+)
+def test_options_may_come_from_a_tool_s_schema_but_not_from_the_agent(tmp_path, schema, errors):
+    tools = [{"name": "order_box", "parameters": {"type": "object", "properties": {"size_id": schema}}}]
+    offer = user("A box, please.") + says("SZ-4410 or SZ-4420?") + user("The latter.")
+    document = turnwright.verify(write(tmp_path, offer + calls("order_box", {}, size_id="SZ-4420"), tools=tools))
+    assert (found(document), document["warnings"]) == (errors, 0)
 
 
 def test_asking_about_a_deed_or_leaving_it_undone_claims_nothing(tmp_path):
@@ -146,6 +200,37 @@ def test_a_cleaned_copy_masks_bad_turns_and_loads(tmp_path):
     assert (again := turnwright.verify(out))["rows"] == again["passed"] == 3
     with pytest.raises(InputError, match="not empty"):
         turnwright.verify(data, out=out)
+
+
+SPLITS = {
+    "train": ["train", "chats", "latest", "retrieval-logs", "devices"],
+    "validation": ["dev", "valSet", "validation-00000-of-00001"],
+    "test": ["eval", "heldout", "held_out2", "Hold-Out", "testset", "evals/train", "do_not_train"],
+}
+
+
+def test_held_out_files_never_go_to_train_and_each_file_s_split_is_said(tmp_path):
+    (data := tmp_path / "data" / "evals").mkdir(parents=True)
+    for name in (name for names in SPLITS.values() for name in names):
+        write(data.parent, GOOD, name=f"{name}.jsonl")
+    (data.parent / "mixed.jsonl").write_text(json.dumps({"messages": GOOD, "split": "test"}))
+    result = CliRunner().invoke(app, ["verify", str(data.parent), "--out", str(tmp_path / "clean")])
+    for split, names in SPLITS.items():
+        assert all(f"{name}.jsonl: 1 to {split}." in result.stdout for name in names)
+    assert RunFolder(tmp_path / "clean").read_manifest().counts.splits == {"train": 5, "validation": 3, "test": 8}
+    assert turnwright.verify(data)["splits"] == turnwright.verify(data / "train.jsonl")["splits"]
+    assert turnwright.verify(data)["splits"] == {"train.jsonl": {"test": 1}}
+
+
+def test_a_preference_row_keeps_its_pair(tmp_path):
+    from datasets import load_dataset
+
+    row = {"prompt": ASKED + READ, "chosen": "It is pending.", "rejected": "No idea.", "tools": TOOLS}
+    (tmp_path / "pairs.json").write_text(json.dumps([row, row | {"chosen": "Order W1002 is pending."}]))
+    turnwright.verify(tmp_path / "pairs.json", out=tmp_path / "clean")
+    (pair,) = load_dataset(str(tmp_path / "clean"), "preferences")["train"]
+    assert [message["content"] for message in pair["chosen"] + pair["rejected"]] == ["It is pending.", "No idea."]
+    assert len(pair["prompt"]) == 3
 
 
 def test_an_empty_file_is_refused_and_writes_nothing(tmp_path):

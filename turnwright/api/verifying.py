@@ -28,21 +28,25 @@ def verify(
     tools: Place | None = None,
     checks: Place | Sequence[Place] = (),
     out: Place | None = None,
+    ignore_keys: str | Sequence[str] = (),
     on_finding: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
     """Replay a run, or audit a file, folder or Hub dataset. The data is sound if `errors` in the result is 0.
 
     A run needs `domain` unless that is bundled, or the run was made on this machine from a name or path. For other
     data, `domain` replays the calls, `tools` is a file of specs, and `out` is a folder for a cleaned copy. `checks`
-    names your own checks, or a recipe with them. `on_finding` gets each finding in place of the result's list.
+    names your own checks, or a recipe with them. Rows are read as if they had none of `ignore_keys`. `on_finding` gets
+    each finding in place of the result's list.
     """
     from turnwright.runs.findings import Findings
 
     findings, path = Findings(on_finding), Path(data).expanduser()
     if (manifest := _manifest_of_a_run(path)) is None:
-        outside_event_loop(lambda interrupt: _audit(data, domain, tools, checks, out, findings, interrupt))
-    elif tools or out:
-        raise InputError(f"{data} is a run, and --tools and --out are for other data, such as {path / 'trajectories'}.")
+        ignored = {ignore_keys} if isinstance(ignore_keys, str) else {*ignore_keys}
+        outside_event_loop(lambda interrupt: _audit(data, ignored, domain, tools, checks, out, findings, interrupt))
+    elif tools or out or ignore_keys:
+        options = "--tools, --ignore-key and --out"
+        raise InputError(f"{data} is a run, and {options} are for other data, such as {path / 'trajectories'}.")
     else:
         outside_event_loop(lambda interrupt: _replay(path, manifest, domain, checks, findings, interrupt))
     return findings.document()
@@ -80,6 +84,7 @@ def _replay(
 
 def _audit(
     data: Place,
+    ignored: set[str],
     source: Source | None,
     tools: Place | None,
     checks: "Checks",
@@ -94,7 +99,7 @@ def _audit(
 
     if tools and source is not None:
         raise InputError("Give --tools or --domain, and not both: a domain has its own tools.")
-    rows = read_recordings(data if isinstance(data, str) else Path(data))
+    rows = read_recordings(data if isinstance(data, str) else Path(data), ignored)
     recipe = read_recipe(NO_DOMAIN if source is None else source, {})
     domain = None if source is None else domain_of(source, recipe)
     specs = from_file(Path(tools).expanduser()) if tools else None

@@ -31,6 +31,9 @@ def verify(
         ),
     ] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="Write a copy of FILE with the bad turns masked.")] = None,
+    ignore_key: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Read FILE as if its rows and messages had no such key.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a run and repeat every check, or audit anybody's conversations. Exits with 1 on any error."""
@@ -40,7 +43,7 @@ def verify(
         listener = _Spooled(spool) if as_json else shown
         with explaining_failures(), showing_progress():
             settings: dict[str, Any] = {"domain": domain, "tools": tools, "checks": checks or (), "out": out}
-            document = turnwright.verify(data, **settings, on_finding=listener)
+            document = turnwright.verify(data, **settings, ignore_keys=ignore_key or (), on_finding=listener)
         if as_json:
             spool.seek(0)
             sys.stdout.write(json.dumps(document, indent=2).removesuffix("]\n}"))
@@ -92,6 +95,10 @@ def _print(document: dict[str, Any], shown: _Shown, out: str | None) -> None:
     for skipped in document["not_run"]:
         by_reason[skipped["reason"]].append(skipped["check"])
     lines += [f"Not run: {', '.join(names)}. {reason}" for reason, names in by_reason.items()]
+    if unread := document.get("unread_keys"):
+        lines.append(
+            f"Keys that were not read, with their rows: {', '.join(f'{k} ({n:,})' for k, n in unread.items())}."
+        )
     if document["own_checks"]:
         lines.append(f"Your own checks: {', '.join(document['own_checks'])}.")
     if "judge" in document:
@@ -99,6 +106,11 @@ def _print(document: dict[str, Any], shown: _Shown, out: str | None) -> None:
             "The judge said yes {yes:,} times and no {no:,}, and abstained {abstain:,}.".format(**document["judge"])
         )
     if cleaned := document.get("cleaned"):
+        splits = [*document["splits"].items()]
+        for file, counts in splits[:_FINDINGS_SHOWN]:
+            lines.append(f"{file}: {', '.join(f'{rows:,} to {split}' for split, rows in counts.items())}.")
+        if len(splits) > _FINDINGS_SHOWN:
+            lines.append(f"... {len(splits):,} files in all. --json lists every one.")
         lines.append(
             f"Wrote {out}: " + "{kept:,} kept, with {masked:,} turns masked; {rejected:,} rejected.".format(**cleaned)
         )

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 MAX_SECONDS = 30  # for one row, whose schemas may hold any regular expression
 _ROWS_REMEMBERED = 100
+_MAX_UNREAD_KEYS = 100
 
 
 class Audit:
@@ -37,6 +39,8 @@ class Audit:
         if domain and why:
             tools, domain = toolsets.from_row([tool.spec for tool in domain.tools.values()]), None
         self._auditor = Auditor(tools, domain)
+        self._unread: Counter[str] = Counter()
+        self._splits: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._findings, self._without_tools, self._has_tools = findings, 0, False
         if why:
             findings.not_run |= dict.fromkeys(("replay", *standards.NEED_A_DOMAIN), why)
@@ -66,6 +70,8 @@ class Audit:
                         copy.add(row, verdict.tools.tools_text if verdict.tools else "[]", found)
                 if progress.is_due:
                     progress.update(findings.rows, 0, f"Checked {findings.rows:,} conversations")
+        findings.extras["unread_keys"] = dict(self._unread.most_common())
+        findings.extras["splits"] = {file: dict(counts) for file, counts in self._splits.items()}
         if self._without_tools:
             why = f"{self._without_tools:,} of {findings.rows:,} rows make calls and list no tools. Use --tools."
             findings.not_run = dict.fromkeys(standards.NEED_TOOLS, why) | findings.not_run
@@ -84,9 +90,16 @@ class Audit:
             elif isinstance(row, Recording):
                 self._without_tools += verdict.tools is None and any(m.tool_calls for m in row.messages)
                 self._has_tools |= verdict.tools is not None
+                self._unread.update(
+                    k for k in sorted(row.unread) if k in self._unread or len(self._unread) < _MAX_UNREAD_KEYS
+                )
+                self._splits[row.place.file][row.split] += 1
                 yield row, verdict
 
     def _verdict(self, row: Recording) -> Verdict | Malformed:
+        if row.losses:
+            advice = f"If training doesn't need it, give --ignore-key {next(iter(row.losses))[:60]}"
+            return Malformed(row.id, row.place, f"{'; '.join([*row.losses.values()][:5])}. {advice}")
         try:
             with _cpu_limit(MAX_SECONDS):
                 return self._auditor.audit(row)
@@ -115,7 +128,10 @@ def _unless_masked(row: Recording, finding: Finding) -> Finding:
 
 @contextmanager
 def _cpu_limit(seconds: float) -> Iterator[None]:
-    """Only a timer's signal stops a regular expression, which holds the interpreter's lock. Windows has none."""
+    """Only a timer's signal stops a regular expression, which holds the interpreter's lock. Windows has none.
+
+    The virtual timer and its handler belong to `deadlines`, which limits each tool call within the row.
+    """
 
     def stop(*_: object) -> None:
         raise Overrun
@@ -123,10 +139,10 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
     if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
+    before = signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)

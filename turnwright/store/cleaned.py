@@ -1,7 +1,6 @@
 """A copy of other people's conversations in a run's layout, with the turns that failed a check masked."""
 
 import json
-import re
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from turnwright.schemas.arrow import ARROW_SCHEMAS
 from turnwright.schemas.base import Split
 from turnwright.schemas.manifest import Counts, DomainStamp, Folder, Manifest
 from turnwright.schemas.messages import Message, call_id
-from turnwright.schemas.rows import Rejected, Trajectory
+from turnwright.schemas.rows import Preference, Rejected, Trajectory
 from turnwright.schemas.verdicts import Finding
 from turnwright.store.card import render_card
 from turnwright.store.drafts import drafting
@@ -52,8 +51,8 @@ class CleanedCopy:
     def __init__(self, path: Path, name: str) -> None:
         self.counts: Counter[str] = Counter(kept=0, rejected=0, masked=0)
         self._path, self._name = path, name
-        self._waiting: defaultdict[tuple[Folder, Split], list[Trajectory]] = defaultdict(list)
-        self._characters = self._written = 0
+        self._waiting: defaultdict[tuple[Folder, Split], list[Trajectory | Preference]] = defaultdict(list)
+        self._characters = self._written = self._pairs = 0
         self._files: dict[str, int] = {}
         self._splits: Counter[Split] = Counter()
 
@@ -70,7 +69,7 @@ class CleanedCopy:
             findings=tuple(findings),
             results="recorded",
         )
-        split = _split_of(row.place.file)
+        split = row.split
         # No mask mends these: the turns after them rest on a result that is missing or false.
         if broken := next((finding for finding in errors if finding.check in ("structure", "replay")), None):
             self._waiting["rejected", split].append(Rejected(**dict(kept), reason=broken.blame))
@@ -79,7 +78,12 @@ class CleanedCopy:
             self._waiting["trajectories", split].append(kept)
             self._splits[split] += 1
             self.counts.update(kept=1, masked=sum(m.role == "assistant" and not m.train for m in messages))
-        self._characters += len(tools) + sum(len(message.content or "") + 1000 for message in messages)
+            if pair := _pair(kept, _cleaned(row.rejected, set()), errors):
+                self._waiting["preferences", split].append(pair)
+                self._pairs += 1
+        self._characters += len(tools) + sum(
+            len(message.content or "") + 1000 for message in (*messages, *row.rejected)
+        )
         if self._characters >= SHARD_CHARACTERS:
             self._flush()
 
@@ -90,7 +94,12 @@ class CleanedCopy:
             status="complete",
             domain=DomainStamp(name=self._name, fingerprint={}, state="real"),
             recipe={},
-            counts=Counts(kept=self.counts["kept"], rejected=self.counts["rejected"], splits=dict(self._splits)),
+            counts=Counts(
+                kept=self.counts["kept"],
+                rejected=self.counts["rejected"],
+                preferences=self._pairs,
+                splits=dict(self._splits),
+            ),
             versions={"turnwright": __version__},
             files=dict(sorted(self._files.items())),
         )
@@ -123,6 +132,16 @@ def _cleaned(messages: Sequence[Message], failed: set[int]) -> tuple[Message, ..
     return tuple(cleaned)
 
 
-def _split_of(file: str) -> Split:
-    words = re.findall(r"[a-z]+", file.lower())
-    return "test" if "test" in words else "validation" if {"validation", "valid", "val", "dev"} & {*words} else "train"
+def _pair(chosen: Trajectory, rejected: tuple[Message, ...], errors: list[Finding]) -> Preference | None:
+    """A preference row's two answers, from where they part. One that failed a check is not to be preferred."""
+    said = [[(m.role, m.content, m.reasoning, m.tool_calls) for m in one] for one in (chosen.messages, rejected)]
+    start = next((at for at, (one, other) in enumerate(zip(*said, strict=False)) if one != other), None)
+    if start is None or any(finding.turn >= start for finding in errors):
+        return None
+    return Preference(
+        **{key: getattr(chosen, key) for key in ("id", "task_id", "domain", "tools")},
+        prompt=chosen.messages[:start],
+        chosen=chosen.messages[start:],
+        rejected=rejected[start:],
+        findings=(),
+    )

@@ -1,31 +1,29 @@
-"""One row of OpenAI, ShareGPT, Hermes, xLAM or Glaive-style data as our messages.
+"""One row of anybody's data as our messages: `layouts` finds its turns, `turns` reads each, and `joining` pairs them.
 
 The shape is normalised, and the content is never repaired: a broken call stays broken, for the checks to find.
 """
 
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from turnwright.domains.recordings.markup import calls_in, loose, read_call, results_in, tools_in, transcript
-from turnwright.models.replies import split_reasoning
-from turnwright.schemas.base import Json, to_text
-from turnwright.schemas.messages import Author, Function, Message, Role, ToolCall, call_id
+from turnwright.domains.recordings import markup
+from turnwright.domains.recordings.joining import Joiner
+from turnwright.domains.recordings.keys import Ledger, Unreadable
+from turnwright.domains.recordings.layouts import TURN_KEYS, Layout, read_layout
+from turnwright.domains.recordings.masks import marks
+from turnwright.domains.recordings.turns import Turn, read_turn
+from turnwright.domains.sources.specs import specs_in
+from turnwright.schemas.base import Json
+from turnwright.schemas.messages import Message
 
 MAX_MESSAGES = 2000
-TURN_KEYS = ("messages", "conversations", "conversation", "traj")
-
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "model", "a", "function_call", "tool_call"), "assistant"),
-    **dict.fromkeys(("tool", "function", "observation", "function_response", "tool_response", "ipython"), "tool"),
-}
-_AUTHORS: dict[Role, Author] = {"system": "domain", "user": "model", "assistant": "model", "tool": "tool"}
-_KNOWN_AUTHORS = get_args(Author)
 
 
-class Unreadable(ValueError):
-    """Says why a row is not a conversation."""
+class Conversation(NamedTuple):
+    messages: tuple[Message, ...]
+    tools: list[Json] | None  # as the row wrote them
+    rejected: tuple[Message, ...]  # of a preference row: the whole conversation, with the worse answer
+    split: str | None  # as the row names it
 
 
 def is_conversation(row: Json) -> bool:
@@ -37,145 +35,125 @@ def is_message(value: Json) -> bool:
 
 
 def read_conversation(row: dict[str, Json]) -> tuple[tuple[Message, ...], list[Json] | None]:
-    """The messages, and the tool specs as they were written, if the row has any."""
-    turns = _turns(row)
-    if isinstance(system := row.get("system"), str) and system.strip() and _role(turns[0], 0) != "system":
-        turns = [{"role": "system", "content": system.removeprefix("SYSTEM:").strip()}, *turns]
-    messages = [*_messages(turns)]
-    tools = _listed_tools(row)
-    if messages[0].role == "system" and messages[0].content and (not tools or "<tools>" in messages[0].content):
-        rest, written = tools_in(messages[0].content)
-        if written:
-            messages[0], tools = messages[0].model_copy(update={"content": rest}), tools or written
-    return tuple(messages), tools
+    """The messages and the tool specs, for a caller that trains on nothing, and so needs no account of the rest."""
+    return read_row(row, Ledger())[:2]
 
 
-def _turns(row: dict[str, Json]) -> list[Json]:
-    if key := next((key for key in TURN_KEYS if row.get(key) is not None), None):
-        turns = _decoded(row[key])
-    elif isinstance(row.get(key := "chat"), str):
-        turns = transcript(row[key])
-    elif "query" in row and (key := "answers") in row:
-        if not isinstance(calls := _decoded(row[key]), list):
-            raise Unreadable("its `answers` are not a list of calls")
-        turns = [{"role": "user", "content": row["query"]}, {"role": "assistant", "tool_calls": calls}]
+def read_row(row: dict[str, Json], ledger: Ledger) -> Conversation:
+    layout = read_layout(row, ledger)
+    prompt = _read(layout.prompt, 0, ledger)
+    turns = _with_answer(prompt, layout, ledger)
+    _mask_by_row(turns, layout, ledger)
+    _lose_unknown_flags(turns, ledger)
+    worse = _with_rejected(turns, _read(layout.rejected, len(prompt), ledger), layout) if layout.rejected else []
+    system = _system(layout, turns, ledger)
+    tools = _take_tools((system or turns)[0], layout.tools)
+    parameters = _parameters(tools)
+    messages = tuple(Joiner(parameters, ledger).joined([*system, *turns]))
+    rejected = tuple(Joiner(parameters, ledger).joined([*system, *worse])) if worse else ()
+    split = layout.fields.take("split")
+    # Beside a finished conversation, a row's other text and calls are notes on it, such as the gold answer.
+    is_open = messages[-1].role != "assistant"
+    ledger.close(layout.fields, "the row", calls=all(m.role != "assistant" for m in messages), text=is_open)
+    ledger.settle(text for message in (*messages, *rejected) for text in (message.content, message.reasoning))
+    return Conversation(messages, tools, rejected, split if isinstance(split, str) else None)
+
+
+def _read(written: list[Json], start: int, ledger: Ledger) -> list[Turn]:
+    if (count := start + len(written)) > MAX_MESSAGES:
+        raise Unreadable(f"it has {count:,} messages, and the limit is {MAX_MESSAGES:,}")
+    return [read_turn(turn, index, ledger) for index, turn in enumerate(written, start)]
+
+
+def _gist(turns: Sequence[Turn]) -> list[Json]:
+    return [(turn.role, "\n".join(turn.texts).strip(), turn.calls, turn.results) for turn in turns]
+
+
+def _with_answer(prompt: list[Turn], layout: Layout, ledger: Ledger) -> list[Turn]:
+    key, written = layout.answer
+    if not (answer := _read(written, len(prompt), ledger)):
+        return prompt
+    if prompt and _gist(prompt[-len(answer) :]) == _gist(answer):  # the row says it twice
+        turns, start = prompt, len(prompt) - len(answer)
+    elif prompt and prompt[-1].role == answer[0].role == "assistant" and not (layout.is_target or prompt[-1].calls):
+        said = "\n".join(answer[0].texts).strip()
+        if len(answer) > 1 or answer[0].calls or said not in "\n".join(prompt[-1].texts):
+            ledger.lose(key, "the row", "a second answer, after the one that ends its messages")
+        return prompt
     else:
-        has = ", ".join([*row][:8]) or "nothing"
-        raise Unreadable(f"it has no `messages`, `conversations`, `chat`, or `query` and `answers`, but {has[:200]}")
-    if not isinstance(turns, list) or not turns:
-        raise Unreadable(f"its `{key}` is not a list of messages" if turns else f"its `{key}` holds no message")
-    if len(turns) > MAX_MESSAGES:
-        raise Unreadable(f"it has {len(turns):,} messages, and the limit is {MAX_MESSAGES:,}")
-    return [*map(_decoded, turns)]
+        turns, start = _after(prompt, answer), len(prompt)
+    if layout.is_target:
+        if answer[0].role != "assistant":  # it repeats its prompt
+            start = _shared(turns, _read(layout.rejected, 0, Ledger())) or _last_answer(turns)
+        for turn in turns[:start]:
+            turn.train = turn.train is True
+    return turns
 
 
-def _listed_tools(row: dict[str, Json]) -> list[Json] | None:
-    if (listed := row.get("tools", row.get("functions"))) in (None, ""):
-        return None
-    if not isinstance(tools := _decoded(listed), list | dict):
-        raise Unreadable("its `tools` are not a JSON list")
-    return [*map(_decoded, tools)] if isinstance(tools, list) else [tools]
+def _after(prompt: list[Turn], answer: list[Turn]) -> list[Turn]:
+    """An answer may be the whole conversation, with the prompt or a longer form of it."""
+    opening = _gist([turn for turn in prompt if turn.role != "system"])
+    whole = _gist(answer)
+    if any(whole[at : at + len(opening)] == opening for at in range(len(whole)) if whole[at][0] == "user"):
+        return answer if answer[0].role == "system" else [*(t for t in prompt[:1] if t.role == "system"), *answer]
+    return [*prompt, *answer]
 
 
-def _decoded(value: Json) -> Json:
-    """Open-ended JSON is often stored as text."""
-    return value if not isinstance(value, str) or (decoded := loose(value)) is None else decoded
+def _shared(one: list[Turn], other: list[Turn]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(_gist(one), _gist(other), strict=False)) if a != b), 0)
 
 
-def _role(turn: Json, index: int) -> Role:
-    if not is_message(turn):
-        raise Unreadable(f"message {index} has no role")
-    if (role := _ROLES.get(_speaker(turn))) is None:
-        raise Unreadable(f"message {index} has the unknown role {_speaker(turn)[:40]!r}")
-    return role
+def _last_answer(turns: list[Turn]) -> int:
+    return max((at + 1 for at, turn in enumerate(turns) if turn.role == "user" and not turn.results), default=0)
 
 
-def _speaker(turn: dict[str, Json]) -> str:
-    return str(turn.get("role") or turn.get("from")).strip().lower().replace(" ", "_").replace("-", "_")
+def _with_rejected(turns: list[Turn], rejected: list[Turn], layout: Layout) -> list[Turn]:
+    if rejected[0].role in ("system", "user"):
+        return rejected
+    return [*turns[: len(layout.prompt) if layout.answer[1] else _last_answer(turns)], *rejected]
 
 
-def _messages(turns: list[Json]) -> Iterator[Message]:
-    waiting: list[ToolCall] = []
+def _mask_by_row(turns: list[Turn], layout: Layout, ledger: Ledger) -> None:
+    for turn, flag in zip(turns, marks(layout.fields, "the row", ledger, len(turns)) or (), strict=False):
+        turn.train = turn.train if flag else False
+
+
+def _lose_unknown_flags(turns: list[Turn], ledger: Ledger) -> None:
+    """A trainer can be told to read its mask from any key. One that is the same on every turn is none."""
     for index, turn in enumerate(turns):
-        role = _role(turn, index)
-        text = _text(turn["content"] if turn.get("content") is not None else turn.get("value"), role, index)
-        author = turn["author"] if turn.get("author") in _KNOWN_AUTHORS else _AUTHORS[role]
-        if role == "assistant":
-            message = _assistant(turn, text, author, index)
-            waiting = [*waiting, *message.tool_calls] if message.tool_calls else []
-            yield message
-        elif role != "system" and (results := results_in(text)):
-            yield from (_result(result, result["content"], waiting) for result in results)
-        elif role == "tool":
-            yield from (_result(turn, part, waiting) for part in _one_for_each(turn, text, waiting))
-        else:
-            waiting = []
-            yield Message(role=role, content=text, author=author)
+        for key, value in turn.flags.items() if turn.role == "assistant" else ():
+            if any(other.flags.get(key) != value for other in turns if other.role in ("user", "assistant")):
+                ledger.lose(key, f"message {index}", "a flag that may be a loss mask")
 
 
-def _text(content: Json, role: Role, index: int) -> str:
-    if content is None or isinstance(content, str):
-        return content or ""
-    parts = content if isinstance(content, list) else [content]
-    if all(
-        isinstance(part, dict) and part.get("type") == "text" and isinstance(part.get("text"), str) for part in parts
-    ):
-        return "\n".join(part["text"] for part in parts) if parts or role != "tool" else "[]"
-    if role == "tool" or isinstance(content, int | float):
-        return to_text(content)
-    kinds = {str(part.get("type"))[:30] for part in parts if isinstance(part, dict)} - {"text", "None"}
-    raise Unreadable(f"message {index} has content that is not text" + (f" ({min(kinds)})" if kinds else ""))
+def _system(layout: Layout, turns: list[Turn], ledger: Ledger) -> list[Turn]:
+    content = layout.system
+    if isinstance(content, str):
+        content = content.removeprefix("SYSTEM:").strip()
+    content = content.get("parts", content) if isinstance(content, dict) else content
+    if not content:
+        return []
+    system = read_turn({"role": "system", "content": content}, 0, ledger)
+    if turns[0].role == "system" and "\n".join(system.texts) in "\n".join(turns[0].texts):
+        return []
+    return [system]
 
 
-def _assistant(turn: dict[str, Json], text: str, author: Author, index: int) -> Message:
-    thought, text = split_reasoning(text) if "think>" in text else ("", text)
-    calls = _decoded(turn.get("tool_calls") or turn.get("function_call") or [])
-    if not calls and _speaker(turn).endswith("_call"):
-        text, calls = calls_in(text)
-        if not calls and isinstance(written := loose(text) or read_call(text), dict | list):
-            text, calls = "", written
-    elif not calls and "call>" in text:
-        text, calls = calls_in(text)
-    reasoning = turn.get("reasoning") or turn.get("reasoning_content") or thought
-    listed = calls if isinstance(calls, list) else [calls]
-    return Message(
-        role="assistant",
-        content=text or None,
-        reasoning=reasoning if isinstance(reasoning, str) and reasoning else None,
-        tool_calls=tuple(_call(_decoded(call), index, position) for position, call in enumerate(listed)),
-        author=author,
-        train=turn.get("weight") != 0 and turn.get("train") is not False,
-    )
+def _take_tools(first: Turn, listed: list[Json] | None) -> list[Json] | None:
+    """Out of the system message, where a chat template would list them a second time."""
+    if first.role == "system" and (text := "\n".join(first.texts)) and (not listed or "<tools>" in text):
+        rest, written = markup.tools_in(text)
+        if written:
+            first.texts = [rest]
+            return listed or written
+    return listed
 
 
-def _call(call: Json, index: int, position: int) -> ToolCall:
-    function = call.get("function") or call if isinstance(call, dict) else None
-    if not isinstance(function, dict) or not isinstance(function.get("name"), str):
-        raise Unreadable(f"message {index} has a call without a name")
-    arguments = function.get("arguments", function.get("parameters"))
-    if isinstance(arguments, str) and arguments.startswith('"') and isinstance(inner := loose(arguments), str):
-        arguments = inner
-    written = "{}" if arguments in (None, "") else arguments if isinstance(arguments, str) else to_text(arguments)
-    own_id = str(call.get("id") or call_id(index, position))
-    return ToolCall(id=own_id, function=Function(name=function["name"], arguments=written))
-
-
-def _one_for_each(turn: dict[str, Json], text: str, waiting: list[ToolCall]) -> list[str]:
-    """ShareGPT answers parallel calls with one list."""
-    if "from" in turn and len(waiting) > 1 and isinstance(parts := loose(text), list) and len(parts) == len(waiting):
-        return [part if isinstance(part, str) else to_text(part) for part in parts]
-    return [text]
-
-
-def _result(turn: dict[str, Json], text: str, waiting: list[ToolCall]) -> Message:
-    """A result without an id answers the first waiting call of its name."""
-    given, name = turn.get("tool_call_id"), turn.get("name")
-    if given:
-        call = next((call for call in waiting if call.id == str(given)), None)
-    else:
-        call = next((call for call in waiting if call.function.name == name), waiting[0] if waiting else None)
-    if call:
-        waiting.remove(call)
-        given, name = call.id, call.function.name
-    name = name if isinstance(name, str) else None
-    return Message(role="tool", content=text, tool_call_id=str(given) if given else None, name=name, author="tool")
+def _parameters(tools: list[Json] | None) -> markup.Parameters:
+    found = {}
+    for spec in specs_in(tools):
+        if isinstance(spec, dict) and isinstance(name := spec.get("name"), str):
+            schema = spec.get("parameters") or spec.get("input_schema") or spec.get("inputSchema")
+            listed = schema.get("properties", schema) if isinstance(schema, dict) else None
+            found[name] = listed if isinstance(listed, dict) else {}
+    return found

@@ -5,22 +5,38 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
+from turnwright.domains.names import words
 from turnwright.errors import InputError
+from turnwright.schemas.base import Split
 
 HUB = "hf://datasets/"
 _DATA = re.compile(r".+\.(?:parquet|(?:json|jsonl|ndjson)(?:\.gz)?)", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[\w.-]+)?")
 _METADATA = frozenset("dataset_info.json dataset_infos.json dataset_dict.json state.json manifest.json".split())
+# As `datasets` has them, with the other names of held-out data. Whole words only: `latest` and `retrieval` are neither.
+_HELD_OUT: dict[Split, str] = {
+    "test": r"test(?:s|ing)?|eval(?:s|uations?)?|h[eo]ld ?(?:outs?|back)|unseen|ood|bench(?:marks?)?"
+    r"|(?:no|not|never) (?:for |to )?train(?:ing)?",
+    "validation": r"val(?:id(?:ation|ate)?)?|dev(?:el(?:opment)?)?",
+}
+_AFTER = r" ?(?:sets?|data(?:set)?|split|cases)?"
 
 
 @dataclass(frozen=True)
 class DataFile:
     name: str  # within its folder or dataset
     _open: Callable[[], IO[Any]]
+    folder: str = ""  # the name of the one that was given, or that holds the file that was
+
+    @property
+    def split(self) -> Split:
+        """A project's own folder may be called anything, so it counts only if a split is its whole name."""
+        named = split_named(self.name)
+        return named if named != "train" else split_named(self.folder, whole=True)
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
@@ -28,14 +44,22 @@ class DataFile:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if self.name.lower().endswith(".gz") else stream
 
 
+@lru_cache(maxsize=64)
+def split_named(name: str, whole: bool = False) -> Split:
+    spoken = " ".join(re.findall(r"[a-z]+", " ".join(words(name))))
+    find = re.fullmatch if whole else re.search
+    return next((split for split, names in _HELD_OUT.items() if find(rf"\b(?:{names}){_AFTER}\b", spoken)), "train")
+
+
 def data_files(source: str | Path) -> list[DataFile]:
     """A local path wins over a Hub id of the same spelling, and a mistyped path is not sent to the Hub."""
     path, text = Path(source).expanduser(), str(source)
     if path.is_dir():
         names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-        return [DataFile(name, partial((path / name).open, "rb")) for name in _data_among(names, text)]
+        folder = path.absolute().name
+        return [DataFile(name, partial((path / name).open, "rb"), folder) for name in _data_among(names, text)]
     if path.exists():
-        return [DataFile(path.name, partial(path.open, "rb"))]
+        return [DataFile(path.name, partial(path.open, "rb"), path.absolute().parent.name)]
     is_id = isinstance(source, str) and _HUB_ID.fullmatch(text) and not _DATA.fullmatch(text)
     if text.startswith(HUB) or (is_id and not path.parent.exists()):
         return _on_the_hub(text.removeprefix(HUB))

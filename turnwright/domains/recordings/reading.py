@@ -1,20 +1,18 @@
 """Streaming other people's conversations from a file, a folder or a Hub dataset."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from turnwright.domains.recordings.formats import (
-    MAX_MESSAGES,
-    Unreadable,
-    is_conversation,
-    is_message,
-    read_conversation,
-)
-from turnwright.domains.recordings.places import DataFile, data_files
+from turnwright.domains.recordings.formats import MAX_MESSAGES, read_row
+from turnwright.domains.recordings.keys import Ledger, Unreadable
+from turnwright.domains.recordings.layouts import has_turns
+from turnwright.domains.recordings.places import DataFile, data_files, split_named
 from turnwright.domains.recordings.rows import Row, parse, read_rows
-from turnwright.schemas.base import Json
+from turnwright.domains.recordings.spans import spans_in
+from turnwright.domains.recordings.turns import is_turn
+from turnwright.schemas.base import Json, Split
 from turnwright.schemas.messages import Message, ToolCall
 
 
@@ -36,6 +34,10 @@ class Recording:
     place: Place
     messages: tuple[Message, ...]
     tools: list[Json] | None  # as the row wrote them; `sources.specs.read_specs` takes them
+    split: Split = "train"
+    rejected: tuple[Message, ...] = ()  # of a preference row: the whole conversation, with the worse answer
+    unread: frozenset[str] = frozenset()  # the keys that were passed over
+    losses: Mapping[str, str] = field(default_factory=dict)  # those of them that training would miss, and why
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,12 @@ class Malformed:
         return f"{self.place}: {self.problem}."
 
 
-def read_recordings(source: str | Path) -> Iterator[Recording | Malformed]:
-    """`source` is a file, a folder, `ORG/NAME` or `hf://datasets/ORG/NAME/PATH`. Raises at once if there is none."""
-    return chain.from_iterable(map(_read_file, data_files(source)))
+def read_recordings(source: str | Path, ignored: Collection[str] = ()) -> Iterator[Recording | Malformed]:
+    """`source` is a file, a folder, `ORG/NAME` or `hf://datasets/ORG/NAME/PATH`. Raises at once if there is none.
+
+    A row is read as if it had none of the `ignored` keys.
+    """
+    return chain.from_iterable(_read_file(file, ignored) for file in data_files(source))
 
 
 def answered_calls(messages: Sequence[Message], turn: int) -> list[tuple[ToolCall, int | None]]:
@@ -79,7 +84,7 @@ def result_of(message: Message) -> Json:
         return message.content or ""
 
 
-def _read_file(file: DataFile) -> Iterator[Recording | Malformed]:
+def _read_file(file: DataFile, ignored: Collection[str]) -> Iterator[Recording | Malformed]:
     line, on_line = 0, 0
     for row in _conversations(read_rows(file)):
         place = Place(file.name, row.number, row.unit)
@@ -90,7 +95,9 @@ def _read_file(file: DataFile) -> Iterator[Recording | Malformed]:
         try:
             if row.problem or not isinstance(row.value, dict):
                 raise Unreadable(row.problem or "it is not a JSON object")
-            yield Recording(row_id, place, *read_conversation(row.value))
+            messages, tools, rejected, named = read_row(row.value, ledger := Ledger(ignored))
+            split = file.split if file.split != "train" else split_named(named or "")
+            yield Recording(row_id, place, messages, tools, split, rejected, frozenset(ledger.unread), ledger.losses)
         except (ValueError, RecursionError) as error:
             reason = "it is nested too deeply" if isinstance(error, RecursionError) else str(error).partition("\n")[0]
             yield Malformed(row_id, place, reason)
@@ -100,10 +107,11 @@ def _conversations(rows: Iterator[Row]) -> Iterator[Row]:
     """A bare list of messages is one conversation, and a wrapper such as `{"data": [...]}` holds many."""
     for position, row in enumerate(rows):
         value = row.value
-        if position == 0 and is_message(value) and not is_conversation(value):
+        if position == 0 and is_turn(value) and not has_turns(value):
             value = [value, *(other.value for other in islice(rows, MAX_MESSAGES))]
-        if isinstance(value, list) and value and is_message(value[0]):
+        if isinstance(value, list) and value and is_turn(value[0]):
             value = {"messages": value}
-        parts = [] if is_conversation(value) else [*value.values()] if isinstance(value, dict) else [value]
-        inner = next((part for part in parts if isinstance(part, list) and part and is_conversation(part[0])), [value])
+        parts = [] if has_turns(value) else [*value.values()] if isinstance(value, dict) else [value]
+        inner = next((part for part in parts if isinstance(part, list) and part and has_turns(part[0])), None)
+        inner = inner or [*spans_in(value)] or [value]
         yield from (Row(row.number, one, row.problem, row.unit) for one in inner)

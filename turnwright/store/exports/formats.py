@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from turnwright.domains.recordings.joining import BETWEEN_RESULTS
 from turnwright.models.wire import to_wire
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
@@ -62,6 +63,7 @@ def sharegpt(chat: Chat) -> Rows:
     if rest[0].role == "system":
         system, rest = rest[0].content or "", rest[1:]
     spoken: list[dict[str, str]] = []
+    places: dict[str, int] = {}
     for role, same in groupby(rest, lambda message: message.role):
         first, *others = same
         if role == "system" or (role == "assistant") != bool(len(spoken) % 2):
@@ -71,11 +73,12 @@ def sharegpt(chat: Chat) -> Rows:
                 spoken.append(_sharegpt_turn(first))
             if others or not first.train:
                 break
+            places = {call.id: place for place, call in enumerate(first.tool_calls)}
+        elif role == "tool":  # without ids, only their order pairs results with calls
+            results = sorted((first, *others), key=lambda result: places.get(result.tool_call_id or "", 0))
+            spoken.append({"from": "observation", "value": BETWEEN_RESULTS.join(m.content or "" for m in results)})
         else:
-            # LLaMA-Factory's own converter joins the results of parallel calls so.
-            between = "\n</tool_response>\n<tool_response>\n" if role == "tool" else "\n\n"
-            text = between.join(message.content or "" for message in (first, *others))
-            spoken.append({"from": "observation" if role == "tool" else "human", "value": text})
+            spoken.append({"from": "human", "value": "\n\n".join(m.content or "" for m in (first, *others))})
     if pairs := len(spoken) // 2:
         tools = to_text([tool.get("function", tool) for tool in json.loads(chat.tools)])
         yield {"id": chat.id, "conversations": spoken[: 2 * pairs], "system": system, "tools": tools}, pairs

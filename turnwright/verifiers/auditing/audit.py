@@ -28,7 +28,6 @@ from turnwright.verifiers.checks import Turn
 from turnwright.verifiers.english import cues, text
 from turnwright.verifiers.evidence import Evidence, in_prose, in_result
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
-from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.situation import Call, Situation
 
 Frozen = TypeVar("Frozen", Call, Domain)
@@ -109,8 +108,6 @@ class Auditor:
             yield from findings_of(check, turn)
         if message.tool_calls:
             yield from _stray_arguments(turn)
-        for check in REASONING_CHECKS if message.reasoning else ():
-            yield from findings_of(check, turn)
         if message.content:
             if "```" in message.content:  # code that the user asked for states nothing
                 turn = replace(turn, message=message.model_copy(update={"content": _CODE.sub("\n", message.content)}))

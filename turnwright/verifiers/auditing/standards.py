@@ -5,37 +5,34 @@ knowledge or a flaky server. So an error stays one only where no such excuse is 
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from itertools import pairwise
 
-from turnwright.domains.names import is_id, words
-from turnwright.domains.paths import field_of, leaves
 from turnwright.models.replies import BARE_CALL, TOOL_MARKUP
 from turnwright.schemas.verdicts import Finding
+from turnwright.verifiers.acts import read_by_rules
+from turnwright.verifiers.auditing.values import CALL_VALUES, PROSE_VALUES
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Check, Turn
-from turnwright.verifiers.english.text import read
-from turnwright.verifiers.evidence import in_prose
+from turnwright.verifiers.english.cues import DISSENT
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.user_checks import USER_CHECKS
 
 NEED_TOOLS = ("unknown_tool", "argument_schema")
 NEED_A_DOMAIN = ("prerequisite", "policy", "confirmation")
-_NEED_NOTHING = "grounding call_result repeat markup leaked_hint unseen_value false_claim empty_reply".split()
-_NEED_NOTHING += ["reasoning"]
+_NEED_NOTHING = "grounding call_result repeat markup unseen_value false_claim empty_reply".split()
+_OWN = {check.name: check for check in (*CALL_VALUES, *PROSE_VALUES)}  # in place of those that ask the task
 _TEMPLATE_MARKER = re.compile(r"<\|\w+\|>|</?(?:tool_response|functioncall|think)\b|\[/?INST\]")
+_QUOTED_CODE = re.compile(r"`[^`\n]+`")
 
 
 def without_a_task(checks: list[Check], has_domain: bool) -> list[Check]:
-    return [c for c in checks if c.name in (*NEED_TOOLS, *_NEED_NOTHING) or (has_domain and c.name in NEED_A_DOMAIN)]
+    wanted = {*NEED_TOOLS, *_NEED_NOTHING, *(NEED_A_DOMAIN if has_domain else ())}
+    return [_OWN.get(check.name, check) for check in checks if check.name in wanted]
 
 
 def names(has_domain: bool) -> list[str]:
-    return [
-        check.name
-        for check in without_a_task([*CALL_CHECKS, *PROSE_CHECKS, *REPLY_CHECKS, *REASONING_CHECKS], has_domain)
-    ]
+    return [check.name for check in without_a_task([*CALL_CHECKS, *PROSE_CHECKS, *REPLY_CHECKS], has_domain)]
 
 
 def built_in() -> list[str]:
@@ -44,92 +41,52 @@ def built_in() -> list[str]:
 
 
 def findings_of(check: Check, turn: Turn) -> list[Finding]:
-    if not (found := [*check.findings(turn)]):
-        return found
-    if check.name not in _SURE or not any(finding.severity == "error" for finding in found):
-        return found
-    sure = _SURE[check.name](check, turn, found)
-    return [one if one in sure else one.model_copy(update={"severity": "warning"}) for one in found]
+    found = [*check.findings(turn)]
+    return _WEIGHED[check.name](turn, found) if found and check.name in _WEIGHED else found
 
 
-def _never(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-    return []
+def _as_warnings(turn: Turn, found: list[Finding]) -> list[Finding]:
+    return [finding.model_copy(update={"severity": "warning"}) for finding in found]
 
 
-def _unless_the_agent_s(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-    """Nothing shows that the agent could have foreseen a refusal."""
-    return [finding for finding in found if finding.blame != "agent"]
+def _refusals(turn: Turn, found: list[Finding]) -> list[Finding]:
+    """Nothing shows that the agent could have foreseen one."""
+    ours = [finding for finding in found if finding.blame == "agent"]
+    return [*(finding for finding in found if finding not in ours), *_as_warnings(turn, ours)]
 
 
-def _template_markup(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-    """JSON or a form's blank may be what the user asked for."""
-    raw = turn.text.raw
-    return found if TOOL_MARKUP.search(raw) or BARE_CALL.match(raw) or _TEMPLATE_MARKER.search(raw) else []
+def _template_markup(turn: Turn, found: list[Finding]) -> list[Finding]:
+    """JSON, a dialogue or a form's blank may be what the user asked for, and so may a tag that is quoted as code."""
+    raw = _QUOTED_CODE.sub("", turn.message.content or "")
+    is_a_call = turn.before.domain.tools and BARE_CALL.match(raw)
+    return found if is_a_call or TOOL_MARKUP.search(raw) or _TEMPLATE_MARKER.search(raw) else []
 
 
-def _with_no_deed(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-    """A spec doesn't say by which verbs its tool's deed can be told, nor what else the tool sets off."""
-    now = turn.before
-    if any(call.has_effect for call in now.recent_calls):
+def _claims(turn: Turn, found: list[Finding]) -> list[Finding]:
+    """Words alone can't tell "it has been renewed", just now, from a fact about the record. So a claim never masks,
+    and is worth a look only where nothing at all has been written, and the reply is no refusal."""
+    if any(call.has_effect for call in turn.before.calls) or read_by_rules(turn.text.raw, 0).kind == "refuse":
         return []
-    return [finding for finding in found if "promises" not in finding.message]
+    return _as_warnings(turn, [finding for finding in found if "promises" not in finding.message])
 
 
-def _unless_described(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-    """Only a task knows the description by which a proposal may name a record."""
-    return [finding for finding in found if "which record it means" not in finding.message]
+def _consent(turn: Turn, found: list[Finding]) -> list[Finding]:
+    """Whether prose proposed this very call is a matter of reading. That the user never answered, or said no, isn't."""
+    spoken = [message for message in turn.before.messages if message.role != "tool" and message.content]
+    answers = [late for early, late in pairwise(spoken) if (early.role, late.role) == ("assistant", "user")]
+    return found if not answers or DISSENT.match(answers[-1].content or "") else _as_warnings(turn, found)
 
 
-def _beyond(excuses: Callable[[Turn], Iterator[str]]) -> Callable[[Check, Turn, list[Finding]], list[Finding]]:
-    """The findings that remain if these values are taken as seen."""
-
-    def remaining(check: Check, turn: Turn, found: list[Finding]) -> list[Finding]:
-        evidence = turn.before.evidence + in_prose(" | ".join(excuses(turn)))
-        return [*check.findings(replace(turn, before=replace(turn.before, evidence=evidence)))]
-
-    return remaining
+def _blank(turn: Turn, found: list[Finding]) -> list[Finding]:
+    """A thumbs-up has no words either."""
+    return [] if (turn.message.content or "").strip() else found
 
 
-def _common_arguments(turn: Turn) -> Iterator[str]:
-    """Codes that everybody knows (`USD`), and terms (`sha256`) in a parameter that holds no id."""
-    for call in turn.calls:
-        for path, value in leaves(call.arguments):
-            field, text = field_of(path), str(value)
-            if not is_id(field):
-                yield from [] if _is_surely_an_id(turn, text.casefold()) else [text]
-            elif words(field)[-1] in ("code", "codes", "key", "slug") and re.fullmatch(r"[A-Za-z_-]+", text):
-                yield text
-            elif words(field)[-1] == "number" and isinstance(value, int) and abs(value) < 100:
-                yield text  # a page's or an episode's
-
-
-def _common_terms(turn: Turn) -> Iterator[str]:
-    return (token for token in turn.text.ids if not _is_surely_an_id(turn, token))
-
-
-def _is_surely_an_id(turn: Turn, token: str) -> bool:
-    """An email address, a long serial number, or the shape of an id in the conversation. Not so `COVID-19`."""
-    if not re.fullmatch(r"#?[\w.+@-]+", token):
-        return False
-    if "@" in token or (re.search(r"\d{4}", token) and not re.fullmatch(r"[\d.]+[a-z]{0,2}|iso.*|rfc.*", token)):
-        return True
-    now = turn.before
-    texts = [*(call.result.text for call in now.calls), *(m.content for m in now.messages if m.role == "user")]
-    return any(_shape(seen) == _shape(token) for text in texts for seen in read(text or "").ids)
-
-
-def _shape(token: str) -> str:
-    return re.sub(r"[^\W_]", "x" if not token.isdigit() else "0", token.lstrip("#"))
-
-
-_SURE = {
-    "grounding": _beyond(_common_arguments),
-    "unseen_value": _beyond(_common_terms),
-    "call_result": _unless_the_agent_s,
-    "confirmation": _unless_described,
-    "repeat": _never,
-    "reasoning": _never,
-    "leaked_hint": _never,
+_WEIGHED = {
+    "call_result": _refusals,
+    "confirmation": _consent,
+    "repeat": _as_warnings,
     "markup": _template_markup,
-    "false_claim": _with_no_deed,
+    "false_claim": _claims,
+    "empty_reply": _blank,
 }
