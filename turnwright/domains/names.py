@@ -74,7 +74,8 @@ def with_article(noun: str) -> str:
 @cache
 def is_id(name: str) -> bool:
     parts = words(name)
-    return singular(parts[-1]) in _ID_WORDS and not _NOT_IDS.intersection(parts)
+    last = singular(parts[-1])  # a post code is no id, and a post ID is
+    return last in _ID_WORDS and (last.endswith("id") or not _NOT_IDS.intersection(parts))
 
 
 def own_id_field(fields: Iterable[str]) -> str:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from turnwright.domains.paths import value_at
+from turnwright.domains.sources.bundling import FILES, PROBLEM, SUFFIXES
 from turnwright.domains.sources.entities import Schema
 from turnwright.domains.sources.schemas import merged
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 
 MAX_DEFINITIONS = 1000  # that one tool reaches
+_AS = "x-turnwright-reference"  # on a schema that is being opened: the reference that led to it
 
 _TYPES = {
     alias: kind
@@ -27,7 +30,7 @@ _TYPES = {
 _NUMBERS = frozenset("minimum maximum exclusiveMinimum exclusiveMaximum multipleOf".split())
 _COUNTS = frozenset("minLength maxLength minItems maxItems minProperties maxProperties".split())
 _COPIED: dict[str, type] = {"description": str, "format": str, "enum": list, "default": object, "const": object}
-_COPIED |= dict.fromkeys(("uniqueItems", "readOnly"), bool)
+_COPIED |= dict.fromkeys(("uniqueItems", "readOnly", "deprecated"), bool)
 
 
 def resolve(document: Json, node: Json) -> Json:
@@ -35,7 +38,7 @@ def resolve(document: Json, node: Json) -> Json:
     seen = set()
     while isinstance(node, dict) and isinstance(reference := node.get("$ref"), str):
         if not reference.startswith("#"):
-            raise InputError(f"{reference} is outside the file, and is not fetched")
+            raise InputError(str(node.get(PROBLEM) or f"{reference} is outside the file, and is not fetched"))
         if reference in seen:
             raise InputError(f"{reference} refers to itself")
         seen.add(reference)
@@ -71,7 +74,10 @@ class Translator:
         if id(target) in within:
             return {}
         siblings = {key: value for key, value in node.items() if key != "$ref"} if target is not node else {}
-        return self.translate(target | siblings if isinstance(target, dict) else target, (*within, id(target)))
+        whole = target | siblings if isinstance(target, dict) else target
+        if target is not node and isinstance(whole, dict):
+            whole[_AS] = node["$ref"]
+        return self.translate(whole, (*within, id(target)))
 
     def translate(self, node: Json, within: tuple[int, ...] = ()) -> Schema:
         if not isinstance(node, dict):
@@ -88,10 +94,73 @@ class Translator:
             if "items" in plain and "items" in nested:
                 schema["items"] = plain["items"] | nested["items"]
             for part in node.get("allOf", ()):
-                schema = merged(merged(schema, self.opened(part, within)), plain)
+                schema = merged(merged(schema, self._inherited(node, part, within)), plain)
+            schema = self._discriminated(node, schema, within)
         if node.get("nullable") is True or node.get("x-nullable") is True:
             return _or_null(schema)
         return schema
+
+    def _inherited(self, child: Schema, part: Json, within: tuple[int, ...]) -> Schema:
+        """A part of `allOf`. A parent that has a discriminator gives its fields, and fixes the one that tells which."""
+        parent = self.target(part)
+        is_a_wrapper = len(child["allOf"]) == 1 and _AS not in child and "properties" not in child
+        if not isinstance(parent, dict) or not (field := _discriminator(parent)) or is_a_wrapper:
+            return self.opened(part, within)
+        shared = {key: value for key, value in parent.items() if key not in ("discriminator", "oneOf", "anyOf")}
+        schema = self.translate(shared, (*within, id(parent))) if within.count(id(parent)) < 2 else {}
+        if _AS not in child:
+            return schema
+        return self._tagged(schema, field, self._tags(parent, child[_AS]), child[_AS])
+
+    def _discriminated(self, node: Schema, schema: Schema, within: tuple[int, ...]) -> Schema:
+        """Each alternative with the value that tells it from the others. A parent's are the schemas that extend it."""
+        if not (field := _discriminator(node)):
+            return schema
+        key = next((key for key in ("oneOf", "anyOf") if key in node), None)
+        options = node[key] if key else [{"$ref": reference} for reference in self._children(node)]
+        tagged = [
+            self._tagged(self.opened(one, within), field, self._tags(node, one["$ref"]), one["$ref"])
+            if isinstance(one, dict) and isinstance(one.get("$ref"), str)
+            else self.opened(one, within)
+            for one in options
+        ]
+        rest = {name: value for name, value in schema.items() if name not in ("oneOf", "anyOf")}
+        return rest | {"anyOf" if self.is_result else key or "oneOf": tagged} if tagged else schema
+
+    def _mapping(self, parent: Schema) -> dict[str, str]:
+        given = parent["discriminator"].get("mapping") if isinstance(parent["discriminator"], dict) else None
+        pairs = given.items() if isinstance(given, dict) else ()
+        return {str(tag): to if "#" in to else f"#/components/schemas/{to}" for tag, to in pairs}
+
+    def _tags(self, parent: Schema, reference: str) -> list[str]:
+        child = self.target({"$ref": reference})
+        tags = [tag for tag, to in self._mapping(parent).items() if self.target({"$ref": to}) is child]
+        stated = child.get("x-discriminator-value") or child.get("x-ms-discriminator-value")
+        return tags or ([str(stated)] if stated else [])
+
+    def _tagged(self, schema: Schema, field: str, tags: list[str], reference: str) -> Schema:
+        """Without a mapping, the value is the one that the schema fixes, or else its name."""
+        own = schema.get("properties", {}).get(field, {})
+        if not tags and ("const" in own or len(own.get("enum", ())) == 1):
+            tags = [own["const"]] if "const" in own else own["enum"]
+        name = name_of(reference)
+        tags = tags or [next((one for one in own.get("enum", ()) if str(one).lower() == name.lower()), name)]
+        kept = {key: own[key] for key in ("description",) if key in own}
+        tag = ({"type": "string"} if isinstance(tags[0], str) else {}) | kept | {"enum": tags}
+        required = [*dict.fromkeys([*schema.get("required", ()), field])]
+        return schema | {"properties": schema.get("properties", {}) | {field: tag}, "required": required}
+
+    def _children(self, parent: Schema) -> list[str]:
+        own = self.target({"$ref": parent[_AS]}) if _AS in parent else parent
+        found = [*self._mapping(parent).values()]
+        for place in ("definitions", "components/schemas"):
+            named = value_at(self.document, tuple(place.split("/")))
+            for name, child in named.items() if isinstance(named, dict) else ():
+                parts = child.get("allOf", ()) if isinstance(child, dict) else ()
+                if any(isinstance(part, dict) and part.get("$ref") == parent.get(_AS, "") for part in parts):
+                    found.append(f"#/{place}/{name}")
+        targets = {id(target): one for one in found if (target := self.target({"$ref": one})) is not own and target}
+        return [*targets.values()]
 
     def target(self, node: Json) -> Json:
         try:
@@ -102,7 +171,7 @@ class Translator:
 
     def _name(self, reference: str) -> str:
         if reference not in self._names:
-            name = re.sub(r"[^\w.-]", "_", reference.rpartition("/")[2], flags=re.ASCII)
+            name = re.sub(r"[^\w.-]", "_", name_of(reference), flags=re.ASCII)
             self._names[reference] = f"{name}_{len(self._names)}" if name in self._names.values() else name
         return self._names[reference]
 
@@ -153,11 +222,29 @@ class Translator:
         return schema
 
 
+def name_of(reference: str) -> str:
+    """A schema's name, or for a whole file its stem."""
+    place, _, name = unquote(reference).rpartition("/")
+    is_a_file = place == f"#/{FILES}" and name.lower().endswith(SUFFIXES)
+    return name.rpartition("~1")[2].rpartition(".")[0] if is_a_file else name
+
+
+def _discriminator(node: Schema) -> str | None:
+    """Swagger gives the field's name, and OpenAPI 3 an object."""
+    given = node.get("discriminator")
+    field = given.get("propertyName") if isinstance(given, dict) else given
+    return field if isinstance(field, str) else None
+
+
 def _number(value: Json) -> Json:
     """Some generators quote their limits, as in `"maximum": "100"`."""
     if not isinstance(value, str) or not re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", value):
         return value
     return float(value) if "." in value else int(value)
+
+
+def names_a_type(text: Json) -> bool:
+    return isinstance(text, str) and " " not in text.strip() and bool(_typed(text))
 
 
 def _typed(declared: Json) -> Schema:

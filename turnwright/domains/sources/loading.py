@@ -10,6 +10,7 @@ from turnwright.domains.files import read_document
 from turnwright.domains.fitting import Validator
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.assembly import assemble
+from turnwright.domains.sources.bundling import bundled
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.inference import infer
 from turnwright.domains.sources.openapi import is_openapi, read_openapi
@@ -86,8 +87,8 @@ def _operations(file: Path, in_a_folder: bool, notes: list[str]) -> list[Operati
         if not describes_tools(document):
             raise InputError(f"{file} holds neither tool specs nor an OpenAPI document.")
         if is_openapi(document):
-            return [*read_openapi(document, notes)]
-        return [*read_specs(specs_in(document), file.stem, notes)]
+            return [*read_openapi(bundled(document, file), notes)]
+        return [*read_specs(specs_in(document), file.stem, notes, file)]
     except InputError as error:
         if not in_a_folder:
             raise

@@ -27,7 +27,7 @@ def read_openapi(document: Schema, notes: list[str]) -> Iterator[Operation]:
     version = str(document.get("openapi", document.get("swagger")))
     if not re.match(r"[23](\.|$)", version):
         raise InputError(f"OpenAPI version {version} is not supported. Use 2.0, 3.0 or 3.1.")
-    if not isinstance(paths := document.get("paths") or {}, dict):
+    if not isinstance(paths := resolve(document, document.get("paths") or {}), dict):
         raise InputError("The `paths` of an OpenAPI document must map each path to its operations.")
     for path, item in paths.items():
         try:
@@ -44,7 +44,7 @@ def read_openapi(document: Schema, notes: list[str]) -> Iterator[Operation]:
 
 
 def _operation(document: Schema, path: str, method: str, item: Schema, notes: list[str]) -> Operation:
-    node = item[method]
+    node = resolve(document, item[method])
     name = str(node.get("operationId") or "").strip() or "_".join([method, *words(re.sub(r"\{", "by_", path))])
     texts = dict.fromkeys(str(node.get(key) or "").strip() for key in ("summary", "description"))
     description = "\n".join(filter(None, texts)) or f"{method.upper()} {path}"
@@ -79,7 +79,7 @@ def _operation(document: Schema, path: str, method: str, item: Schema, notes: li
         forms = [kind for kind in consumes if "form" in kind] or ["application/x-www-form-urlencoded"]
         operation.media = _preferred(consumes if body else forms) or "application/json"
     operation.parameters = inputs.whole(operation.parameters)
-    responses = {str(code): response for code, response in (node.get("responses") or {}).items()}
+    responses = {str(code): response for code, response in resolve(document, node.get("responses") or {}).items()}
     if code := min((code for code in responses if code.startswith("2")), default=None):
         result = _schema_of(outputs.target(responses[code]))
         operation.returns = outputs.whole(outputs.opened(result)) or None if result else None

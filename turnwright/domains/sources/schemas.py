@@ -28,7 +28,11 @@ def chosen(schema: Schema) -> Schema:
 def merged(one: Schema, other: Schema) -> Schema:
     both = one | other
     if "properties" in one and "properties" in other:
-        both["properties"] = one["properties"] | other["properties"]
+        first, second = one["properties"], other["properties"]
+        shared = {name: merged(first[name], second[name]) for name in first.keys() & second.keys()}
+        both["properties"] = {name: shared.get(name, part) for name, part in (first | second).items()}
+    if "const" in other and "enum" not in other:
+        both.pop("enum", None)
     if "required" in one and "required" in other:
         both["required"] = [*dict.fromkeys([*one["required"], *other["required"]])]
     return both

@@ -1,10 +1,15 @@
 """Tool specs in the OpenAI, Anthropic, MCP, BFCL and NESTFUL shapes, as operations."""
 
 from collections.abc import Iterator
+from functools import reduce
+from pathlib import Path
 
-from turnwright.domains.sources.dialects import Translator
+from jsonschema import Draft202012Validator
+
+from turnwright.domains.sources.bundling import bundled
+from turnwright.domains.sources.dialects import Translator, names_a_type
 from turnwright.domains.sources.entities import Operation, Schema
-from turnwright.domains.sources.schemas import type_of
+from turnwright.domains.sources.schemas import merged, type_of
 from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
@@ -12,6 +17,7 @@ from turnwright.schemas.base import Json
 _WRAPPERS = ("tools", "functions", "function", "result", "function_declarations", "functionDeclarations")
 _INPUTS = ("parameters", "input_schema", "inputSchema", "path_parameters", "query_parameters", "arguments")
 _OUTPUTS = ("outputSchema", "output_schema", "response", "returns", "output_parameters")
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, "title", "description", "default", "examples", "definitions"}
 
 
 def specs_in(document: Json) -> list[Json]:
@@ -25,7 +31,8 @@ def specs_in(document: Json) -> list[Json]:
     return next((found for key in _WRAPPERS if (found := specs_in(document.get(key)))), [])
 
 
-def read_specs(specs: list[Json], tag: str, notes: list[str]) -> Iterator[Operation]:
+def read_specs(specs: list[Json], tag: str, notes: list[str], file: Path | None = None) -> Iterator[Operation]:
+    """With the `file` that they came from, references to the files beside it are followed."""
     for number, spec in enumerate(specs, 1):
         spec = spec.get("function", spec) if isinstance(spec, dict) else spec
         name = spec.get("name") if isinstance(spec, dict) else None
@@ -33,17 +40,15 @@ def read_specs(specs: list[Json], tag: str, notes: list[str]) -> Iterator[Operat
             notes.append(f"Entry {number} of {tag} is skipped: it has no name.")
             continue
         try:
-            yield _operation(spec, tag, notes)
+            yield _operation(spec, tag, notes, file)
         except UNUSABLE as error:
             notes.append(skipped(name, error))
 
 
-def _operation(spec: Schema, tag: str, notes: list[str]) -> Operation:
+def _operation(spec: Schema, tag: str, notes: list[str], file: Path | None) -> Operation:
     given = [_as_schema(spec[key]) for key in _INPUTS if spec.get(key)]
-    root = (
-        given[0] if len(given) == 1 else {"properties": {k: v for part in given for k, v in part["properties"].items()}}
-    )
-    inputs = Translator(root)
+    root = reduce(merged, given, {} if given else {"properties": {}})
+    inputs = Translator(root := bundled(root, file) if file else root)
     parameters = inputs.opened(root)
     if type_of(parameters) not in ("object", ""):
         raise InputError("its parameters must be an object")
@@ -51,7 +56,7 @@ def _operation(spec: Schema, tag: str, notes: list[str]) -> Operation:
     operation = Operation(spec["name"].strip(), str(spec.get("description") or ""), parameters, tags=(tag,))
     problems = inputs.problems
     if result := next((_as_schema(spec[key]) for key in _OUTPUTS if isinstance(spec.get(key), dict)), None):
-        outputs = Translator(result, is_result=True)
+        outputs = Translator(result := bundled(result, file) if file else result, is_result=True)
         returns = outputs.whole(outputs.opened(result))
         operation.returns = None if returns.get("properties") == {} else returns or None
         problems = problems | outputs.problems
@@ -67,4 +72,10 @@ def _as_schema(node: Json) -> Schema:
     has_fields = isinstance(properties, dict) and all(isinstance(part, dict | bool) for part in properties.values())
     is_typed = isinstance(node.get("type"), str | list) or isinstance(node.get("$ref"), str)
     combines = any(isinstance(node.get(key), list) for key in ("allOf", "anyOf", "oneOf"))
-    return node if has_fields or is_typed or combines else {"type": "object", "properties": node}
+    # A field is declared by an object or by a type's name, so anything else is a keyword's value.
+    declares = [key for key, part in node.items() if isinstance(part, dict) or names_a_type(part)]
+    only_keywords = all(key in _KEYWORDS or str(key).startswith(("$", "x-")) for key in node)
+    is_bare = only_keywords and (len(declares) < len(node) or bool({"additionalProperties", "$defs"} & {*node}))
+    if has_fields or is_typed or combines or is_bare:
+        return node
+    return {"type": "object", "properties": {key: part for key, part in node.items() if key != "$schema"}}
