@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
@@ -13,6 +13,7 @@ from turnwright.schemas.tasks import Path
 
 MAX_INLINE_DEPTH = 3
 MAX_INLINED = 1000  # schemas copied in place of references
+MAX_CASES = 12  # alternatives of one object that tasks use
 _SUBSCHEMA_MAPS = ("properties", "patternProperties")
 _SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not")
 
@@ -25,6 +26,8 @@ class Slot:
     schema: dict[str, Json]
     required: bool
     noun: str = ""  # the kind of record that it names, where its source says so
+    group: Path = ()  # the optional part that it is in, whose slots are given together
+    cases: tuple["Slot | None", ...] = ()  # how it is in each of the schema's alternatives, if there are any
 
     @cached_property
     def key(self) -> str:
@@ -90,17 +93,49 @@ def _inline(schema: Json, root: Json, opened: tuple[str, ...], levels: int, room
     return result
 
 
-def slots_of(schema: Json, path: Path = (), required: bool = True) -> Iterator[Slot]:
-    """The slots of an inlined schema. Of several alternatives, the first that isn't null counts."""
-    if not isinstance(schema, dict):
-        schema = {}
-    if options := [part for part in schema.get("anyOf") or schema.get("oneOf") or () if part.get("type") != "null"]:
-        schema = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")} | options[0]
+def slots_of(schema: Json) -> list[Slot]:
+    """The slots of an inlined schema. Where an object has alternatives, only the first one's slots are required."""
+    widths = [1]
+    first = [*_slots(schema, (), None, 0, widths)]
+    if max(widths) == 1:
+        return first
+    others = ([*_slots(schema, (), None, case, [])] for case in range(1, min(max(widths), MAX_CASES)))
+    cases = [{slot.key: slot for slot in slots} for slots in (first, *others)]
+    union: dict[str, Slot] = {}
+    for number, case in enumerate(cases):
+        for key, slot in case.items():
+            own = replace(slot, required=False, group=slot.group or (number,)) if number else slot
+            union.setdefault(key, replace(own, cases=tuple(one.get(key) for one in cases)))
+    return [*union.values()]
+
+
+def _slots(schema: Json, path: Path, group: Path | None, case: int, widths: list[int]) -> Iterator[Slot]:
+    schema = schema if isinstance(schema, dict) else {}
+    while options := [part for part in schema.get("anyOf") or schema.get("oneOf") or () if part.get("type") != "null"]:
+        options = [options[0], *(part for part in options[1:] if {"properties", "required"} & {*part})]
+        widths.append(len(options))
+        rest = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")}
+        schema = merged(rest, options[case % len(options)])
     if "properties" in schema:
         for name, part in schema["properties"].items():
-            yield from slots_of(part, (*path, name), required and name in schema.get("required", ()))
+            inner = group or (None if name in schema.get("required", ()) else (*path, name))
+            yield from _slots(part, (*path, name), inner, case, widths)
     elif "items" in schema:
         described = {key: schema[key] for key in ("description",) if key in schema}
-        yield from slots_of(described | (schema["items"] or {}), (*path, 0), required)
+        yield from _slots(described | (schema["items"] or {}), (*path, 0), group, case, widths)
     else:
-        yield Slot(path, schema, required)
+        yield Slot(path, schema, group is None, group=group or ())
+
+
+def merged(one: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:
+    """Two schemas that both hold, as one. Where they disagree, the second counts."""
+    both = one | other
+    if "properties" in one and "properties" in other:
+        first, second = one["properties"], other["properties"]
+        shared = [name for name in first if isinstance(first[name], dict) and isinstance(second.get(name), dict)]
+        both["properties"] = first | second | {name: merged(first[name], second[name]) for name in shared}
+    if "required" in one and "required" in other:
+        both["required"] = [*dict.fromkeys([*one["required"], *other["required"]])]
+    if "const" in other and "enum" not in other:
+        both.pop("enum", None)
+    return both

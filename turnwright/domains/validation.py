@@ -4,6 +4,7 @@ import re
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
+from turnwright.domains.paths import field_of
 from turnwright.domains.rules import CONTEXT
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.errors import InputError
@@ -14,7 +15,9 @@ def validate(domain: Domain) -> None:
         raise InputError(f"Domain {domain.name} has no tools. Add one with @domain.tool.")
     _ = domain.scenarios, domain.actors
     for tool in domain.tools.values():
-        parameters = [*dict.fromkeys(name for slot in tool.slots for name in (str(slot.path[0]), slot.name))]
+        parameters = [
+            *dict.fromkeys(name for slot in tool.slots for name in (str(slot.path[0]), field_of(slot.path), slot.name))
+        ]
         wordings = [
             *tool.hints.phrases,
             *tool.hints.reports,

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from turnwright.domains.paths import value_at
+from turnwright.domains.slots import merged
 from turnwright.domains.sources.bundling import FILES, PROBLEM, SUFFIXES
 from turnwright.domains.sources.entities import Schema
-from turnwright.domains.sources.schemas import merged
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 

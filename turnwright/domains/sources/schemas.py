@@ -2,6 +2,7 @@
 
 import re
 
+from turnwright.domains.slots import merged
 from turnwright.domains.sources.entities import Schema
 from turnwright.schemas.base import Json
 
@@ -23,19 +24,6 @@ def chosen(schema: Schema) -> Schema:
         rest = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")}
         schema = merged(rest, options[0])
     return schema
-
-
-def merged(one: Schema, other: Schema) -> Schema:
-    both = one | other
-    if "properties" in one and "properties" in other:
-        first, second = one["properties"], other["properties"]
-        shared = {name: merged(first[name], second[name]) for name in first.keys() & second.keys()}
-        both["properties"] = {name: shared.get(name, part) for name, part in (first | second).items()}
-    if "const" in other and "enum" not in other:
-        both.pop("enum", None)
-    if "required" in one and "required" in other:
-        both["required"] = [*dict.fromkeys([*one["required"], *other["required"]])]
-    return both
 
 
 def type_of(schema: Schema) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
+from turnwright.domains.slots import merged
 from turnwright.domains.sources.bundling import bundled
 from turnwright.domains.sources.dialects import Translator, names_a_type
 from turnwright.domains.sources.entities import Operation, Schema
-from turnwright.domains.sources.schemas import merged, type_of
+from turnwright.domains.sources.schemas import type_of
 from turnwright.domains.sources.skipping import UNUSABLE, skipped
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json

@@ -152,8 +152,8 @@ class Explorer:
     def _try_optional(self, tool: Tool) -> None:
         rng, node = rng_for("optional", tool.name), self.graph.nodes[tool.name]
         untried, tries = [s for s in tool.slots if s.key not in node.roles], self.trials.effort(OPTIONAL_TRIES, 4)
-        for name in dict.fromkeys(slot.path[0] for slot in untried):
-            options = {slot.key: self.options.roles(tool, slot, True)[:3] for slot in untried if slot.path[0] == name}
+        for group in dict.fromkeys(slot.group for slot in untried):
+            options = {slot.key: self.options.roles(tool, slot, True)[:3] for slot in untried if slot.group == group}
             for attempt in range(tries if all(options.values()) else 0):
                 roles = {key: ways[attempt * len(ways) // tries] for key, ways in options.items()}
                 if self.trials.attempt(tool, rng, roles):

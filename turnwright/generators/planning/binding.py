@@ -1,6 +1,7 @@
 """Giving every argument of a call a value and a source."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from turnwright.domains.names import EDIT_VERBS, address_part, is_id, is_paging, label, noun_of, verb_of
@@ -12,6 +13,7 @@ from turnwright.generators.planning.fields import noun_for
 from turnwright.generators.planning.finding import find
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan, Run, Subject
 from turnwright.generators.planning.roles import COLUMN, draw, known_value
+from turnwright.generators.planning.sense import check_distinct
 from turnwright.generators.planning.values import Inventor
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Binding, Mention, Source
@@ -30,6 +32,7 @@ def bind(plan: Plan, tool: Tool, aim: Aim) -> Bound:
         put(bound.arguments, slot.path, str(subject.value) if as_text else subject.value)
         bound.bindings.append(Binding(path=slot.path, source=subject.source))
         bound.subjects.append(subject)
+    check_distinct(bound)
     for name in tool.hints.requires:
         shared = {
             slot.key: subject._replace(mention=None)
@@ -86,23 +89,38 @@ def _from_login(plan: Plan, tool: Tool, slot: Slot, role: str | None) -> Subject
 
 def _slots_to_fill(plan: Plan, tool: Tool, aim: Aim) -> list[Slot]:
     """The required slots, and now and then an optional argument that is known to work."""
-    if not (optional := [slot for slot in tool.slots if not slot.required]):
+    if all(slot.required and not slot.cases for slot in tool.slots):
         return [*tool.slots]
     on_trial = [*aim.given, *aim.again, *(key for name, key in plan.roles if name == tool.name)]
     if plan.forced and plan.forced.target == tool.name:
         on_trial.append(plan.forced.parameter)
     roles = plan.graph.nodes[tool.name].roles
-    usable = [slot for slot in optional if slot.key in roles or slot.key in on_trial]
-    names = [*dict.fromkeys(str(slot.path[0]) for slot in usable if not is_paging(str(slot.path[0])))]
-    chosen = [str(slot.path[0]) for slot in usable if slot.key in on_trial]
+    slots = _one_case(plan, tool, on_trial) if tool.slots[0].cases else tool.slots
+    usable = [slot for slot in slots if not slot.required and (slot.key in roles or slot.key in on_trial)]
+    groups = [*dict.fromkeys(slot.group for slot in usable if not is_paging(field_of(slot.group)))]
+    chosen = [slot.group for slot in usable if slot.key in on_trial]
     if not aim.given and not aim.again:
-        chosen += [name for name in names if plan.rng.random() < (0.1 if aim.seeking else 0.3)]
+        chosen += [group for group in groups if plan.rng.random() < (0.1 if aim.seeking else 0.3)]
         pointless_without = verb_of(tool.name) in EDIT_VERBS | {"search", "find"}
-        if names and not chosen and pointless_without and all(slot.is_id for slot in tool.slots if slot.required):
-            chosen = [plan.rng.choice(names)]
-    if any(map(address_part, chosen)):
-        chosen += filter(address_part, names)
-    return [slot for slot in tool.slots if slot.required or (slot in usable and slot.path[0] in chosen)]
+        if groups and not chosen and pointless_without and all(slot.is_id for slot in slots if slot.required):
+            chosen = [plan.rng.choice(groups)]
+    addresses = {group[:-1] for group in chosen if address_part(field_of(group))}
+    chosen += [group for group in groups if group[:-1] in addresses and address_part(field_of(group))]
+    return [slot for slot in slots if slot.required or (slot in usable and slot.group in chosen)]
+
+
+def _one_case(plan: Plan, tool: Tool, on_trial: Sequence[str]) -> Sequence[Slot]:
+    """The slots of one of the schema's alternatives: one that can be filled, with the most of those on trial."""
+    known, cases = {*plan.graph.nodes[tool.name].roles, *on_trial}, []
+    for number in range(len(tool.slots[0].cases)):
+        slots = [
+            replace(own, noun=slot.noun, required=own.required or (slot.required and bool(slot.group)))
+            for slot in tool.slots
+            if (own := slot.cases[number])
+        ]
+        if not number or all(slot.key in known for slot in slots if slot.required):
+            cases.append((sum(slot.key in on_trial for slot in slots), slots))
+    return plan.rng.choice([slots for count, slots in cases if count == max(count for count, _ in cases)])
 
 
 def _pick(plan: Plan, bound: Bound, slot: Slot, aim: Aim, inventor: Inventor) -> Subject:
@@ -116,7 +134,7 @@ def _pick(plan: Plan, bound: Bound, slot: Slot, aim: Aim, inventor: Inventor) ->
         return Subject(value, plan.tell(slot.name, value, personal=True))
     if not plan.actors and (subject := _from_login(plan, tool, slot, role)):
         return subject
-    if role == "constant":
+    if role == "constant" and slot.choices:
         return Subject(slot.choices[0], Source(kind="constant"))
     if role == "reference" or (slot.is_id and role and role.startswith(COLUMN) and not tool.hints.login):
         return _reference(plan, bound, slot, aim, role)

@@ -1,13 +1,14 @@
 """Refusing requests that work, but that no person would make. Each check raises DeadEnd."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
-from turnwright.domains.names import ACQUIRE_VERBS, EDIT_VERBS, REMOVE_VERBS, is_name, label, verb_of
+from turnwright.domains.names import ACQUIRE_VERBS, EDIT_VERBS, REMOVE_VERBS, address_part, is_name, label, verb_of
 from turnwright.domains.paths import MISSING, value_at, values_in
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.schemas.base import Json
-from turnwright.schemas.tasks import Answer, Change, Request, mentions_of, nested
+from turnwright.schemas.tasks import Answer, Change, Path, Request, mentions_of, nested
 from turnwright.verifiers.english.text import looks_like_id
 
 REMEMBERED = 4  # requests, after which a record is described anew
@@ -34,6 +35,18 @@ def check_untouched(runs: Sequence[Run], bound: Bound) -> None:
         touched = [*(new for _, new in old.result.minted), *values_in(old.step.arguments)]
         if old.step.tool == bound.tool.name or any(value in touched for value in records):
             raise DeadEnd("the user has just dealt with that")
+
+
+def check_distinct(bound: Bound) -> None:
+    """Two objects of one call, such as a sender and a recipient, are not the same, nor at the same street."""
+    seen: dict[Path, dict[str, Json]] = {}
+    for binding, subject in zip(bound.bindings, bound.subjects, strict=True):
+        if len(binding.path) > 1 and isinstance(binding.path[-1], str):
+            seen.setdefault(binding.path[:-1], {})[binding.path[-1]] = subject.value
+    for one, other in combinations(seen.values(), 2):
+        telling = [name for name in one if is_name(name) or address_part(name) == "street"]
+        if one == other or any(one[name] == other.get(name) for name in telling):
+            raise DeadEnd(f"{bound.tool.name} got the same value for two of its objects")
 
 
 def check_answer(requests: Sequence[Request], answer: Answer) -> None:

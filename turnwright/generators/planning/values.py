@@ -14,6 +14,7 @@ from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.documented import documented_bounds
 from turnwright.schemas.base import Json
+from turnwright.schemas.tasks import Path
 
 _STAYS = (("check", "in"), ("check", "out"))
 _FAKED = {
@@ -34,14 +35,17 @@ class Inventor:
     def __init__(self, tool: Tool, rng: random.Random, now: datetime.datetime, person: str) -> None:
         self.tool, self.rng = tool, rng
         self._person = person
+        self._object: Path | None = None  # the part of the arguments that the person is from
         self._day = now.date()
         self._used: list[str] = []
-        self._place: dict[str, str] = {}
+        self._places: dict[Path, dict[str, str]] = {}
 
     def specific(self, slot: Slot) -> Json:
         """A value for a slot whose name or schema says what it holds; otherwise None."""
         parts = tuple(word for word in words(slot.name) if word != "new") or ("new",)
         form = slot.schema.get("format")
+        if len(slot.path) > 1 + slot.many and self._object != slot.path[:-1]:  # a recipient is not the sender
+            self._object, self._person = slot.path[:-1], "" if self._object else self._person
         if slot.type in ("integer", "number"):
             if parts[-1] in ("cvv", "cvc") or parts[:2] in (("card", "verification"), ("card", "security")):
                 return self.rng.randint(100, 999)
@@ -56,7 +60,8 @@ class Inventor:
                 f"{self.rng.randint(1, 12):02}/{str(self._day.year + self.rng.randint(1, 4))[0 if month[1] else 2 :]}"
             )
         if form in ("date", "date-time") or parts[-1] in ("date", "day", "deadline", "due") or parts[:2] in _STAYS:
-            return self._date(parts, timed=form == "date-time")
+            # A source's schema means RFC 3339, which has a zone. A Python function's datetime is naive, as `now` is.
+            return self._date(parts, timed=form == "date-time") + "Z" * bool(form == "date-time" and self.tool.usage)
         if form == "time" or parts[-1] == "time":
             return f"{self.rng.randint(9, 18):02}:{self.rng.choice(['00', '30'])}"
         if form == "email" or "email" in parts:
@@ -68,7 +73,9 @@ class Inventor:
             return f"https://example.com/{self._fake('uri_page')}"
         in_an_address = sum(bool(address_part(other.name)) for other in self.tool.slots) > 1
         if (part := address_part(slot.name)) and (in_an_address or part != "state"):
-            address = self._address()
+            twins = [other.key for other in self.tool.slots if address_part(other.name) == part]
+            beside = [key for key in twins if key.rpartition(".")[0] == slot.key.rpartition(".")[0]]
+            address = self._address((*slot.path[:-1], beside.index(slot.key) if slot.key in beside else 0))
             whole = part == "street" and not in_an_address
             return "{street}, {city}, {state} {zip}".format_map(address) if whole else address[part]
         about_a_person = singular(object_of(self.tool.name)) in PEOPLE or parts[0] in PEOPLE
@@ -111,17 +118,20 @@ class Inventor:
 
     def _date(self, parts: tuple[str, ...], timed: bool) -> str:
         if {"birth", "dob"} & {*parts}:
-            return (self._day - datetime.timedelta(days=self.rng.randint(20 * 365, 70 * 365))).isoformat()
+            return (
+                self._day - datetime.timedelta(days=self.rng.randint(20 * 365, 70 * 365))
+            ).isoformat() + "T00:00:00" * timed
         self._day += datetime.timedelta(days=self.rng.randint(2, 12))
         return self._day.isoformat() + (f"T{self.rng.randint(9, 17):02}:00:00" if timed else "")
 
-    def _address(self) -> dict[str, str]:
-        if not self._place:
+    def _address(self, owner: Path) -> dict[str, str]:
+        """One for each object of the arguments, and another for a second street in it, as billing's and shipping's."""
+        if owner not in self._places:
             city, state, code = self.rng.choice(resource("places"))
             kind = self.rng.choice(["Street", "Avenue", "Road", "Lane", "Drive"])
             street = f"{self.rng.randint(12, 2999)} {self._fake('last_name')} {kind}"
-            self._place = {"street": street, "city": city, "state": state, "zip": code, "country": "USA"}
-        return self._place
+            self._places[owner] = {"street": street, "city": city, "state": state, "zip": code, "country": "USA"}
+        return self._places[owner]
 
     def _fake(self, provider: str) -> str:
         faker = _faker()
