@@ -1,11 +1,14 @@
 import json
 import os
 import tempfile
+from contextlib import closing
 
 import pytest
 
 from tests.isolation.image import REQUIRED, Unavailable, ensure_image
+from tests.isolation.outside import Outside
 from tests.standins.processes import processes_in
+from turnwright.domains.isolation.thread import why_unconfined
 from turnwright.domains.lifetime import clearing_up
 
 
@@ -36,3 +39,28 @@ def notes(tmp_path):
     rows = [{"note_id": f"N10{number}", "title": title} for number, title in enumerate(titles, 1)]
     (folder / "notes.json").write_text(json.dumps({"notes": rows}))
     return folder
+
+
+@pytest.fixture
+def outside(tmp_path):
+    with closing(Outside(tmp_path / "outside")) as made:
+        yield made
+
+
+@pytest.fixture
+def kernel():
+    if reason := why_unconfined():
+        pytest.skip(f"No call can be confined here: {reason}.")
+
+
+@pytest.fixture
+def no_kernel(monkeypatch):
+    """As on macOS, or under an old Linux."""
+
+    def refuse(*_, **__):
+        raise OSError("the test says so")
+
+    monkeypatch.setattr("turnwright.domains.isolation.kernel.filter_calls", refuse)
+    why_unconfined.cache_clear()
+    yield
+    why_unconfined.cache_clear()

@@ -64,8 +64,11 @@ def test_a_server_that_is_wrongly_called_stateless_is_caught(notes):
 
 
 def test_state_that_outlives_the_process_is_caught(tmp_path):
+    domain = reference("cached", file := tmp_path / "not yet made.json")
     with pytest.raises(TurnwrightError, match="outlives a fresh start"):
-        load("cached", tmp_path / "not yet made.json").world().call("create_note", {"title": "First"})
+        load_domain(domain, Recipe(domain=domain, effects={"files": [str(file)]})).world().call(
+            "create_note", {"title": "First"}
+        )
 
 
 def test_tools_and_results_as_servers_really_give_them(notes):

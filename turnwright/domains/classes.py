@@ -21,6 +21,7 @@ from turnwright.domains.names import words
 from turnwright.domains.objects import ObjectState, first_version
 from turnwright.domains.sessions import Session
 from turnwright.domains.snapshots import Snapshot, attributes
+from turnwright.domains.spelling import Survey
 from turnwright.domains.state import State
 from turnwright.domains.tools import Tool, ToolError
 from turnwright.errors import InputError
@@ -32,10 +33,10 @@ _FRAMEWORKS = ("pydantic", *sys.stdlib_module_names)
 class ClassDomain(Domain):
     def __init__(self, instances: Mapping[str, Any], now: datetime.datetime) -> None:
         kind = type(next(iter(instances.values())))
-        self._instances = {name: _self_contained(instance) for name, instance in instances.items()}
+        self.instances = {name: _self_contained(instance) for name, instance in instances.items()}
         methods = dict(_public_methods(kind))
-        session = Session(kind, methods, [name for one in self._instances.values() for name in attributes(one) or ()])
-        self._versions = {name: first_version(one, session.transient) for name, one in self._instances.items()}
+        session = Session(kind, methods, [name for one in self.instances.values() for name in attributes(one) or ()])
+        self._versions = {name: first_version(one, session.transient) for name, one in self.instances.items()}
         data = {name: version.spelling.json for name, version in self._versions.items()}
         super().__init__(
             "_".join(words(kind.__name__)), scenarios=data, now=now, hints=Hints(transient=session.transient)
@@ -63,7 +64,7 @@ class ClassDomain(Domain):
     def _starts(self) -> dict[str, State]:
         versions, transient = self._versions, self.hints.transient
         if any(version.spelling.transient != transient for version in versions.values()):  # a hint has changed it
-            versions = {name: first_version(one, transient) for name, one in self._instances.items()}
+            versions = {name: first_version(one, transient) for name, one in self.instances.items()}
         return {name: ObjectState(version, self.now) for name, version in versions.items()}
 
 
@@ -122,9 +123,10 @@ def _self_contained(instance: Any) -> Any:
         for name, value in vars(base).items():
             if type(value) in (dict, list, set) and not name.startswith(("__", "model_")):
                 vars(instance).setdefault(name, value)
-    shared = {id(one): one for one in Snapshot(instance, private=True).shared}
-    with suppress(Exception):
+    shared = {id(one): one for one in Survey(instance, ()).shared}
+    with suppress(Exception):  # that hasn't looked inside the tables
         return deepcopy(instance, dict(shared))
+    shared = {id(one): one for one in Snapshot(instance, private=True).shared}
     for name, value in (attributes(instance) or {}).items():
         try:
             deepcopy(value, shared | {id(instance): instance})

@@ -1,7 +1,9 @@
 """Structural differences between states, and whether two sets of them mean the same."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, repeat
+from operator import is_not
 
 from turnwright.domains.free_text import same_text
 from turnwright.domains.hints import Hints
@@ -20,8 +22,11 @@ def diff(before: Json, after: Json, path: Path, hints: Hints) -> Iterator[Change
     elif after is MISSING:
         yield Change(op="remove", path=path, before=before)
     elif isinstance(before, dict) and isinstance(after, dict):
-        for key in {**before, **after}:
-            if (old := before.get(key, MISSING)) is not (new := after.get(key, MISSING)) and old != new:
+        keys: Iterable[str] = {**before, **after}
+        if len(before) > 100:  # a table shares most of its records with its next version
+            keys = compress(keys, map(is_not, *(map(one.get, keys, repeat(MISSING)) for one in (before, after))))
+        for key in keys:
+            if (old := before.get(key, MISSING)) != (new := after.get(key, MISSING)):
                 yield from diff(old, new, (*path, key), hints)
     elif isinstance(before, list) and isinstance(after, list):
         yield from _diff_lists(before, after, path, hints)

@@ -159,8 +159,12 @@ class Heap:
 
 def _orderable(records: list[Any]) -> list[Any]:
     """Those that `heapq` could take out and put back unseen."""
-    kinds = {kind for kind in {*map(type, records)} if kind.__lt__ not in (dict.__lt__, object.__lt__)}
+    kinds = {kind for kind in {*map(type, records)} if any("__lt__" in vars(base) for base in _ordering(kind))}
     return [record for record in records if type(record) in kinds] if kinds - _ATOMS else []
+
+
+def _ordering(kind: type) -> list[type]:
+    return [base for base in kind.__mro__ if base not in (dict, OrderedDict, object)]
 
 
 def _not_in_both(old: list[Any], new: list[Any]) -> list[Any]:
@@ -173,7 +177,7 @@ def _nodes(values: Iterable[Any], strange: list[Any]) -> list[Any]:
     for value in values:
         if (kind := type(value)) in _ATOMS:
             continue
-        if kind is dict or kind is list or (layout := _layout(kind)).is_node:
+        if kind is dict or kind is list or (layout := _layout(kind)).is_node:  # type: ignore[arg-type]
             found.append(value)
         elif kind is MethodType:
             found += _nodes([value.__self__], strange)

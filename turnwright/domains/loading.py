@@ -16,6 +16,7 @@ from turnwright.domains.deadlines import Overruns
 from turnwright.domains.declared.loading import load_declared
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
+from turnwright.domains.isolation.guard import Guard, guard_of
 from turnwright.domains.mcp.commands import is_mcp
 from turnwright.domains.recipe_hints import hinted_now, with_hints
 from turnwright.domains.sources.loading import load_source
@@ -77,6 +78,9 @@ def configured(domain: Domain, recipe: Recipe | None) -> Domain:
     if recipe and domain.seconds not in (recipe.limits.seconds, float("inf")):  # a live API keeps its own time
         domain = copy(domain)
         domain.seconds, domain.overruns = recipe.limits.seconds, Overruns()
+    if recipe and guard_of(domain).effects != recipe.effects:
+        domain = copy(domain)
+        vars(domain)["guard"] = Guard(recipe.effects)
     validate(domain)
     return domain
 

@@ -8,6 +8,7 @@ import itertools
 from collections import deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from operator import is_
 from typing import Any
 
 from turnwright.domains.heap import Heap
@@ -113,12 +114,12 @@ class Spelling(Snapshot):
         for identity in (*self._stale, *self._objects.symmetric_difference(before)) if before else ():
             for record in (*self._start.holders.get(identity, ()), *self._holders.get(identity, ())):
                 self._records.pop(record, None)
-        known = self._records
         for spelled, keys, records, taken in tables:
-            values = [
-                stand_in(record) if at in taken else known[i] if (i := id(record)) in known else self._record(record)
-                for at, record in enumerate(records)
-            ]
+            values = [*map(self._records.get, map(id, records))]
+            for at in [*itertools.compress(itertools.count(), map(is_, values, itertools.repeat(None)))]:
+                values[at] = None if at in taken else self._record(records[at])
+            for at in taken:
+                values[at] = stand_in(records[at])
             spelled.extend(values) if keys is None else spelled.update(zip(keys, values, strict=True))
 
     def _claimed(self, table: Any, spelled: Any) -> tuple[Any, list[str] | None, list[Any], set[int]]:

@@ -1,9 +1,9 @@
 """What a rule or a tool reads from the state before it says no."""
 
 from collections.abc import Callable, Iterator, MutableMapping
-from contextlib import suppress
 from typing import Any
 
+from turnwright.domains.isolation.messages import EffectError
 from turnwright.domains.names import is_id
 from turnwright.domains.state import State
 from turnwright.schemas.base import Json
@@ -53,6 +53,9 @@ def looked_at(state: State, code: Callable[[Any], object]) -> tuple[object, list
     """What the code returns, and what it reads but for ids, which only lead to the records."""
     seen: list[Ground] = []
     verdict = None
-    with suppress(Exception):  # it is expected to refuse, and not every state can be watched
+    try:
         verdict = code(_Watched(state._fork(), seen))
+    except Exception as error:  # it is expected to refuse, and not every state can be watched
+        if isinstance(error, EffectError):
+            raise
     return verdict, [*{repr(pair): pair for pair in seen if not is_id(pair[0])}.values()]

@@ -9,9 +9,11 @@ from turnwright.caching import cached_property
 from turnwright.domains.ambient import seeded
 from turnwright.domains.deadlines import Overrun, within
 from turnwright.domains.diffs import diff
+from turnwright.domains.isolation.guard import Runner, guard_of
+from turnwright.domains.isolation.messages import EffectError
 from turnwright.domains.paths import clone, leaves, pattern_of
 from turnwright.domains.renaming import Minted, minted_ids, with_placeholders
-from turnwright.domains.rules import CONTEXT
+from turnwright.domains.rules import CONTEXT, Rule
 from turnwright.domains.state import Edit, State
 from turnwright.domains.tools import Tool, ToolError
 from turnwright.domains.values import as_json, json_in, looks_like_error
@@ -92,8 +94,9 @@ class World:
         if self.domain.overruns.expected(name, arguments):
             return overran(self.domain)
         seed = signature + self._writes.count(signature)
+        guarded = guard_of(self.domain).tool(self.domain, tool)
         try:
-            outcome = seeded(seed, self._state.now, lambda: self._run(tool, arguments))
+            outcome = seeded(seed, self._state.now, lambda: self._run(tool, arguments, guarded))
         except Overrun:
             outcome = None
         self.domain.overruns.note(name, arguments, outcome is None)
@@ -108,10 +111,13 @@ class World:
             self._minted += minted
         return Result(outcome.status, outcome.value, changes, minted, moved, outcome.said)
 
-    def _run(self, tool: Tool, arguments: dict[str, Json]) -> Result:
+    def _run(self, tool: Tool, arguments: dict[str, Json], guarded: Runner) -> Result:
+        def work() -> Result:  # a generator's code runs only as its result is read
+            given = tool.run(self._state, clone(arguments))
+            return given if isinstance(given, Result) else Result.of(given)
+
         try:
-            given = self._timed(lambda: tool.run(self._state, clone(arguments)))
-            outcome = given if isinstance(given, Result) else Result.of(given)
+            outcome: Result = self._timed(lambda: guarded(work))
             if not outcome.ok:
                 return outcome
             value, is_error = outcome.value, self.domain.hints.is_error
@@ -121,6 +127,8 @@ class World:
         except (ToolError, ValueError, KeyError, PermissionError) as error:
             return Result("refusal", {"error": f"Not found: {error}" if type(error) is KeyError else str(error)})
         except (Exception, SystemExit) as error:
+            if isinstance(error, EffectError):
+                raise
             if isinstance(error, TurnwrightError) and not isinstance(error, InputError):
                 raise  # a server that stays down stops the run, and no conversation is blamed
             return Result("crash", {"error": f"{type(error).__name__}: {error}"})
@@ -141,8 +149,10 @@ class World:
         if not (rules := [rule for rule in self.domain.rules if rule.covers(name) and known.issuperset(rule.wants)]):
             return []
 
+        judges = [self._judge(rule, name, arguments, actor) for rule in rules]
+
         def judged() -> list[str | None]:
-            return [rule.judge(self._state._fork(), name, clone(arguments), actor) for rule in rules]
+            return [judge(self._state._fork()) for judge in judges]
 
         try:
             verdicts = seeded(self._seed, self._state.now, lambda: self._timed(judged))
@@ -155,19 +165,23 @@ class World:
 
         The objection `ANY_RULE` gives what all the tool's rules read, whether or not they object.
         """
-        tool = self.domain.tools[name]
-        call = {"tool": name, "arguments": tool.with_defaults(clone(arguments)), "actor": actor}
-        judges = [partial(rule.judge, **call) for rule in self.domain.rules if rule.covers(name)]
+        tool, rules = self.domain.tools[name], self.domain.rules
+        judges = [self._judge(rule, name, tool.with_defaults(arguments), actor) for rule in rules if rule.covers(name)]
+        guarded = guard_of(self.domain).tool(self.domain, tool)
 
         def watched() -> list[Ground]:
             if objection is None:
-                return looked_at(self._state, lambda state: tool.run(state, clone(arguments)))[1]
+                return looked_at(self._state, lambda state: guarded(partial(tool.run, state, clone(arguments))))[1]
             looks = (looked_at(self._state, judge) for judge in judges)
             if objection == ANY_RULE:
                 return [ground for _, seen in looks for ground in seen]
             return next((seen for verdict, seen in looks if verdict == objection), [])
 
         return [(field, as_json(value)) for field, value in seeded(self._seed, self._state.now, watched)]
+
+    def _judge(self, rule: Rule, name: str, arguments: dict[str, Json], actor: Json) -> Callable[[State], Any]:
+        guarded = guard_of(self.domain).rule(self.domain, rule.function)
+        return lambda state: guarded(partial(rule.judge, state, name, clone(arguments), actor))
 
     def _diff(self, edits: Iterable[Edit]) -> tuple[Change, ...]:
         hints = self.domain.hints

@@ -25,6 +25,8 @@ def _without_folders(fields: dict[str, Json]) -> dict[str, Json]:
     if server := fields.get("mcp"):  # its values may be secrets
         hidden = {key: dict.fromkeys(server[key], "") for key in ("env", "headers")}
         fields = fields | {"mcp": server | hidden | {"folder": server["folder"] and public_name(server["folder"])}}
+    if effects := fields.get("effects"):
+        fields = fields | {"effects": effects | {"files": [*map(public_name, effects["files"])]}}
     return fields | {name: public_name(fields[name]) for name in _PATH_FIELDS if fields.get(name)}
 
 

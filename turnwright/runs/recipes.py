@@ -84,6 +84,9 @@ def _located(recipe: Recipe, folder_for: Callable[[str], Path]) -> Recipe:
     recordings = recipe.recordings and str(folder_for("recordings").absolute() / Path(recipe.recordings).expanduser())
     if (bank := recipe.phrase_bank) and bank != WRITE_BANK:
         bank = str(folder_for("phrase_bank").absolute() / Path(bank).expanduser())
+    files = tuple(str(folder_for("effects").absolute() / Path(name).expanduser()) for name in recipe.effects.files)
+    if files:
+        recipe = recipe.model_copy(update={"effects": recipe.effects.model_copy(update={"files": files})})
     return recipe.model_copy(update={"domain": domain, "recordings": recordings, "phrase_bank": bank})
 
 

@@ -55,6 +55,7 @@ def load_server(recipe: Recipe) -> Domain:
     try:
         specs = launcher.public(first.connection.tools(notes))
     except (Lost, Overrun) as error:
+        launcher.check_start(first)
         cause = f"{str(error) or 'it lists no tools in time'}.{first.last_words}"
         raise InputError(f"The server {public_reference(recipe.domain)} didn't start: {cause}") from None
     marks = {spec["name"]: (spec.get("annotations") or {}).get("readOnlyHint") for spec in specs}

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,13 @@ from mcp import MCPError, types
 
 from turnwright.domains import janitor
 from turnwright.domains.folders import File, Tree, WorkingCopy, read_tree
+from turnwright.domains.isolation.allowance import Attempt
+from turnwright.domains.isolation.guard import allowance_of
+from turnwright.domains.isolation.messages import needs_consent, skipping, stopped
+from turnwright.domains.isolation.supervisor import attempts_in, command
+from turnwright.domains.isolation.thread import why_unconfined
 from turnwright.domains.lifetime import Scratch
-from turnwright.domains.mcp.commands import WORKSPACE, command_of, expanded, url_of
+from turnwright.domains.mcp.commands import WORKSPACE, command_of, expanded, public_reference, url_of
 from turnwright.domains.mcp.connections import Connection, Transport, in_container, over_http, over_stdio
 from turnwright.domains.sandbox.containers import Engine
 from turnwright.domains.sandbox.pool import CODE
@@ -22,6 +28,7 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
 
 MAX_RESULT = 1_000_000  # characters
+_IN_FOLDER = "keep its data in a folder, and name that in a recipe as `mcp: {folder: ...}`, so that it works on a copy"
 _REPEATABLE = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
@@ -43,6 +50,11 @@ class Process:
     copy: WorkingCopy
     history: tuple[str, ...] = ()  # the keys of the writes that it has had
     is_checked: bool = False
+    was_called: bool = False
+
+    def attempts(self) -> list[Attempt]:
+        """What it was refused since this was last asked."""
+        return attempts_in(str(self.copy.path.with_suffix(".stopped")))
 
     @property
     def last_words(self) -> str:
@@ -61,10 +73,14 @@ class Launcher:
         self.command = None if self.url else command_of(recipe.domain, folder)
         self._env = _REPEATABLE | expanded(server.env, "env")
         self._headers = expanded(server.headers, "headers")
+        self._is_confined = bool(self.command) and recipe.sandbox == "none" and not recipe.effects.allows_anything
+        if self._is_confined and why_unconfined() and not recipe.effects.trusted:
+            raise needs_consent(f"The server {public_reference(recipe.domain)} is a program", why_unconfined(), [])
         self.tree = self._starting_tree(folder)
         self.scratch = Scratch()
         self._engine = Engine(recipe, self.scratch) if recipe.sandbox == "docker" else None
         self._script = self.command.script if self.command else None
+        self._folder = folder
         self._code = {CODE: self._engine.staged(self._script.parent)} if self._engine and self._script else {}
         if self.command and not self._engine and not shutil.which(self.command.words[0], path=self._env.get("PATH")):
             raise InputError(f"The MCP server's program {self.command.words[0]!r} was not found, or can't be run.")
@@ -82,13 +98,26 @@ class Launcher:
         janitor.end_group(self._record(process.copy.path))
         process.connection.close()
         janitor.remove_folder(process.copy.path)
+        janitor.remove_folder(process.copy.path.with_suffix(".tmp"))
         process.copy.path.with_suffix(".log").unlink(missing_ok=True)
 
+    def check_start(self, process: Process) -> None:
+        """For a server that didn't start. One that did can do without whatever it was refused."""
+        for attempt in process.attempts():
+            installing = "install it first and name its own program, if a launcher such as uvx or npx fetches it"
+            raise stopped(f"As it started, {public_reference(self._recipe.domain)}", attempt, [installing, _IN_FOLDER])
+
     def call(self, process: Process, name: str, arguments: dict[str, Json]) -> Reply:
+        if not process.was_called:
+            _ = process.connection.client
+            process.was_called, _ = True, process.attempts()
         try:
             result = process.connection.call(name, self._private(arguments, process.copy.path))
         except MCPError as error:
             return Reply(self.public(str(error)), status="refusal" if error.code == types.INVALID_PARAMS else "crash")
+        finally:
+            for attempt in process.attempts():
+                raise stopped(name, attempt, [_IN_FOLDER, skipping(name)]) from None
         text = self.public("\n".join(map(_text_of, result.content)))
         if len(text) > MAX_RESULT:
             return Reply(f"The result is longer than {MAX_RESULT:,} characters.", status="crash")
@@ -124,7 +153,16 @@ class Launcher:
         assert self.command
         words, env = self._private([*self.command.words], copy), self._private(self._env, copy)
         if not self._engine:
-            return partial(over_stdio, words, env, copy, self._record(copy))
+            (temporary := copy.with_suffix(".tmp")).mkdir()
+            if self._script and self._folder and self._script.is_relative_to(self._folder):
+                # It may keep its data beside itself.
+                script = str(copy / self._script.relative_to(self._folder))
+                words = [script if word == str(self._script) else word for word in words]
+            if self._is_confined and sys.platform == "linux":
+                allowance = allowance_of(self._recipe.effects, copy, temporary, copy.with_suffix(".log"))
+                how = "unfiltered" if why_unconfined() else "filtered"
+                words = command(allowance, str(copy.with_suffix(".stopped")), how, *words)
+            return partial(over_stdio, words, {"TMPDIR": str(temporary)} | env, copy, self._record(copy))
         words = [f"{CODE}/{self._script.name}" if self._script and w == str(self._script) else w for w in words]
         start = partial(self._engine.start, words, self._code, env, (WORKSPACE, copy))
         return partial(in_container, start, copy.with_suffix(".log"))

@@ -15,6 +15,7 @@ from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.settings.isolation import Effects
 
 MAX_WORLDS = 1000
 GRACE = 10  # seconds past a call's limit, after which nobody is left to end this container
@@ -33,7 +34,8 @@ class Worker:
         return as_json(finished(load_object(function)(*arguments)))
 
     def load(self, domain: str, hints: dict[str, Json]) -> None:
-        self.domain = load_domain(domain, Recipe(domain=domain, hints=hints))
+        anything = Effects(network=True, files=("/",))  # the container is the guard
+        self.domain = load_domain(domain, Recipe(domain=domain, hints=hints, effects=anything))
         self.domain.seconds = float("inf")  # the host keeps the time
 
     def describe(self) -> Json:

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from turnwright.domains.declared.spec import Part, Some, Text
 
 # The original's recipe keys that a variant may carry. A recipe that sets one overrides it.
-SETTINGS = ("hints", "include", "real_rows", "mcp", "sandbox", "image", "limits")
+SETTINGS = ("hints", "include", "real_rows", "effects", "mcp", "sandbox", "image", "limits")
 
 NewName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 

@@ -1,6 +1,6 @@
 """Where a domain's code runs, and its limits."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -24,7 +24,22 @@ class McpServer(Record):
     reset: str | None = Field(default=None, description="A tool that puts the server back in its starting state.")
 
 
+class Effects(Record):
+    """What calls to Python tools and local MCP servers may really do. By default, nothing."""
+
+    network: bool = Field(default=False, description="They may reach any host, and local services.")
+    files: tuple[Annotated[str, Field(min_length=1)], ...] = Field(
+        default=(), description="Files and folders that they may change."
+    )
+    trusted: bool = Field(default=False, description="Run them even where the system can't confine them.")
+
+    @property
+    def allows_anything(self) -> bool:
+        return self.network and "/" in self.files
+
+
 class IsolationSettings(Record):
+    effects: Effects = Effects()
     mcp: McpServer = McpServer()
     sandbox: Literal["none", "docker"] = Field(default="none", description="Where the domain's code runs.")
     image: str = Field(default="turnwright-sandbox", min_length=1, description="The sandbox's local Docker image.")
