@@ -171,3 +171,9 @@ def test_a_round_of_dpo_without_a_wrong_turn_is_passed_over(tmp_path):
     student = weak_model(tmp_path / "flawless")
     result = evolve("library", student=student, out=tmp_path / "out", **SMALL | own)
     assert (result["status"], result["rounds"][0]["promoted"], result["model"]) == ("complete", False, student)
+
+
+def test_a_student_with_other_weights_under_one_name_is_refused(evolved, tmp_path):
+    other = weak_model(tmp_path / "student", [["kind", "lookup"]])
+    with pytest.raises(InputError, match="the student's weights was"):
+        evolve("library", student=other, out=shutil.copytree(evolved[0], tmp_path / "out", symlinks=True), **SMALL)

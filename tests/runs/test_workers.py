@@ -121,3 +121,15 @@ def test_edits_at_the_url_survive(generate, tmp_path):
     generate(url, n=3)
     card = (there / "README.md").read_text()
     assert "Cite us." in card and "| trajectories | 3 |" in card and (there / "LICENSE").read_text() == "New terms."
+
+
+def test_what_was_added_to_the_copy_survives_another_machines_turn(generate, tmp_path):
+    url, there = f"file://{tmp_path}/run", tmp_path / "run"
+    generate(url, n=1)
+    copy = local_folder(url)
+    scores = turnwright.evaluate(copy, model="none", split="train", trials=1)["file"].removeprefix(f"{copy}/")
+    (copy / "README.md").write_text((copy / "README.md").read_text() + "Cite us.\n")
+    generate(url.replace("file:", "local:"), n=2)
+    generate(url, n=3)
+    card = (there / "README.md").read_text()
+    assert (there / scores).is_file() and "Cite us." in card and "| trajectories | 3 |" in card

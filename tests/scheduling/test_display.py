@@ -18,6 +18,7 @@ from turnwright.flows import pages, watching
 from turnwright.flows.artifacts import Listing, markdown, show
 from turnwright.flows.deploying import ENTRYPOINT
 from turnwright.flows.form import form_schema, overrides
+from turnwright.flows.steps import Ending
 from turnwright.store.folder import RunFolder
 from turnwright.store.parquet import read_rows
 from turnwright.store.summary import Table
@@ -94,3 +95,12 @@ def test_the_deployment_files_fit_together():
     assert deployment["entrypoint"] == ENTRYPOINT
     assert f"--pool {deployment['work_pool']['name']}" in services["worker"]["command"][-1]
     assert scheduled_recipe(DEPLOY / deployment["parameters"]["recipe_file"], {}).base_url == ("http://vllm:8000/v1",)
+
+
+def test_an_unexpected_exception_reaches_prefect_blanked_and_the_caller_whole(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", secret := "made-up-0123456789")
+    with (ending := Ending()).noted():
+        raise ValueError(f"refused {secret}")
+    assert ending.state.is_failed() and "ValueError: refused [secret]" in ending.state.message
+    with pytest.raises(ValueError, match=secret):
+        ending.outcome(ending.state)

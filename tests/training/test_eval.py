@@ -259,3 +259,35 @@ def test_the_command_compares_with_a_file(run, tmp_path):
     result = json.loads(done.stdout)
     assert (result["pass^1"], result["against"]["tasks"], result["against"]["pass^1"]) == (1, 2, 0)
     assert "paired by task" in done.stderr
+
+
+LOCKERS = """
+from turnwright import Domain, ToolError
+
+lockers = {{f"LK-{{n}}": {{"locker_id": f"LK-{{n}}", "open": False}} for n in range(100, 140)}}
+domain = Domain("lockers", state={{"lockers": lockers}})
+
+@domain.tool
+def list_lockers(db) -> list:
+    "List the lockers."
+    return [*db["lockers"].values()]
+
+@domain.tool
+def open_locker(db, locker_id: str) -> dict:
+    "Open a locker. {note}"
+    if locker_id not in db["lockers"] or {is_broken}:
+        raise ToolError("No such locker.")
+    db["lockers"][locker_id]["open"] = True
+    return db["lockers"][locker_id]
+"""
+
+
+def test_tasks_that_a_changed_domain_makes_impossible_are_not_held_against_a_model(make_run, tmp_path):
+    def version(name, **parts):
+        (tmp_path / name).write_text(LOCKERS.format(**{"note": "", "is_broken": False} | parts))
+        return str(tmp_path / name)
+
+    made = make_run(version("first.py"), n=4, kinds=["direct"], splits={"test": 1}, requests={"max": 1})
+    assert evaluate(made, model="none", domain=version("second.py", note="At once."))["pass^1"] == 1
+    with pytest.raises(InputError, match="can no longer be solved"):
+        evaluate(made, model="none", domain=version("third.py", note="Never.", is_broken=True))

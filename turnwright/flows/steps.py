@@ -7,6 +7,7 @@ Call these as `steps.run_flow` and so on, since benchmarks/no_prefect.py replace
 """
 
 import threading
+import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
@@ -46,9 +47,8 @@ class Ending(Generic[Result]):
             message = " ".join([str(error) or "Interrupted.", *getattr(error, "__notes__", ())])
             self.state = (Cancelled if stopped else Failed)(message=for_others(message))
             self._error = error
-        except Exception as error:
-            self._error = error
-            raise
+        except Exception as error:  # Prefect would send on its traceback as it is, with any secret in it
+            self.state, self._error = Failed(message=for_others(traceback.format_exc())), error
 
     def outcome(self, state: Any) -> Result:
         """`state` is what Prefect made of the run."""

@@ -18,13 +18,14 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.home import home
 from turnwright.schemas.base import digest
 from turnwright.schemas.manifest import FOLDERS
+from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER
 from turnwright.store.atomic import write_text
 from turnwright.store.edits import merged
 from turnwright.store.links import Boundary
 
 MANIFEST, PRIVATE, WRITER = "manifest.json", ".turnwright", ".turnwright/writer"
 CARD, SENT_CARD = "README.md", ".turnwright/sent-card.md"
-_OURS = re.compile(r"README\.md|report\.html|(?:phrasings|graph(?:-\d+)?)\.json|recordings/[^.].*")
+_OURS = re.compile(r"README\.md|report\.html|(?:phrasings|graph(?:-\d+)?)\.json|(?:recordings|training)/[^.].*")
 
 
 def is_url(out: str) -> bool:
@@ -58,14 +59,19 @@ class Mirror:
             names, self._writer = self._listing(), self._read(WRITER)
             if names and MANIFEST not in names:
                 raise InputError("The URL in --out is not empty, and is not a Turnwright run. Choose another.")
-            self._shards, self._found = _listed(self._read(MANIFEST)), {*names}
+            manifest = self._read(MANIFEST)
+            self._shards, self._found = _listed(manifest), {*names}
             if names and (self._local / MANIFEST).exists() and self._writer == self._our_name():
                 return
-            self._clear()
-            for name in sorted(names, key=lambda name: name == MANIFEST):
+            ours = self._local / MANIFEST
+            self._clear(keeps_additions=ours.exists() and _run_of(ours.read_bytes()) == _run_of(manifest))
+            if merges := (self._local / SENT_CARD).exists() and (self._local / CARD).exists():
+                self._take_edits()
+            for name in sorted({*names} - ({CARD} if merges else set()), key=lambda name: name == MANIFEST):
                 (self._local / name).parent.mkdir(parents=True, exist_ok=True)
                 self._fs.get_file(self._at(name), str(self._local / name))
-            self._note_card()
+            if not merges:
+                self._note_card()
 
     def push(self) -> None:
         with _explained(TurnwrightError, "write to"):
@@ -82,7 +88,8 @@ class Mirror:
             self._put(MANIFEST)
             self._shards = shards
             self._take_edits()
-            self._put_if_changed("*")
+            for pattern in "*", f"{EVALS_FOLDER}/*", f"{TRAINING_FOLDER}/*":
+                self._put_if_changed(pattern)
             for name in self._listing():  # left by a command that was killed while uploading
                 if name.partition("/")[0] in FOLDERS and name.endswith(".parquet") and name not in shards:
                     self._fs.rm_file(self._at(name))
@@ -93,6 +100,7 @@ class Mirror:
         if sent.exists() and (theirs := self._read(CARD)) not in (None, sent.read_bytes()):
             (edited := self._local / PRIVATE / "their-card.md").write_bytes(theirs or b"")
             write_text(card, merged(*map(read_text, (sent, edited, card))))
+            edited.replace(sent)
 
     def _note_card(self) -> None:
         if (self._local / CARD).exists():
@@ -126,11 +134,15 @@ class Mirror:
         else:
             self._fs.put_file(str(self._local / name), self._at(name))
 
-    def _clear(self) -> None:
+    def _clear(self, keeps_additions: bool) -> None:
+        """The additions are what other commands and the user have put in the copy, which may be nowhere else."""
         (self._local / MANIFEST).unlink(missing_ok=True)
         for path in [*self._local.iterdir(), *(self._local / PRIVATE).iterdir()]:
-            if path.name not in (PRIVATE, "lock"):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            name = path.relative_to(self._local).as_posix()
+            is_made_here = name.startswith(PRIVATE) or name in (*FOLDERS, "recordings") or _OURS.fullmatch(name)
+            is_kept = keeps_additions and (name in (CARD, SENT_CARD) or not is_made_here)
+            if path.name not in (PRIVATE, "lock") and not is_kept:
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
     def _our_name(self) -> bytes | None:
         return (self._local / WRITER).read_bytes() if (self._local / WRITER).exists() else b""
@@ -156,6 +168,10 @@ def _protocols(protocol: str | tuple[str, ...]) -> tuple[str, ...]:
 def _is_visible(name: str) -> bool:
     """Which also keeps a key such as `../x` from being downloaded."""
     return not any(part.startswith(".") for part in PurePosixPath(name).parts)
+
+
+def _run_of(manifest: bytes | None) -> object:
+    return json.loads(manifest or "{}").get("run_id")
 
 
 def _listed(manifest: bytes | None) -> set[str]:

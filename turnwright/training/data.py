@@ -1,5 +1,6 @@
 """What evaluation and the trainers take from a run's folder."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from typing import TypeVar
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.runs.findings import Findings
+from turnwright.runs.interrupts import stop_if_asked
 from turnwright.runs.origins import trusted_domains, trusted_recipe
 from turnwright.runs.recipes import Source
 from turnwright.runs.resuming import changed_parts
 from turnwright.runs.reviewing import note_untrusted, with_checks
 from turnwright.schemas.base import Record, Split
 from turnwright.schemas.manifest import Folder
+from turnwright.schemas.results import MOST_SPOILED
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.task_row import TaskRow
 from turnwright.schemas.tasks import Task
@@ -24,6 +27,7 @@ from turnwright.store.cleaned import is_cleaned_copy
 from turnwright.store.folder import RunFolder
 from turnwright.store.integrity import intact_manifest
 from turnwright.store.parquet import read_rows
+from turnwright.training.playing import planned_reply, play
 from turnwright.verifiers.own.review import Review
 
 log = logging.getLogger(__name__)
@@ -45,6 +49,22 @@ class Arena:
         episode.review = self.review
         await episode.reset()
         return episode
+
+
+async def _still_solvable(arena: Arena, changed: str) -> list[Task]:
+    """A task that its own plan now fails would count against every model."""
+    tasks = []
+    for task in arena.tasks:
+        stop_if_asked()
+        await play(episode := await arena.opened(task, User()), planned_reply)
+        tasks += [task] * episode.succeeded
+    lost = len(arena.tasks) - len(tasks)
+    news = f"The domain's {changed} changed since the run was made, and {lost:,} of {len(arena.tasks):,} tasks"
+    if lost > MOST_SPOILED * len(arena.tasks):
+        raise InputError(f"{news} can no longer be solved. Name the domain as it was with --domain, or generate again.")
+    if lost:
+        log.warning("%s can no longer be solved. They are left out.", news)
+    return tasks
 
 
 class RunData:
@@ -71,8 +91,6 @@ class RunData:
                 "with the recipe key `splits`."
             )
         domains = trusted_domains(self.manifest, named, self.path)
-        if parts := changed_parts(self.manifest.domain, *domains):
-            log.warning("The domain's %s changed since the run was made, so tasks may fail.", " and ".join(parts))
         by_name = {task.domain: domains[0] for task in tasks}
         if self.manifest.domains:
             by_name = {domain.name: domain for domain in domains}
@@ -82,6 +100,8 @@ class RunData:
                 raise InputError(
                     f"The task {task.id} doesn't fit its domain. `turnwright verify {self.path}` says how."
                 )
+        if parts := changed_parts(self.manifest.domain, *domains):
+            tasks = asyncio.run(_still_solvable(Arena(tasks, by_name, Review()), " and ".join(parts)))
         return Arena(tasks, by_name, self._review(named))
 
     def _review(self, named: Source | None) -> Review:
