@@ -59,6 +59,15 @@ def test_a_card_saved_on_windows(run, unedited, encoding):
     assert grown(run, lambda card: (card + "Café\n").replace("\n", "\r\n"), encoding) == unedited + "Café\n"
 
 
+def test_spaces_at_the_ends_of_lines_hold_nothing_back(run, unedited):
+    card = grown(run, lambda card: card.replace("\n", "  \n"))
+    assert "## Use  \n" in card and card.replace("  \n", "\n") == unedited
+
+
+def test_an_emptied_card_is_written_afresh(run, unedited):
+    assert grown(run, lambda card: "") == unedited
+
+
 def test_an_edited_row_stays_and_the_next_one_follows_the_run(run):
     card = grown(run, lambda card: card.replace("| trajectories | 1 |", "| trajectories | a few |"))
     assert "| trajectories | a few |" in card and "| trajectories | 3 |" not in card and "| tasks | 3 |" in card

@@ -31,7 +31,7 @@ def renew_card(file: Path, new: str, record: Path, rebuilt: Callable[[], str | N
         except InputError as error:
             log.warning("The card is left as it is: %s", error)
             return
-        if edited != recorded:
+        if edited != recorded and edited.strip():
             # A kill between the two writes below leaves the record behind the card.
             bases = [base for base in (recorded, rebuilt()) if base is not None] or [new]
             base = min(bases, key=lambda base: len({*base.split("\n")} - {*edited.split("\n")}))
@@ -116,10 +116,14 @@ def _merged_keys(
 def _merged_lines(base: str, edited: str, new: str) -> str:
     old, theirs, ours = (text.removesuffix("\n").split("\n") if text else [] for text in (base, edited, new))
     before: defaultdict[int, list[str]] = defaultdict(list)  # the lines that go before each old one
+    respelled: dict[int, str] = {}  # spaces at the end don't make a line the owner's
     removed: set[int] = set()
     for span, lines in _changes(old, theirs):
-        removed.update(span)
-        before[span.start] += lines
+        if len(span) == 1 and [line.rstrip() for line in lines] == [old[span.start].rstrip()]:
+            respelled[span.start] = lines[0]
+        else:
+            removed.update(span)
+            before[span.start] += lines
     replaced: set[int] = set()
     for span, lines in _changes(old, ours):
         # Where the owner has taken a passage over, our new words for it would stand out of place.
@@ -128,7 +132,7 @@ def _merged_lines(base: str, edited: str, new: str) -> str:
             replaced.update(span)
             before[span.start] += [] if lines == before[span.start] else lines
     for place in set(range(len(old))) - removed - replaced:
-        before[place].append(old[place])
+        before[place].append(respelled.get(place, old[place]))
     return "".join(f"{line}\n" for place in sorted(before) for line in before[place])
 
 
@@ -140,8 +144,10 @@ def _neighbours(lines: list[str], span: range) -> list[int]:
 
 def _changes(old: list[str], lines: list[str]) -> Iterator[tuple[range, list[str]]]:
     """Line for line where that is possible, so that an edit to one row of a table doesn't hold back the others."""
-    for kind, start, end, first, last in SequenceMatcher(None, old, lines, autojunk=False).get_opcodes():
-        if kind == "replace" and end - start == last - first:
-            yield from ((range(place, place + 1), [line]) for place, line in enumerate(lines[first:last], start))
-        elif kind != "equal":
+    matcher = SequenceMatcher(None, [*map(str.rstrip, old)], [*map(str.rstrip, lines)], autojunk=False)
+    for _, start, end, first, last in matcher.get_opcodes():
+        if end - start == last - first:
+            pairs = enumerate(lines[first:last], start)
+            yield from ((range(place, place + 1), [line]) for place, line in pairs if line != old[place])
+        else:
             yield range(start, end), lines[first:last]
