@@ -20,6 +20,7 @@ def both(order, **more):
 
 CONVERSATIONS = [
     [{"role": "system", "content": "Be brief."}, *GOOD],
+    says("Hello.") + GOOD,
     both(1) + says("Both are sent."),
     both(-1, content="One moment.", reasoning="Two look-ups.") + says("Both are sent.", reasoning="Say so."),
     ASKED + says("Later.", weight=0) + user("Now.") + CANCELLED + says("Final Answer: done."),

@@ -1,6 +1,8 @@
 """`verify FILE`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -128,6 +130,18 @@ def test_a_code_of_letters_alone_is_an_error_if_it_is_miscopied(tmp_path):
     read = ASKED + calls("get_order", {"booking": "HXDUBJ"}, order_id="W1001")
     assert found(audit(tmp_path, read + says("IMPORTANT: it is under HXDUBJ."))) == []
     assert found(audit(tmp_path, read + says("It is under HXDUBK."))) == [(3, "unseen_value")]
+
+
+def test_a_row_s_time_limit_leaves_the_tools_theirs():
+    """In a process of its own, where the first tool call installs the deadlines' signal handler."""
+    script = (
+        "import sys; from turnwright.domains import deadlines\n"
+        "from turnwright.runs.auditing import _cpu_limit\n"
+        "with _cpu_limit(30): deadlines.within(5, int)\n"
+        "try: deadlines.within(0.05, lambda: __import__('re').match('(a+)+$', 'a' * 60 + 'b'))\n"
+        "except deadlines.Overrun: sys.exit(7)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 7
 
 
 def test_a_refusal_that_echoes_an_invented_id_does_not_ground_it(tmp_path):

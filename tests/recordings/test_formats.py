@@ -275,6 +275,7 @@ LOSSES = {
     "loss_mask": chat({"loss_mask": [0, 1, 1]}),
     "payload": chat({"tool_calls": [{"name": "weather", "payload": ARGUMENTS}]}),
     "result": chat({"tool_calls": [CALL | {"result": 21}]}),
+    "recipient": chat({"recipient": "functions.weather"}),
     "label": chat(label="rude"),
     "images": chat(images=["sky.png"]),
     "response": chat(response="It is cold."),
@@ -290,6 +291,14 @@ def test_a_key_that_training_would_miss_refuses_its_row_by_name_until_it_is_igno
     assert finding["check"] == "malformed_row" and f"`{key}`" in finding["message"]
     findings = turnwright.verify(tmp_path / "data.json", ignore_keys=[key])["findings"]
     assert "malformed_row" not in [finding["check"] for finding in findings]
+
+
+def test_an_answer_in_several_columns_is_one_turn(tmp_path):
+    written = {"question": QUESTION, "context": "Paris", "answer": "Wait.", "thinking": THOUGHT, "toolCalls": [CALL]}
+    (row,) = read(tmp_path, json.dumps(written))
+    asked, answer = row.messages
+    assert (asked.content, answer.content, answer.reasoning) == (f"{QUESTION}\nParis", "Wait.", THOUGHT)
+    assert [call.function.name for call in answer.tool_calls] == ["weather"] and not row.unread
 
 
 def test_metadata_refuses_nothing_and_is_counted(tmp_path):

@@ -95,16 +95,26 @@ class Ledger:
             self.losses.setdefault(key, f"`{key[:60]}` in {where} holds {what}")
 
     def close(
-        self, fields: Fields, where: str, *, calls: bool = True, text: bool = True, any_text: bool = False
+        self,
+        fields: Fields,
+        where: str,
+        *,
+        calls: bool = True,
+        text: bool = True,
+        any_text: bool = False,
+        made: Collection[str] = (),
     ) -> None:
-        """Judge what was not taken. `any_text` is for a turn that would otherwise be empty."""
+        """Judge what was not taken. `any_text` is for a turn that would otherwise be empty.
+
+        A log may hold a second copy of the calls that were `made`.
+        """
         for name, key, value in fields.rest():
             self.unread.add(key)
             if _MEDIA.search(name) and isinstance(value, str | list | dict):
                 self.lose(key, where, "media, and only text is read")
             elif _is_a_label(name, value):
                 self.lose(key, where, "a label or a loss mask that is not understood")
-            elif calls and any(map(_is_a_call, _objects(value))):
+            elif calls and {*map(_called, _objects(value))} - {None, *made}:
                 self.lose(key, where, "a call that is not read")
             else:
                 said = [one for part in _objects(value) if isinstance(one := _said(part, text), str)]
@@ -122,7 +132,8 @@ class Ledger:
 
 
 def _is_a_label(name: str, value: Json) -> bool:
-    if _MASK.search(name) and (name in ("label", "labels") or not isinstance(value, str) or len(value) <= 5):
+    is_a_flag = isinstance(value, list | dict) or str(value).lower() in ("0", "1", "0.0", "1.0", "true", "false")
+    if name in ("label", "labels", "mask") or (is_a_flag and _MASK.search(name)):
         return True
     return isinstance(value, dict) and any(_MASK.search(snake(str(k))) and v in (0, "0") for k, v in value.items())
 
@@ -135,11 +146,12 @@ def _objects(value: Json, depth: int = 0) -> Iterator[dict[str, Json]]:
             yield from _objects(child, depth + 1)
 
 
-def _is_a_call(value: dict[str, Json]) -> bool:
+def _called(value: dict[str, Json]) -> str | None:
+    """The tool's name, if it is a call."""
     fields = Fields(value)
-    is_named = isinstance(fields.peek("name", "tool", "tool_name", "function", "function_name", "action"), str)
+    name = fields.peek("name", "tool", "tool_name", "function", "function_name", "action")
     has_arguments = any(snake(str(key)).endswith(ARGUMENT_KEYS) for key in value)
-    return is_named and has_arguments and "description" not in fields
+    return name if isinstance(name, str) and has_arguments and "description" not in fields else None
 
 
 def _said(value: dict[str, Json], any_block: bool) -> Json:

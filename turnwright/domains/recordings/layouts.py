@@ -13,6 +13,7 @@ _LISTS = (*TURN_KEYS, "chosen_messages", "contents", "trajectory")
 _PROMPTS = ("prompt", "instruction", "query", "question", "input", "inputs")
 _TARGETS = ("chosen", "chosen_response", "preferred_output", "completion")  # only these turns are in the loss
 _ANSWERS = (*_TARGETS, "response", "output", "outputs", "answer", "choices", "candidates")
+_OF_THE_ANSWER = ("tool_calls", "function_call", "function_calls", "reasoning", "reasoning_content", "thinking")
 _REJECTED = ("rejected", "rejected_response", "rejected_messages", "non_preferred_output")
 _SYSTEMS = ("system", "system_prompt", "system_message", "system_instruction", "instructions")
 _TOOLS = ("tools", "functions", "available_tools", "tool_definitions")
@@ -51,13 +52,16 @@ def read_layout(row: dict[str, Json], ledger: Ledger) -> Layout:
     key, answer = fields.entry(*_ANSWERS)
     if answer is not None:
         answer = _answer(answer, key, ledger)
-    elif calls := fields.take("answers" if "query" in row else "tool_calls"):  # xLAM's
+    elif calls := fields.take("answers" if "query" in row else "", "tool_calls", "function_calls"):  # xLAM's
         if not isinstance(decoded(calls), list):
             raise Unreadable("its `answers` are not a list of calls")
         key, answer = "answers", [{"role": "assistant", "tool_calls": calls}]
     elif "query" in row and "answers" in row:
         answer = [{"role": "assistant"}]
-    if not prompt and not (answer and len(answer) > 1):
+    if key and answer and isinstance(answer[-1], dict):  # the rest of the answer, in columns of its own
+        beside = dict(fields.entry(name) for name in _OF_THE_ANSWER if name in fields)
+        answer[-1] = answer[-1] | {name: value for name, value in beside.items() if not answer[-1].get(name)}
+    if not prompt and not (answer and (len(answer) > 1 or row.get("prompt") == [])):
         has = ", ".join(map(str, [*row][:8])) or "nothing"
         raise Unreadable(f"it has no `messages` or `conversations`, and no prompt with an answer, but {has[:200]}")
     rejected_key, rejected = fields.entry(*_REJECTED) if not isinstance(fields.peek("rejected"), bool) else ("", None)
@@ -92,8 +96,9 @@ def _prompt(fields: Fields, row: dict[str, Json]) -> list[Json]:
         return turns
     if not any(key in fields for key in (*_ANSWERS, "tool_calls")) and "answers" not in row:
         return []
-    if isinstance(asked, str) and isinstance(fields.peek("input"), str):  # Alpaca's
-        asked += "\n" + fields.take("input")
+    for key in ("input", "context"):  # Alpaca's and Dolly's
+        if isinstance(asked, str) and isinstance(fields.peek(key), str):
+            asked += "\n" + fields.take(key)
     history = fields.take("history") if isinstance(fields.peek("history"), list) else []
     return [*(turn for entry in history for turn in _unpaired(entry)), {"role": "user", "content": asked}]
 

@@ -110,6 +110,10 @@ class _Reader:
         if turn.role == "tool" and not _holds_results(fields.peek("content", "parts")):
             self._result(fields)
             return
+        if fields.peek("channel") == "analysis" and turn.role == "assistant":  # Harmony's
+            turn.speaker = "reasoning"
+        if fields.peek("recipient") not in (None, "all", "user") and turn.role == "assistant":
+            ledger.lose("recipient", self._where, "the tool of a call that is not read")
         if turn.speaker == "reasoning":
             self._thought(fields)
         else:
@@ -129,7 +133,7 @@ class _Reader:
             turn.train = False
         turn.flags = {key: value for _, key, value in fields.rest() if isinstance(value, bool)}
         is_empty = not (turn.texts or turn.calls or turn.results or turn.thoughts)
-        self._ledger.close(fields, self._where, any_text=is_empty)
+        self._ledger.close(fields, self._where, any_text=is_empty, made=[call.name for call in turn.calls])
 
     def _beside_the_content(self, fields: Fields) -> None:
         """LangChain and LiteLLM write the same call or thought under two keys."""

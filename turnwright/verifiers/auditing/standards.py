@@ -9,7 +9,6 @@ from itertools import pairwise
 
 from turnwright.models.replies import BARE_CALL, TOOL_MARKUP
 from turnwright.schemas.verdicts import Finding
-from turnwright.verifiers.acts import read_by_rules
 from turnwright.verifiers.auditing.values import CALL_VALUES, PROSE_VALUES
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Check, Turn
@@ -23,6 +22,7 @@ NEED_A_DOMAIN = ("prerequisite", "policy", "confirmation")
 _NEED_NOTHING = "grounding call_result repeat markup unseen_value false_claim empty_reply".split()
 _OWN = {check.name: check for check in (*CALL_VALUES, *PROSE_VALUES)}  # in place of those that ask the task
 _TEMPLATE_MARKER = re.compile(r"<\|\w+\|>|</?(?:tool_response|functioncall|think)\b|\[/?INST\]")
+_HEDGE = re.compile(r"n't\b|\b(?:not|cannot|unable|already)\b", re.IGNORECASE)
 _QUOTED_CODE = re.compile(r"`[^`\n]+`")
 
 
@@ -64,8 +64,8 @@ def _template_markup(turn: Turn, found: list[Finding]) -> list[Finding]:
 
 def _claims(turn: Turn, found: list[Finding]) -> list[Finding]:
     """Words alone can't tell "it has been renewed", just now, from a fact about the record. So a claim never masks,
-    and is worth a look only where nothing at all has been written, and the reply is no refusal."""
-    if any(call.has_effect for call in turn.before.calls) or read_by_rules(turn.text.raw, 0).kind == "refuse":
+    and is worth a look only where nothing at all has been written, and the reply denies nothing."""
+    if any(call.has_effect for call in turn.before.calls) or _HEDGE.search(turn.text.raw):
         return []
     return _as_warnings(turn, [finding for finding in found if "promises" not in finding.message])
 

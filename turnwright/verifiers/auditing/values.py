@@ -28,7 +28,8 @@ _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}", re.ASCII)
 _SERIAL = re.compile(r"(?!iso|rfc|cve)(?=[a-z]|.*[a-z]\d)[\w-]*?(?<!\d)(?!(?:19|20)\d\d(?!\d))\d{4}[\w-]*", re.ASCII)
 _SIZE = re.compile(r"\d+x\d+[a-z]*")
 _AS_AN_EXAMPLE = (
-    r"(?:\be\.g\.|\bexample\b|\bfor instance\b|\bsuch as\b|\blooks? like\b|\bformat\b|例如|例えば)[^.!?\n]{0,40}"
+    r"(?:\be\.g\.|\bexample\b|\bfor instance\b|\bsuch as\b|\blooks? like(?=\W{1,4}\w*\d)|\bformat\b|例如|例えば)"
+    r"[^.!?\n]{0,40}"
 )
 
 
