@@ -89,6 +89,11 @@ def test_general_knowledge_and_arithmetic_get_no_warning(tmp_path, reply):
     assert audit(tmp_path, before + says(reply))["findings"] == []
 
 
+def test_a_chat_without_tools_has_no_ids_to_get_wrong(tmp_path):
+    chat = user("What came after the RTX3080?") + says("The RTX3090. Ask sales@example.com about the ZX81000.")
+    assert found(turnwright.verify(write(tmp_path, chat, tools=None))) == []
+
+
 def test_figures_that_no_result_bears_out_get_one_warning_a_turn(tmp_path):
     (finding,) = audit(tmp_path, ASKED + READ + says("It costs $27.35, with $8.15 postage."))["findings"]
     assert finding["severity"] == "warning" and "8.15, 27.35" in finding["message"]

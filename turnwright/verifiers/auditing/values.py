@@ -72,7 +72,8 @@ def unseen_value(turn: Turn) -> Iterator[str | Problem]:
         if _is_respelled(evidence, token) or re.search(_AS_AN_EXAMPLE + re.escape(token), text.raw, re.IGNORECASE):
             continue
         if token.isupper() or _is_surely_an_id(now, token, in_a_call=False):  # in capitals: a miscopied code of letters
-            yield f"The reply states {token!r}, {_UNSEEN}."
+            # Without tools there are no records, and the RTX3090 may well follow the RTX3080.
+            yield Problem(f"The reply states {token!r}, {_UNSEEN}.", "error" if now.domain.tools else "warning")
         elif token.isdecimal():
             doubtful.append(float(token))
     if now.messages and now.messages[-1].role == "tool":
