@@ -10,7 +10,7 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from turnwright.api.authoring import check, graph, init
+    from turnwright.api.authoring import check, graph, init, profile
     from turnwright.api.evolving import evolve
     from turnwright.api.exporting import export
     from turnwright.api.generating import generate, preview
@@ -45,6 +45,7 @@ __all__ = [
     "graph",
     "init",
     "preview",
+    "profile",
     "publish",
     "report",
     "schedule",
@@ -70,6 +71,7 @@ _MODULES = {
     "graph": "api.authoring",
     "init": "api.authoring",
     "preview": "api.generating",
+    "profile": "api.authoring",
     "publish": "api.publishing",
     "report": "api.reporting",
     "schedule": "api.scheduling",

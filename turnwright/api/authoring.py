@@ -5,8 +5,12 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from turnwright.api.calling import interruptible
+from turnwright.errors import InputError
 from turnwright.runs.interrupts import outside_event_loop
 from turnwright.runs.recipes import Source, domain_of, read_recipe
+from turnwright.schemas.profile import NO_PROFILE
+from turnwright.schemas.settings.models import NO_MODEL
 
 
 def graph(source: Source, /, **settings: Any) -> dict[str, Any]:
@@ -33,6 +37,25 @@ def check(source: Source, /, **settings: Any) -> dict[str, Any]:
         return check_document(domain, build_graph(domain, recipe.embedding_model, recipe.recordings))
 
     return outside_event_loop(work)
+
+
+def profile(source: Source, /, *, out: str | os.PathLike[str] = "profile.yaml", **settings: Any) -> dict[str, Any]:
+    """Have the model write the domain's profile in the file `out`, or bring that file up to date. Returns a summary."""
+    recipe = read_recipe(source, settings | {"profile": NO_PROFILE})
+    if recipe.model == NO_MODEL:
+        raise InputError("A model writes the profile. Without one, generate drafts what it can by itself.")
+
+    from turnwright.profiles.writer import NotCapable
+    from turnwright.runs.profiling import not_capable, write_profile
+
+    def work(interrupt: threading.Event) -> dict[str, Any]:
+        domain = domain_of(source, recipe)
+        try:
+            return write_profile(domain, recipe, Path(out).expanduser(), interrupt)
+        except NotCapable as error:
+            raise not_capable(domain, error) from None
+
+    return interruptible(work)
 
 
 def init(folder: str | os.PathLike[str], /) -> dict[str, Any]:

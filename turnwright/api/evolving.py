@@ -12,6 +12,7 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.runs.interrupts import Interrupted, outside_event_loop
 from turnwright.runs.privacy import public_text
 from turnwright.runs.recipes import Source, domains_of, read_recipe
+from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.evolving import Rounds
 
@@ -40,6 +41,8 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.training.evolving.rounds import Evolver
 
     _check(recipe)
+    # Rounds use different models, and must all sample from the same tasks.
+    recipe = recipe.model_copy(update={"profile": recipe.profile or NO_PROFILE})
     folder = EvolutionFolder(Path(recipe.out or "").expanduser().absolute())
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
@@ -79,7 +82,7 @@ def _commands(source: Source, recipe: Recipe) -> "Commands":
     origin = source if isinstance(source, Domain) else recipe
     train = partial(training.train, recipe.evolve.method, domain=origin)
     return Commands(
-        generate=lambda settings: generating.generate(origin, **settings),
+        generate=lambda settings: generating.generate(origin, **{"profile": recipe.profile} | settings),
         evaluate=lambda run, settings: training.evaluate(run, domain=origin, **settings),
         train=lambda run, settings: train(run, **settings),
     )

@@ -4,6 +4,7 @@ import logging
 import threading
 from typing import Any
 
+from turnwright.api.calling import interruptible
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.runs.interrupts import Interrupted, outside_event_loop
@@ -21,8 +22,8 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
     and override the source's. Raises InputError on bad input, and TurnwrightError if the run stops early or fails
     its gate; either way, the folder keeps what it has.
     """
-    recipe = read_recipe(source, settings)
-    if recipe.out is None:
+    asked = read_recipe(source, settings)
+    if asked.out is None:
         raise InputError("Say which folder the run goes in, with --out or the recipe key `out`.")
 
     from turnwright.flows.generation import run_generation_flow
@@ -31,16 +32,18 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.runs.endings import Unfinished, conclude
     from turnwright.runs.gates import extending
     from turnwright.runs.mixture import Mixture
+    from turnwright.runs.profiling import profiled, stored_or_given
     from turnwright.runs.resuming import new_manifest, resumed_domains, resumed_manifest
     from turnwright.runs.setup import Setup, claim_folder, saved_graph
     from turnwright.runs.workers.job import check_workers
     from turnwright.store.mirror import Mirror, is_url
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
-        assert recipe.out
-        mirror = Mirror(recipe.out) if is_url(recipe.out) else None
-        contamination = contamination_for(recipe)
-        domains = domains_of(source, recipe)
+        assert asked.out
+        mirror = Mirror(asked.out) if is_url(asked.out) else None
+        contamination = contamination_for(asked)
+        recipe = stored_or_given(asked, mirror)
+        recipe, domains = profiled(recipe, domains_of(source, recipe), interrupt)
         manifest = new_manifest(recipe, domains, contamination.fingerprint if contamination else None)
         with claim_folder(recipe, manifest, mirror) as (folder, saved):
             if saved and saved.counts.kept >= recipe.n:
@@ -59,6 +62,8 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
 
     try:
         return outside_event_loop(work)
+    except Interrupted as error:
+        raise KeyboardInterrupt(str(error)) from None
     except Unfinished as error:
         if isinstance(error.__cause__, Interrupted):
             raise KeyboardInterrupt(str(error)) from None  # so that Ctrl-C also ends the caller's own loop
@@ -71,5 +76,9 @@ def preview(source: Source, /, **settings: Any) -> dict[str, Any]:
     full_n = read_recipe(source, {key: value for key, value in settings.items() if key != "n"}).n
 
     from turnwright.runs.previewing import preview_document
+    from turnwright.runs.profiling import profiled
 
-    return outside_event_loop(lambda interrupt: preview_document(recipe, domains_of(source, recipe), interrupt, full_n))
+    def work(interrupt: threading.Event) -> dict[str, Any]:
+        return preview_document(*profiled(recipe, domains_of(source, recipe), interrupt), interrupt, full_n)
+
+    return interruptible(work)

@@ -88,9 +88,11 @@ def _check_addresses(recipe: Recipe) -> None:
 def _check_dataset(recipe: Recipe) -> None:
     from turnwright.runs.curation.contamination import contamination_for
     from turnwright.runs.growth import Growth
+    from turnwright.runs.profiling import stored_or_given
     from turnwright.runs.resuming import new_manifest, saved_manifest
 
     contamination = contamination_for(recipe)
+    recipe = stored_or_given(recipe, None)
     fresh = new_manifest(recipe, domains_of(recipe, recipe), contamination.fingerprint if contamination else None)
     saved_manifest(Growth(recipe).folder, fresh, grows=True)
     publish = recipe.schedule.publish

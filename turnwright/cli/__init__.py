@@ -15,6 +15,7 @@ from turnwright.cli.generate import generate
 from turnwright.cli.graph import graph
 from turnwright.cli.init import init
 from turnwright.cli.preview import preview
+from turnwright.cli.profile import profile
 from turnwright.cli.publish import publish
 from turnwright.cli.report import report
 from turnwright.cli.schedule import schedule
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for command in (generate, preview, check, graph, verify, report, init):
+for command in (generate, preview, profile, check, graph, verify, report, init):
     app.command()(command)
 app.command()(train)
 app.command("eval")(evaluate)

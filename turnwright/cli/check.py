@@ -6,7 +6,10 @@ from turnwright.cli.streams import explaining_failures, print_json, showing_prog
 
 
 def check(
-    domain: options.Source, embedding_model: options.EmbeddingModel = None, as_json: options.AsJson = False
+    domain: options.Source,
+    profile: options.Profile = None,
+    embedding_model: options.EmbeddingModel = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show what became of each tool, which ones no task reaches, and what of the policy nothing enforces."""
     settings = options.given(locals(), "domain")

@@ -13,6 +13,7 @@ def generate(
     n: Annotated[int | None, Option("-n", metavar="N", help="Conversations to keep. Default: 100.")] = None,
     out: Annotated[str | None, Option(metavar="RUN", help="The run's folder, or an fsspec URL.")] = None,
     seed: options.Seed = None,
+    profile: options.Profile = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,

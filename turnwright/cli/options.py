@@ -40,6 +40,9 @@ Concurrency = Annotated[
 EmbeddingModel = Annotated[
     str | None, Option(metavar="NAME|none", help="Matches fields to parameters by meaning. Default: MiniLM.")
 ]
+Profile = Annotated[
+    str | None, Option(metavar="FILE|none", help="What the API means. Default: a served model writes one.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 
 # For the commands that play a run's tasks.

@@ -11,6 +11,7 @@ def preview(
     domain: options.Source,
     n: Annotated[int | None, Option("-n", metavar="N", help="Conversations to print. Default: 3.")] = None,
     seed: options.Seed = None,
+    profile: options.Profile = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,

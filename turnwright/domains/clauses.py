@@ -25,14 +25,23 @@ _NO_INVENTING = re.compile(r"\b(make up|invent|(state|say) only|look up any id)\
 
 
 def uncovered_clauses(domain: Domain) -> list[str]:
-    return [clause for clause in _clauses(domain.policy) if not _is_covered(domain, clause)]
+    known = (
+        {one.sentence: one.sentence not in domain.profile.unenforced for one in domain.profile.policy}
+        if domain.profile
+        else {}
+    )
+    return [clause for clause in _clauses(domain.policy) if not known.get(clause, _is_covered(domain, clause))]
 
 
 def _clauses(policy: str) -> list[str]:
-    """Its sentences, without headings or the one that says who the agent is."""
+    return [sentence for sentence in sentences_of(policy) if not _INTRODUCTION.match(sentence)]
+
+
+def sentences_of(policy: str) -> list[str]:
+    """Without its headings, and each once."""
     blocks = re.split(r"\n\s*(?:[-*+]|\d+[.)])\s+|\n\s*\n", "\n" + re.sub(r"(?m)^#.*", "\n", policy))
     sentences = (one for block in blocks for one in re.split(r"(?<=[.!?]) (?=[A-Z])", " ".join(block.split())))
-    return [sentence for sentence in sentences if sentence and not _INTRODUCTION.match(sentence)]
+    return [*dict.fromkeys(filter(None, sentences))]
 
 
 def _is_covered(domain: Domain, clause: str) -> bool:

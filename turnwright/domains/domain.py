@@ -23,6 +23,7 @@ from turnwright.domains.values import as_json
 from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, digest, to_text
+from turnwright.schemas.profile import Profile
 from turnwright.schemas.settings.isolation import Limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -68,6 +69,7 @@ class Domain:
         self.results: Literal["executed", "executed_unseen", "simulated", "recorded"] = "executed"
         self.surroundings = ""  # what the agent must know beside the policy, such as where a server's files are
         self.definition = ""  # a hash of the file that declares it, where that stands in for code
+        self.profile: Profile | None = None
         self.seconds = Limits().seconds
         self.overruns = Overruns()
         self._folder = Path(sys._getframe(1).f_code.co_filename).absolute().parent
@@ -115,6 +117,11 @@ class Domain:
 
         return add(tools[0]) if tools and callable(tools[0]) else add
 
+    def use_scenarios(self, scenarios: Mapping[str, Mapping[str, Any]]) -> None:
+        """In place of its own, on a domain that has opened no world yet."""
+        self._sources, self._vocabularies = dict(scenarios), {}
+        vars(self).pop("scenarios", None)
+
     def world(self, scenario: str | None = None, seed: int = 0) -> World:
         return World(self, self._starts[scenario or next(iter(self._starts))]._fork(), seed)
 
@@ -161,7 +168,8 @@ class Domain:
         declared = [self.actor, self.hints, *(tool.hints for tool in self.tools.values())]
         settings = [{key: _source(v) if callable(v) else v for key, v in hints} for hints in declared if hints]
         code = {_source(inspect.unwrap(function), whole_file=True) for function in self._code}
-        return {
+        profile = {"profile": digest(self.profile.model_dump(exclude={"dropped"}))} if self.profile else {}
+        return profile | {
             "tools": digest(self.tools_text, [tool.returns for tool in self.tools.values()]),
             "state": digest(to_text(as_json(self.scenarios))),
             "policy": digest(self.system_message, str(self.now), self.parallel),

@@ -26,10 +26,7 @@ def with_hints(domain: Domain, recipe: Recipe | None) -> Domain:
     if not recipe or not (hints := recipe.hints):
         return domain
     _require_known(hints, [*_OF_THE_DOMAIN, *Hints.model_fields, "tools"], "hints", "setting")
-    hinted = copy(domain)
-    for name in [*vars(hinted)]:
-        if isinstance(getattr(type(domain), name, None), cached_property) and name != "scenarios":
-            delattr(hinted, name)
+    hinted = unsettled(domain)
     for name in _OF_THE_DOMAIN.keys() & hints.keys():
         setattr(hinted, name, _typed(hints[name], _OF_THE_DOMAIN[name], f"hints.{name}"))
     if "now" in hints:
@@ -38,7 +35,6 @@ def with_hints(domain: Domain, recipe: Recipe | None) -> Domain:
         hinted.actor = _declared(Actor, {}, _typed(hints["actor"], dict, "hints.actor"), "hints.actor")
     own = {name: hints[name] for name in Hints.model_fields if name in hints}
     hinted.hints = _declared(Hints, dict(domain.hints), own, "hints")
-    hinted.tools, hinted.notes = dict(domain.tools), [*domain.notes]
     tools = _typed(hints.get("tools", {}), dict, "hints.tools")
     _require_known(tools, [*domain.tools], "hints.tools", "tool")
     for name, settings in tools.items():
@@ -47,6 +43,16 @@ def with_hints(domain: Domain, recipe: Recipe | None) -> Domain:
     rules = [(rule, tuple(n for n in rule.tools if n in hinted.tools or n not in tools)) for rule in domain.rules]
     hinted.rules = [replace(rule, tools=left) for rule, left in rules if left or not rule.tools]
     return hinted
+
+
+def unsettled(domain: Domain) -> Domain:
+    """A copy whose tools and settings can be changed: of what was worked out from them, only the data is kept."""
+    twin = copy(domain)
+    for name in [*vars(twin)]:
+        if isinstance(getattr(type(domain), name, None), cached_property) and name != "scenarios":
+            delattr(twin, name)
+    twin.tools, twin.notes = dict(domain.tools), [*domain.notes]
+    return twin
 
 
 def hinted_now(recipe: Recipe | None) -> datetime.datetime:

@@ -44,6 +44,8 @@ class Drafter:
         for position, kind in enumerate(kinds):
             if draft.length >= len(kinds):  # a goal brought requests that it needs first
                 break
+            if draft.length >= limits.min and draft.requests[-1].final:
+                break
             leads = kinds[position + 1 : position + 2] == ["followup"]
             place = Place(kind, leads, first.for_test, rng.randrange(2**30)) if position else first
             try:

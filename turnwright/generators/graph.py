@@ -18,6 +18,7 @@ from turnwright.generators.discovery.recorded import Flows, read_flows
 from turnwright.generators.discovery.trials import Trials
 from turnwright.generators.planning.stage import Stage
 from turnwright.generators.toolgraph import Node, ToolGraph
+from turnwright.generators.workflows.trials import workflow_graph
 from turnwright.home import home
 from turnwright.models.embeddings import load_embedder
 from turnwright.schemas.base import digest
@@ -26,6 +27,8 @@ __all__ = ["ToolGraph", "build_graph"]
 
 
 def build_graph(domain: Domain, embedding_model: str, recordings: str | None = None) -> ToolGraph:
+    if domain.profile and domain.profile.workflows:
+        return workflow_graph(domain)
     flows = read_flows(recordings, domain) if recordings else Flows()
     learned = [(*flow, count) for flow, count in sorted(flows.counts.items())]
     cached = home("graphs") / f"{digest(domain.name, domain.fingerprint, embedding_model, learned, _code())}.json"

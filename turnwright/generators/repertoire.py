@@ -1,13 +1,13 @@
 """Which ways of making a request work in a domain, and with which goals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from turnwright.domains.hints import suggestion
 from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
-from turnwright.generators.kinds.catalog import KINDS, Way
+from turnwright.generators.kinds.catalog import KINDS, Entry, Way
 from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.planning.stage import Stage
@@ -20,8 +20,8 @@ MAX_PROBED = 24  # goals in a row, before a way is given up
 class Repertoire:
     """Goals are tried only when they come up. Each trial has its own dice, so the order of asking changes nothing."""
 
-    def __init__(self, stage: Stage, hold_out: Sequence[str] = ()) -> None:
-        self._stage = stage
+    def __init__(self, stage: Stage, hold_out: Sequence[str] = (), kinds: Mapping[Kind, Entry] = KINDS) -> None:
+        self._stage, self._kinds = stage, kinds
         self._held = [_family(entry, stage) for entry in hold_out]
         self._candidates: dict[Way, list[Tool]] = {}
         self._works: dict[tuple[Way, str], bool] = {}
@@ -29,7 +29,7 @@ class Repertoire:
 
     def ways(self, kind: Kind, for_test: bool) -> list[Way]:
         if (kind, for_test) not in self._ways:
-            working = (way for way in KINDS[kind].ways if any(self.goals(kind, way, 0, for_test)))
+            working = (way for way in self._kinds[kind].ways if any(self.goals(kind, way, 0, for_test)))
             self._ways[kind, for_test] = [*working]
         return self._ways[kind, for_test]
 

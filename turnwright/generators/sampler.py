@@ -5,6 +5,7 @@ from collections import Counter
 from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
+from turnwright.domains.paths import leaves
 from turnwright.domains.remembering import Shared
 from turnwright.errors import InputError
 from turnwright.generators.distractors import Distractors
@@ -19,6 +20,7 @@ from turnwright.generators.planning.stage import Stage, Start, at_fraction, spli
 from turnwright.generators.repertoire import Repertoire
 from turnwright.generators.selftest import self_test
 from turnwright.generators.toolgraph import ToolGraph
+from turnwright.generators.workflows.kinds import workflow_kinds
 from turnwright.schemas.base import Kind, Split, digest, rng_for, seed_of
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.tasks import Task
@@ -26,6 +28,7 @@ from turnwright.simulators.personas import choose_persona
 
 ACTORS_TO_TRY = 60
 SETTLE_AFTER = 15  # actors, after which a request that none of them could make gives way to another kind
+SETTLE_WORKFLOWS_AFTER = 5  # each of their tries is several runs already
 LONG_TASK = 6  # requests, above which starting again with another actor costs too much
 MIN_TO_SPLIT = 10  # with fewer actors or scenarios than this, families of tasks are split instead
 _SILVER = 0.41421356237309515  # a step that spreads indices evenly over [0, 1)
@@ -39,16 +42,23 @@ class Sampler:
         self.stage = Stage(domain, graph)
         self.stage.shared = Shared()
         self.stage.bars, self.stage.precautions = Barred(self.stage), Precautions(self.stage)
-        self._repertoire = Repertoire(self.stage, recipe.hold_out)
+        has_workflows = bool(domain.profile and domain.profile.workflows)
+        catalog = workflow_kinds(domain) if has_workflows else KINDS
+        self._settle_after = SETTLE_WORKFLOWS_AFTER if has_workflows else SETTLE_AFTER
+        self._repertoire = Repertoire(self.stage, recipe.hold_out, catalog)
+        self._excluded = {*map(str, recipe.exclude)}
+        self.stage.starts = [start for start in self.stage.starts if str(start[1]) not in self._excluded]
+        if not self.stage.starts:
+            raise InputError("`exclude` leaves no user.")
         self._distractors = Distractors(domain, recipe.distractors)
-        asked = recipe.kinds or {kind: entry.share for kind, entry in KINDS.items()}
+        asked = recipe.kinds or {kind: entry.share for kind, entry in catalog.items()}
         asked = {kind: weight for kind, weight in asked.items() if weight}
         self.weights = {kind: weight for kind, weight in asked.items() if self._gives(kind, for_test=True)}
         lacking = [kind for kind in asked if kind not in self.weights]
         if recipe.requests.max < 2 and not recipe.kinds:
             lacking.remove("followup")
         self.notes = [*graph.notes]
-        self.notes += (f"This domain gives no {kind} requests: they need {KINDS[kind].needs}." for kind in lacking)
+        self.notes += (f"This domain gives no {kind} requests: they need {catalog[kind].needs}." for kind in lacking)
         if not self.weights:
             raise InputError(f"No task can be made for {domain.name}. {' '.join(self.notes[:6])}")
         self._drafter = Drafter(self._repertoire, recipe, self.weights)
@@ -78,8 +88,8 @@ class Sampler:
         causes: Counter[str] = Counter()
         for attempt in range(ACTORS_TO_TRY):
             # The index fixes the first goal; only one that keeps failing gives way to the others.
-            patient = attempt < SETTLE_AFTER * 2 // 3
-            turn = index + retry + self.recipe.seed if attempt < SETTLE_AFTER * 2 else rng.randrange(2**30)
+            patient = attempt < self._settle_after * 2 // 3
+            turn = index + retry + self.recipe.seed if attempt < self._settle_after * 2 else rng.randrange(2**30)
             first = Place(kinds[0], kinds[1:2] == ["followup"], for_test, turn, patient)
             starts = self.starts.get(self.split(index))
             draft = Draft(self.stage.plan(rng, starts, seed))
@@ -87,13 +97,15 @@ class Sampler:
             if attempt % 2 and (option := next(self._drafter.options(draft, first), None)):
                 draft = Draft(self.stage.plan(rng, self.stage.suiting(option[1].name, starts), seed))
             try:
-                draft = self._drafter.whole(draft, kinds, first, attempt >= SETTLE_AFTER or len(kinds) > LONG_TASK)
+                draft = self._drafter.whole(
+                    draft, kinds, first, attempt >= self._settle_after or len(kinds) > LONG_TASK
+                )
                 task = self._finish(draft, index, retry, seed)
                 self_test(self.domain, task)
                 return task
             except DeadEnd as dead_end:
                 causes[str(dead_end)] += 1
-            if attempt >= SETTLE_AFTER and self._drafter.lacks(()):
+            if attempt >= self._settle_after and self._drafter.lacks(()):
                 kinds = self._mixes[for_test].kinds(rng.randrange(2**30))  # these kinds may not allow the shape
         raise DeadEnd(causes.most_common(1)[0][0])
 
@@ -130,6 +142,11 @@ class Sampler:
 
     def _finish(self, draft: Draft, index: int, retry: int, seed: int) -> Task:
         plan, rng = draft.plan, draft.plan.rng
+        if any(request.final for request in draft.requests[:-1]):
+            raise DeadEnd("a request follows a hand-off")
+        shown = leaves([[run.step.arguments, run.result.value] for run in plan.runs]) if self._excluded else ()
+        if any(str(value) in self._excluded or not self._excluded.isdisjoint(path) for path, value in shown):
+            raise DeadEnd("it shows a record that `exclude` names")
         needed = dict.fromkeys([*(run.step.tool for run in plan.runs), *draft.offered])
         is_by_index = self.starts or self.recipe.hold_out
         return Task(
@@ -141,7 +158,7 @@ class Sampler:
             seed=seed,
             actor=plan.actor,
             persona=choose_persona(rng, self.domain, plan.scenario, plan.actor),
-            closing=rng.random() < 0.3,
+            closing=rng.random() < 0.3 and not draft.requests[-1].final,
             tools=self._distractors.shown(needed, plan.hidden_tools, rng),
             requests=draft.requests,
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.paths import clone, put, value_at, values_in
+from turnwright.domains.slots import Slot
 from turnwright.generators.planning.plan import DeadEnd
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
@@ -26,7 +27,7 @@ def self_test(domain: Domain, task: Task) -> None:
         goal = now.steps[request.goals[0].step][1] if request.goals else None
         place = next((at for at, step in enumerate(request.steps) if step is goal), 0)
         ready, rest = _after(now, request.steps[:place], must_match=True), request.steps[place:]
-        if goal and goal.effect in ("write", "action") and goal.bindings:
+        if goal and goal.effect in ("write", "action") and _exact_slots(domain, goal):
             wrong = [_wrong(domain, step) if step is goal else step for step in rest]
             if is_served(_after(ready, wrong)):
                 raise DeadEnd(f"a wrong argument to {goal.tool} passes the task")
@@ -54,10 +55,15 @@ def _after(now: Situation, steps: Sequence[Step], must_match: bool = False) -> S
     return now
 
 
+def _exact_slots(domain: Domain, step: Step) -> list[Slot]:
+    """Those of the step's arguments in which another value is a wrong one."""
+    slots = {slot.path: slot for slot in domain.tools[step.tool].all_slots if slot.name not in domain.hints.volatile}
+    return [slots[binding.path] for binding in step.bindings if binding.path in slots]
+
+
 def _wrong(domain: Domain, step: Step) -> Step:
     """The step with another value for its first id, or else for its first argument."""
-    slots = {slot.path: slot for slot in domain.tools[step.tool].slots}
-    slot = min((slots[binding.path] for binding in step.bindings), key=lambda slot: not slot.is_id)
+    slot = min(_exact_slots(domain, step), key=lambda slot: not slot.is_id)
     value = value_at(step.arguments, slot.path)
     other: Json = next((choice for choice in slot.choices if choice != value), None)
     arguments = clone(step.arguments)

@@ -1,17 +1,21 @@
 """How a command ends: the run is complete, it stopped early, or it failed a gate."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from turnwright.errors import TurnwrightError
 from turnwright.runs import gates
 from turnwright.runs.privacy import public_text
+from turnwright.runs.shortfalls import shortfalls
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.recipe import Recipe
 from turnwright.store import summary
 from turnwright.store.folder import RunFolder
 from turnwright.store.mirror import Mirror
 from turnwright.store.report import write_report
+
+log = logging.getLogger(__name__)
 
 
 class Unfinished(TurnwrightError):
@@ -59,6 +63,8 @@ def conclude(
             folder.discard_uncommitted(manifest)
             folder.save(manifest)
             write_report(folder, manifest)
+        for shortfall in shortfalls(folder, manifest):
+            log.warning("%s", shortfall)
         if mirror:
             mirror.push()
     except TurnwrightError:

@@ -43,8 +43,10 @@ def remember_origins(run_id: str, recipe: Recipe) -> None:
 def trusted_domains(manifest: Manifest, named: Source | None, run: Path) -> list[Domain]:
     """In the order of the run's recipe. Their tools answer from the recordings in the folder `run`."""
     domains = []
-    for alone, own in _each_alone(manifest, named):
-        recipe = _trusted(alone, own)
+    each = _each_alone(manifest, named)
+    for (alone, own), stored in zip(each, RunFolder(run).profile_paths(len(each)), strict=True):
+        # A profile's code is always sandboxed, so the run's own copy needs no trust.
+        recipe = _trusted(alone, own).model_copy(update={"profile": str(stored) if stored.exists() else None})
         try:
             domain = domain_of(recipe if own is None else own, recipe)
         except InputError as error:

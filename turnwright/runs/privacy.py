@@ -8,7 +8,17 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./:\\-])(?:~?/|[A-Za-z]:\\)(?:[^\s'\"/\\]+[/\\])+")
-_PATH_FIELDS = ("domain", "model", "user_model", "embedding_model", "recordings", "phrase_bank", "command", "student")
+_PATH_FIELDS = (
+    "domain",
+    "model",
+    "user_model",
+    "embedding_model",
+    "recordings",
+    "phrase_bank",
+    "profile",
+    "command",
+    "student",
+)
 
 
 def public_recipe(recipe: Recipe) -> dict[str, Json]:

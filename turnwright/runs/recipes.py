@@ -19,7 +19,10 @@ from turnwright.domains.recipe_hints import with_policy_text
 from turnwright.domains.sources.loading import describes_tools
 from turnwright.errors import InputError
 from turnwright.models.served.keys import keys_left_behind
+from turnwright.profiles.applying import with_profile
+from turnwright.profiles.files import read_profile
 from turnwright.schemas.base import Json
+from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.playing import WRITE_BANK
 from turnwright.verifiers.own.loading import absolute
@@ -87,7 +90,11 @@ def _located(recipe: Recipe, folder_for: Callable[[str], Path]) -> Recipe:
     files = tuple(str(folder_for("effects").absolute() / Path(name).expanduser()) for name in recipe.effects.files)
     if files:
         recipe = recipe.model_copy(update={"effects": recipe.effects.model_copy(update={"files": files})})
-    return recipe.model_copy(update={"domain": domain, "recordings": recordings, "phrase_bank": bank})
+    if (profile := recipe.profile) and profile != NO_PROFILE:
+        profile = str(folder_for("profile").absolute() / Path(profile).expanduser())
+    return recipe.model_copy(
+        update={"domain": domain, "recordings": recordings, "phrase_bank": bank, "profile": profile}
+    )
 
 
 def _one_of(recipe: Recipe, number: int, file: str) -> Recipe:
@@ -129,9 +136,10 @@ def domain_of(source: Source, recipe: Recipe) -> Domain:
             "This recipe mixes domains, and this command takes one. "
             f"Put its number after the recipe's file, as in recipe.yaml:1: {_numbered(recipe)}."
         )
-    if not isinstance(source, Domain):
-        return load_domain(recipe.domain, recipe)
-    return given_domain(source, recipe)
+    domain = given_domain(source, recipe) if isinstance(source, Domain) else load_domain(recipe.domain, recipe)
+    if recipe.profile is None or recipe.profile == NO_PROFILE:
+        return domain
+    return with_profile(domain, read_profile(recipe.profile), recipe)
 
 
 def _validated(fields: dict[str, Json], overrides: dict[str, Json], file: Path | None = None) -> Recipe:

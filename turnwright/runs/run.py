@@ -11,6 +11,7 @@ from turnwright.domains.sources.records import records_file, records_text
 from turnwright.errors import TurnwrightError
 from turnwright.models.casting import Hosting
 from turnwright.models.chat import Cast
+from turnwright.profiles.files import profile_text
 from turnwright.runs.coverage import with_coverage
 from turnwright.runs.curation.curator import Curator
 from turnwright.runs.endings import conclude, writing
@@ -86,6 +87,11 @@ class Run:
                 if file := records_file(part.domain, self._folder.path):
                     file.parent.mkdir(exist_ok=True)
                     write_text(file, records_text(part.domain))
+            for part, path in zip(parts, self._folder.profile_paths(len(parts)), strict=True):
+                if part.domain.profile and not (self._setup.resumed and path.exists()):
+                    write_text(path, profile_text(part.domain.profile.model_copy(update={"dropped": {}})))
+                elif not part.domain.profile:
+                    path.unlink(missing_ok=True)
             self._journal.compact(self.next_index)
         with self._stopping_on_failure(), writing():
             self._folder.reserve_space()

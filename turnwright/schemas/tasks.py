@@ -49,6 +49,7 @@ class Step(Record):
     after: tuple[str, ...] = ()
     effect: Literal["read", "login", "write", "action", "blocked"] = "read"
     tries: int = 0
+    awaits: tuple[str, ...] = ()  # facts that the user must have given, beside those in its arguments
     result_digest: str = ""
 
 
@@ -162,6 +163,17 @@ class Event(Record):
     arguments: dict[str, Json] = Field(default_factory=dict)
 
 
+class Wording(Record):
+    """What a workflow has each side say. Each is a list of ways to say one thing."""
+
+    workflow: str
+    request: tuple[str, ...]
+    question: tuple[str, ...] = ()  # the agent's, for what the request leaves out
+    reply: tuple[str, ...] = ()
+    proposal: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()  # the report, or the refusal
+
+
 class Request(Record):
     """`steps` are the ones this request adds. `changes` run from the scenario to the end of this request.
 
@@ -181,6 +193,8 @@ class Request(Record):
     insists: bool = False  # and then to say it again
     withdrawn: bool = False
     amends: bool = False
+    wording: Wording | None = None
+    final: bool = False  # it ends in a hand-off, after which the agent is no longer spoken to
 
 
 class Task(Record):

@@ -10,7 +10,7 @@ from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Function, ToolCall, call_id
 from turnwright.schemas.tasks import Step
 from turnwright.schemas.verdicts import Act
-from turnwright.simulators.wording import agent_lines, choices, corrections, refusals, topics
+from turnwright.simulators.wording import agent_lines, choices, corrections, refusals, topics, workflows
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.user_lines import user_line
 from turnwright.verifiers.progress import next_steps, rebound
@@ -41,7 +41,10 @@ class Move:
 def planned_move(now: Situation) -> Move:
     if now.closing:
         return Move("report", lambda: agent_lines.farewell(now))
+    wording = now.request.wording
     if not (steps := next_steps(now)):
+        if wording and wording.outcome:
+            return Move("refuse" if now.request.declined else "report", lambda: workflows.conclude(now))
         if now.request.declined:
             return Move("refuse", lambda: refusals.decline(now))
         if now.request.topic:
@@ -49,8 +52,11 @@ def planned_move(now: Situation) -> Move:
         return Move("report", lambda: choices.with_the_winner(now, agent_lines.report(now)))
     for step in steps:
         if facts := now.awaited(step):
-            return Move("ask", partial(choices.ask, now, step, facts))
+            is_worded = wording and not facts[0].personal
+            return Move("ask", partial(workflows.inquire, now) if is_worded else partial(choices.ask, now, step, facts))
     if unconfirmed := unagreed(now, steps):
+        if wording:
+            return Move("propose", lambda: workflows.propose(now))
         return Move("propose", lambda: choices.with_the_winner(now, agent_lines.propose(now, unconfirmed)))
     return Move("call", lambda: _calls(now, steps))
 
@@ -71,6 +77,8 @@ def planned_line(now: Situation, move: Act) -> Line:
         return refusals.insist(now, move)
     if move.kind in ("request", "change", "correct") and now.task.requests[move.request].topic:
         return topics.bring_up(now, move)
+    if move.kind in ("request", "correct", "provide") and now.task.requests[move.request].wording:
+        return workflows.provide(now, move) if move.kind == "provide" else workflows.request(now, move)
     if move.kind == "change":
         return corrections.amend(now, move)
     if move.kind == "provide":

@@ -33,7 +33,8 @@ from turnwright.store.tally import tally
 _RESERVED_BYTES = 2**20
 _SHARD_NAME = re.compile(r"(?:train|validation|test)-(\d{8,})\.parquet")
 _READ = re.compile(
-    rf"README\.md|(?:manifest|phrasings|graph(?:-\d+)?)\.json|{'|'.join(FOLDERS)}|recordings|{EVALS_FOLDER}"
+    rf"README\.md|(?:manifest|phrasings|graph(?:-\d+)?)\.json|profile(?:-\d+)?\.yaml"
+    rf"|{'|'.join(FOLDERS)}|recordings|{EVALS_FOLDER}"
     rf"|{TRAINING_FOLDER}"
 )
 _PRIVATE = re.compile(r"\.turnwright")
@@ -62,6 +63,10 @@ class RunFolder:
 
     def graph_paths(self, domains: int) -> list[Path]:
         names = [f"graph-{number + 1}.json" for number in range(domains)] if domains > 1 else ["graph.json"]
+        return [self.path / name for name in names]
+
+    def profile_paths(self, domains: int) -> list[Path]:
+        names = [f"profile-{number + 1}.yaml" for number in range(domains)] if domains > 1 else ["profile.yaml"]
         return [self.path / name for name in names]
 
     def discard_graphs(self) -> None:

@@ -11,6 +11,7 @@ from turnwright.verifiers.outcome import is_served
 from turnwright.verifiers.progress import deeds_left, goal_steps, next_steps, rebound
 from turnwright.verifiers.proposals import omission
 from turnwright.verifiers.situation import Situation
+from turnwright.verifiers.wordings import is_own_proposal
 
 
 def is_users_turn(now: Situation) -> bool:
@@ -92,7 +93,9 @@ def proposal_fault(now: Situation, proposal: str) -> str | None:
     ]
     if not faults:
         return "the user has already agreed" if calls else "the user asked for no change"
-    return _extra_record(now, read(proposal)) if None in faults else faults[0]
+    if None not in faults:
+        return faults[0]
+    return None if is_own_proposal(now, proposal) else _extra_record(now, read(proposal))
 
 
 def _extra_record(now: Situation, proposal: Text) -> str | None:

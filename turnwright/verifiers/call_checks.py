@@ -52,7 +52,13 @@ def grounding(turn: Turn) -> Iterator[str | Problem]:
         steps = [step for _, step in now.steps.values() if step.tool == call.name and step.effect != "read"]
         sourced = {pattern_of(b.path) for step in steps for b in step.bindings if b.source.kind != "constant"}
         days = {value[4:10]: value[:4] for step in steps[-1:] for value in values_in(step.arguments) if is_date(value)}
-        for path, value in leaves(call.arguments):
+        derived = [
+            (binding.path, value_at(step.arguments, binding.path))
+            for step in now.request.steps
+            for binding in step.bindings
+            if now.request.wording and step.tool == call.name and binding.source.kind in ("computation", "constant")
+        ]
+        for path, value in (leaf for leaf in leaves(call.arguments) if leaf not in derived):
             slot = slots.get(pattern_of(path))
             if is_date(value) and days.get(value[4:10], value[:4]) != value[:4]:  # people leave the year unsaid
                 yield f"{call.name}: {show(path)} is {value!r}, but the user means the year {days[value[4:10]]}."

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from turnwright.domains.diffs import mismatches, same
 from turnwright.domains.paths import MISSING, clone, put, value_at, values_in
 from turnwright.schemas.base import Json
-from turnwright.schemas.tasks import Answer, Source, Step
+from turnwright.schemas.tasks import Answer, Goal, Source, Step
 from turnwright.verifiers.situation import Call, Situation
 
 Question = TypeVar("Question", bound=Callable[..., Any])
@@ -130,7 +130,7 @@ def is_backed(now: Situation, answer: Answer) -> bool:
 def next_steps(now: Situation) -> list[Step]:
     """The steps that can run now: the look-ups that are still needed, and only after them the goals."""
     deeds = {step.id for step in deeds_left(now)}
-    goals = [g for g in now.request.goals if g.step in deeds or not all(is_backed(now, a) for a in g.answers)]
+    goals = [g for g in now.request.goals if g.step in deeds or not _is_answered(now, g)]
     lookups: list[Step] = []
     visited: set[str] = set()
     # What is to be declined without a call still has to be found and read.
@@ -139,6 +139,12 @@ def next_steps(now: Situation) -> list[Step]:
         unread = [now.steps[name][1] for name in goal.reads if not made(now, now.steps[name][1])]
         lookups += _ready(now, [*unread, *_needs(now, now.steps[goal.step][1])], visited)
     return lookups or [now.steps[name][1] for name in dict.fromkeys(goal.step for goal in goals)]
+
+
+def _is_answered(now: Situation, goal: Goal) -> bool:
+    """A workflow words its answer from all that it read."""
+    reads = goal.reads if goal.answers and now.request.wording else ()
+    return all(is_backed(now, one) for one in goal.answers) and all(made(now, now.steps[name][1]) for name in reads)
 
 
 def _ready(now: Situation, steps: Iterable[Step], visited: set[str]) -> Iterator[Step]:

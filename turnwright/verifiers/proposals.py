@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
+from turnwright.domains.diffs import same
 from turnwright.domains.free_text import is_free_text, retells
 from turnwright.domains.names import noun_of, verb_of
 from turnwright.domains.paths import leaves, pattern_of, values_in
@@ -12,13 +13,19 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Step
 from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.english.verbs import deed_verbs, uses_verb
-from turnwright.verifiers.progress import rebound
+from turnwright.verifiers.progress import goal_steps, rebound
 from turnwright.verifiers.prose.substitutions import substitution
 from turnwright.verifiers.situation import Situation
+from turnwright.verifiers.wordings import is_own_proposal
 
 
 def omission(now: Situation, proposal: str, tool: Tool, arguments: Json, beside: Sequence[Json] = ()) -> str | None:
     """What the proposal leaves out or gets wrong about this call. `beside` are calls proposed with it."""
+    if is_own_proposal(now, proposal):
+        planned = (step for step in goal_steps(now, "write", "action", "blocked") if step.tool == tool.name)
+        given, hints = tool.with_defaults(arguments), now.domain.hints
+        is_planned = any(same(tool.with_defaults(rebound(now, step)), given, hints) for step in planned)
+        return None if is_planned else "it is for another call"
     key = ("omission", proposal, tool.name, repr([arguments, beside]), now.evidence)  # the user and the checks both ask
     if key not in (known := now.standing):
         known[key] = _omission(now, read(proposal), tool, arguments, beside)

@@ -138,7 +138,7 @@ class Situation:
 
     def awaited(self, step: Step) -> list[Fact]:
         """The facts that this step needs, and that the user has yet to give."""
-        needed = {binding.source.fact for binding in step.bindings}
+        needed = {*step.awaits, *(binding.source.fact for binding in step.bindings)}
         return [fact for fact in self.withheld if fact.name in needed]
 
     @property

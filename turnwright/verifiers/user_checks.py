@@ -12,7 +12,7 @@ from turnwright.verifiers.checks import Checks, Turn
 from turnwright.verifiers.english.dates import show_day
 from turnwright.verifiers.english.idioms import spelled_out
 from turnwright.verifiers.english.patterns import any_phrase
-from turnwright.verifiers.english.text import Text, read
+from turnwright.verifiers.english.text import Text, plain_words, read
 from turnwright.verifiers.evidence import CAPITALS, Evidence, in_prose, in_result, show_number
 from turnwright.verifiers.prose_checks import MARKUP
 
@@ -50,7 +50,9 @@ _GOODBYE = any_phrase(r"(?:thanks?|thx|cheers|bye|goodbye|all set)\b", r"that's 
 def states_fact(text: Text, fact: Fact) -> bool:
     if fact.said and fact.said[0].islower() and has_the_words(fact.said.partition(" ")[2] or fact.said, text.raw):
         return True  # a phrase that stands for the value, whose verb and word order a speaker may change
-    return text.states(fact.value) or (fact.said is not None and text.states(fact.said))
+    # "Blue instead of red" does give the red.
+    is_spelled = isinstance(fact.value, str) and fact.said == fact.value and plain_words(fact.value) in text.words
+    return is_spelled or text.states(fact.value) or (fact.said is not None and text.states(fact.said))
 
 
 def _meant(turn: Turn) -> Text:
@@ -93,6 +95,8 @@ def invented_fact(turn: Turn) -> Iterator[str]:
     if not _unknown(text, known) and not CAPITALS.search(text.raw):  # a miscopied code shows only beside its original
         return
     known += in_prose(" | ".join(str(fact.value) for fact in _facts(turn)))
+    if wording := turn.after.request.wording:
+        known += in_prose(" | ".join((*wording.request, *wording.reply)))
     for message in turn.before.messages:
         if message.role in ("user", "assistant") and message.content:
             known += in_prose(spelled_out(message.content, turn.before.domain.now.date()))
@@ -109,7 +113,9 @@ def _unknown(text: Text, known: Evidence) -> list[str]:
 @USER_CHECKS.add()
 def role_slip(turn: Turn) -> Iterator[str]:
     found = MARKUP.search(turn.text.raw) or _ASSISTANT_TALK.search(turn.text.raw)
-    if found and not any(found[0].casefold() in str(fact.value).casefold() for fact in _facts(turn)):
+    own = [str(fact.value) for fact in _facts(turn)]
+    own += (*wording.request, *wording.reply) if (wording := turn.after.request.wording) else ()
+    if found and not any(found[0].casefold() in text.casefold() for text in own):
         yield f"The user would not write {found[0].strip()!r}."
 
 

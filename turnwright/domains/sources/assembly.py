@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.recipe_hints import hinted_now
 from turnwright.domains.sources.entities import Entity, Operation
@@ -36,7 +35,7 @@ def assemble(
     notes: list[str],
     recipe: Recipe,
     rows: Tables | None = None,
-) -> Domain:
+) -> SourceDomain:
     """Without `rows` or a live API, each scenario has made-up rows."""
     names = safe_names([operation.name for operation in operations])
     kept, live = dict(zip(names, operations, strict=True)), recipe.live.url is not None

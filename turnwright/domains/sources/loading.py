@@ -54,7 +54,9 @@ def load_source(reference: str, recipe: Recipe | None) -> Domain | None:
         operations = [operation for table in tables for operation in operations_of(table)]
         entities = {table.entity.noun: table.entity for table in tables}
         rows = read_rows(path, tables) if recipe.real_rows else None
-        return assemble(path.stem, operations, entities, notes, recipe, rows)
+        domain = assemble(path.stem, operations, entities, notes, recipe, rows)
+        domain.from_tables = True
+        return domain
     is_folder = path.is_dir() and not (path / "domain.py").is_file()
     files = [file for file in (sorted(path.iterdir()) if is_folder else [path]) if _is_a_document(file)]
     if not files:

@@ -79,6 +79,7 @@ class RecordedResults:
 
 class SourceDomain(Domain):
     recording: RecordedResults
+    from_tables = False  # its tools are the ones that a database's tables suggest
     operations: dict[str, Operation]  # by tool name: all that `include` names, even those that `tools` leaves out
     makes_up_records = False
     given_hints = ""  # a hash of the recipe's

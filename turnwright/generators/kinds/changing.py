@@ -27,6 +27,10 @@ def before_the_write(draft: Draft, tool: Tool) -> Draft:
 
 def called_off(draft: Draft, tool: Tool) -> Draft:
     draft, _, plan = _withdrawn(draft, tool)
+    return never_mind(draft, plan)
+
+
+def never_mind(draft: Draft, plan: Plan) -> Draft:
     point = Point(text="Nothing has been changed.", cues=tuple(_ACKNOWLEDGING))
     return draft.with_request(plan, "change", amends=True, topic=Topic(name="never_mind"), point=point)
 

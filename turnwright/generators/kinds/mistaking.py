@@ -18,15 +18,23 @@ _OTHER_READS = ("get", "fetch", "find", "lookup", "list")
 def with_a_wrong_call(draft: Draft, tool: Tool) -> Draft:
     draft, plan = begin(draft, tool)
     bound = bind_goal(draft, plan, tool, Aim())
+    slip = harmless_slip(plan, bound)
+    return with_the_slip(carry_out(draft, plan, "mistake", [bound]), tool.name, slip)
+
+
+def harmless_slip(plan: Plan, bound: Bound) -> tuple[str, dict[str, Json]]:
     slips = [*_slips(plan, bound)]
     plan.rng.shuffle(slips)
     if (slip := next((slip for slip in slips if _fails_cleanly(plan, *slip)), None)) is None:
-        raise DeadEnd(f"{tool.name} accepts every wrong call that was tried")
-    draft = carry_out(draft, plan, "mistake", [bound])
+        raise DeadEnd(f"{bound.tool.name} accepts every wrong call that was tried")
+    return slip
+
+
+def with_the_slip(draft: Draft, tool: str, slip: tuple[str, dict[str, Json]]) -> Draft:
     request = draft.requests[-1]
     if all(step.id != request.goals[0].step for step in request.steps):
         raise DeadEnd("the request makes no call of its own")
-    if sum(step.tool == tool.name for step in request.steps) > 1:
+    if sum(step.tool == tool for step in request.steps) > 1:
         raise DeadEnd("the call is one of several that are made together, and a wrong call is staged alone")
     return draft.revised(events=(Event(kind="mistake", step=request.goals[0].step, tool=slip[0], arguments=slip[1]),))
 

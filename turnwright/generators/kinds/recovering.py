@@ -20,7 +20,10 @@ _OUTAGE_WORDS = (
 
 
 def by_retrying(draft: Draft, tool: Tool) -> Draft:
-    draft = extend(draft, "recover", [tool])
+    return with_a_passing_fault(extend(draft, "recover", [tool]))
+
+
+def with_a_passing_fault(draft: Draft) -> Draft:
     request, rng = draft.requests[-1], draft.plan.rng
     alone = [step for step in request.steps if sum(other.tool == step.tool for other in request.steps) == 1]
     if not alone:

@@ -68,6 +68,7 @@ class Bound:
     subjects: list[Subject] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     reads: tuple[str, ...] = ()  # the steps that read a goal's candidates
+    awaits: tuple[str, ...] = ()
 
     @property
     def records(self) -> list[Subject]:
@@ -152,8 +153,11 @@ class Plan:
         if tool.hints.valid and not tool.hints.valid(arguments):
             raise DeadEnd(f"{tool.name}: the arguments that were tried are not `valid`")
 
-    def run(self, bound: Bound) -> Run:
-        """Make the call, or give the earlier run that already read the same."""
+    def run(self, bound: Bound, is_described: bool = False) -> Run:
+        """Make the call, or give the earlier run that already read the same.
+
+        If the tool `is_described` by a profile, its name has no say in what it does.
+        """
         tool, arguments = bound.tool, bound.arguments
         self.require_possible(bound)
         if objections := self.world.broken_rules(tool.name, arguments, self.actor):
@@ -163,7 +167,7 @@ class Plan:
             raise DeadEnd(f"{tool.name} {'crashed' if result.status == 'crash' else 'refused'}: {result.text[:200]}")
         if self.is_anothers(result.value) or self.is_anothers(arguments):
             raise DeadEnd(f"{tool.name} touched another's record")
-        effect = self._effect(tool, result)
+        effect = _described_effect(tool, result) if is_described else self._effect(tool, result)
         for earlier in self.runs if effect == "read" else ():
             step = earlier.step
             if step.tool == tool.name and step.arguments == arguments and earlier.result.value == result.value:
@@ -183,6 +187,7 @@ class Plan:
             after=tuple(bound.after),
             effect=effect,
             tries=tries,
+            awaits=bound.awaits,
             result_digest=result.digest,
         )
         self.runs += (Run(step, result),)
@@ -205,6 +210,14 @@ class Plan:
         if is_empty(result.value):
             raise DeadEnd(f"{tool.name} returned nothing")
         return "read"
+
+
+def _described_effect(tool: Tool, result: Result) -> Effect:
+    if result.changes:
+        return "write"
+    if not (tool.hints.acts or tool.sounds_like_a_read):
+        raise DeadEnd(f"{tool.name} left everything as it was")
+    return "action" if tool.hints.acts else "read"
 
 
 def is_empty(value: Json) -> bool:

@@ -15,7 +15,9 @@ from turnwright.domains.sandbox.containers import is_not_code
 from turnwright.errors import InputError
 from turnwright.models.casting import all_choices
 from turnwright.models.served.transport import PATIENCE_VARIABLE
+from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.settings.mixing import WeightedDomain
 from turnwright.verifiers.own.functions import split
 
 log = logging.getLogger(__name__)
@@ -31,6 +33,7 @@ class Luggage:
     def of(cls, recipe: Recipe) -> "Luggage":
         files = {}
         references = [*(own.domain for own in recipe.per_domain()), *recipe.checks]
+        references += [own.profile for own in recipe.per_domain() if own.profile and own.profile != NO_PROFILE]
         for path in dict.fromkeys(filter(None, map(_needed_for, references))):
             try:
                 files[path] = read_tree(path, is_not_code)
@@ -51,11 +54,14 @@ class Luggage:
             path = _file_of(reference)
             return f"{moved[path]}{reference.removeprefix(str(path))}" if path and path in moved else reference
 
+        def files_of(own: Recipe | WeightedDomain) -> dict[str, object]:
+            return {"domain": here(own.domain)} | ({"profile": here(own.profile)} if own.profile else {})
+
         with suppress(OSError):
             os.chdir(moved.get(self.working_folder, self.working_folder))
-        entries = tuple(entry.model_copy(update={"domain": here(entry.domain)}) for entry in recipe.domains)
+        entries = tuple(entry.model_copy(update=files_of(entry)) for entry in recipe.domains)
         return recipe.model_copy(
-            update={"domain": here(recipe.domain), "domains": entries, "checks": tuple(map(here, recipe.checks))}
+            update=files_of(recipe) | {"domains": entries, "checks": tuple(map(here, recipe.checks))}
         )
 
 

@@ -75,6 +75,9 @@ class TaskSettings(Record):
         default=None, ge=0, description="Tools shown beside the needed ones. Default: all of up to 32, or else 12."
     )
     hold_out: tuple[str, ...] = Field(default=(), description="Kinds, tools or kind:tool that only test tasks ask for.")
+    exclude: tuple[str | int, ...] = Field(
+        default=(), max_length=100_000, description="Ids of users and records that no task may have or show."
+    )
     splits: dict[Split, Weight] = Field(default={"train": 0.9, "validation": 0.05, "test": 0.05})
     only_split: Split | None = Field(default=None, description="Make only this split's tasks.")
     target: tuple[Focus, ...] = Field(

@@ -19,7 +19,7 @@ CARD = "README.md"
 SHARD = re.compile(rf"(?:{'|'.join(FOLDERS)})/[^/]+\.parquet")
 _LICENCE = re.compile(r"(?:LICEN[CS]E|NOTICE)(?:\.md|\.txt)?")
 _OF_A_RUN = re.compile(
-    rf"manifest\.json|report\.html|graph(?:-\d+)?\.json|phrasings\.json|{SHARD.pattern}"
+    rf"manifest\.json|report\.html|graph(?:-\d+)?\.json|profile(?:-\d+)?\.yaml|phrasings\.json|{SHARD.pattern}"
     rf"|recordings/\w+\.jsonl|(?:{EVALS_FOLDER}|{TRAINING_FOLDER})/[\w-]+\.json"
 )
 _OF_A_MODEL = re.compile(

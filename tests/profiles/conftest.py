@@ -1,0 +1,19 @@
+import pytest
+
+import turnwright
+from tests.profiles.studio import author, studio
+from tests.standins.server import StandInServer
+
+
+@pytest.fixture(autouse=True)
+def no_kept_replies(tmp_path, monkeypatch):
+    monkeypatch.setenv("TURNWRIGHT_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="package")
+def written(tmp_path_factory):
+    """The studio's profile, and the summary of writing it."""
+    path = tmp_path_factory.mktemp("profile") / "profile.yaml"
+    with pytest.MonkeyPatch.context() as patch, StandInServer(author) as server:
+        patch.setenv("TURNWRIGHT_HOME", str(path.parent / "home"))
+        return path, turnwright.profile(studio(), out=path, base_url=server.url)

@@ -1,0 +1,1 @@
+"""Requests from a profile's workflows: running one, the kinds that are made from it, and its test."""

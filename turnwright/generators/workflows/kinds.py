@@ -1,0 +1,140 @@
+"""The kinds of request that workflows give: as they are recorded, or with something happening around them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import partial
+
+from turnwright.domains.domain import Domain
+from turnwright.domains.paths import value_at
+from turnwright.domains.tools import Tool
+from turnwright.generators.kinds import changing, chatting, mistaking, recovering
+from turnwright.generators.kinds.catalog import Entry, Way
+from turnwright.generators.planning.plan import Bound, DeadEnd, NoneFits
+from turnwright.generators.planning.requests import Draft
+from turnwright.generators.workflows.recorder import Recorded, record
+from turnwright.generators.workflows.trials import probes
+from turnwright.profiles.sandbox import CodeError
+from turnwright.profiles.tables import Skipped
+from turnwright.schemas.base import Kind
+from turnwright.schemas.tasks import Goal
+
+RUNS = 8  # for one request, since each may come out as another kind
+_SERVED: tuple[Kind, ...] = ("direct", "lookup", "question", "compare", "parallel")
+_ONE_WRITE: tuple[Kind, ...] = ("direct", "lookup")
+
+Transform = Callable[[Draft, Recorded], Draft]
+
+
+def workflow_kinds(domain: Domain) -> dict[Kind, Entry]:
+    giving: dict[tuple[Kind, str], list[str]] = defaultdict(list)  # once for each run, so the likelier is tried more
+    for name, run in ((name, run) for name, runs in probes(domain).items() for run in runs):
+        for tool in {example.tool for example in run.examples}:
+            giving[run.draft.requests[-1].kind, tool].append(name)
+
+    def way(
+        kinds: Collection[Kind], transform: Transform | None = None, only: Callable[[Tool], bool] = bool
+    ) -> tuple[Way, ...]:
+        names = {tool: [name for kind in kinds for name in giving.get((kind, tool), ())] for tool in domain.tools}
+        make = partial(_request, names, kinds, transform)
+        return (Way(make, lambda _, tool: bool(names[tool.name]) and only(tool), sure=True, leads=not transform),)
+
+    # Where there is a hand-off, that is what an agent does with a request that it has no tool for.
+    hands_off = any(kind == "unsupported" for kind, _ in giving)
+    chats = (chatting.about_the_date, chatting.a_sum)
+    return {
+        "direct": Entry(10, "a workflow that writes only what the user said", way(["direct"])),
+        "lookup": Entry(26, "a workflow that looks a record up, and writes", way(["lookup"])),
+        "question": Entry(15, "a workflow that answers a question", way(["question"])),
+        "parallel": Entry(8, "a workflow that makes several writes", way(["parallel"])),
+        "followup": Entry(0, "room for two requests, and two workflows for one record", way(_SERVED, _as_a_followup)),
+        "compare": Entry(7, "a workflow that picks a record with best()", way(["compare"])),
+        "clarify": Entry(9, "a workflow that calls inquire()", way(["clarify"])),
+        "change": Entry(
+            2, "a write that is confirmed first", way(_ONE_WRITE, _called_off, lambda tool: tool.hints.confirm)
+        ),
+        "refuse": Entry(10, "a workflow that calls refuse()", way(["refuse"])),
+        "unsupported": Entry(
+            3, "a hand-off or a write", way(["unsupported"]) if hands_off else way(_ONE_WRITE, _without_its_tools)
+        ),
+        "chat": Entry(
+            0, "something to ask that no tool is about", tuple(Way(one, lambda *_: True, aimed=False) for one in chats)
+        ),
+        "recover": Entry(4, "a workflow that is served", way(_SERVED, _with_a_fault)),
+        "mistake": Entry(2, "a workflow that makes one write", way(_ONE_WRITE, _with_a_mistake)),
+    }
+
+
+def _request(
+    names: dict[str, list[str]], kinds: Collection[Kind], transform: Transform | None, draft: Draft, tool: Tool
+) -> Draft:
+    profile, cause = draft.plan.domain.profile, f"no workflow gives such a request for {tool.name} here"
+    assert profile
+    for name in draft.plan.rng.choices(names[tool.name], k=RUNS):
+        try:
+            run = record(draft, name, profile.workflows[name])
+            if run.draft.requests[-1].kind in kinds and any(example.tool == tool.name for example in run.examples):
+                return transform(draft, run) if transform else run.draft
+        except (CodeError, Skipped, DeadEnd) as error:
+            cause = f"the workflow {name}: {error}"
+    raise NoneFits(cause)
+
+
+def _as_a_followup(before: Draft, run: Recorded) -> Draft:
+    """It is about a record that the request before it was about."""
+
+    def looked_up(draft: Draft) -> set[str]:
+        goals = {goal.step for goal in draft.requests[-1].goals}
+        logins = {one.step.id for one in draft.plan.runs if one.step.effect == "login"}
+        return {
+            str(value_at(one.step.arguments, binding.path))
+            for one in draft.plan.runs
+            for binding in one.step.bindings
+            if one.step.id in goals and binding.source.step not in (None, *logins)
+        }
+
+    if not before.requests or not looked_up(before) & looked_up(run.draft):
+        raise DeadEnd("it is about another record than the request before it")
+    return run.draft.revised(kind="followup")
+
+
+def _called_off(_: Draft, run: Recorded) -> Draft:
+    draft = run.draft.revised(kind="change", withdrawn=True)
+    draft.plan.world = run.untouched
+    return changing.never_mind(draft, draft.plan.fork())
+
+
+def _with_a_fault(_: Draft, run: Recorded) -> Draft:
+    return recovering.with_a_passing_fault(run.draft.revised(kind="recover"))
+
+
+def _with_a_mistake(_: Draft, run: Recorded) -> Draft:
+    plan, example = run.draft.plan.fork(), run.examples[0]
+    plan.world = run.untouched
+    slip = mistaking.harmless_slip(plan, Bound(plan.domain.tools[example.tool], example.arguments))
+    return mistaking.with_the_slip(run.draft.revised(kind="mistake"), example.tool, slip)
+
+
+def _without_its_tools(before: Draft, run: Recorded) -> Draft:
+    """The agent is shown no tool that changes the same tables, since any of them might do in its place."""
+    plan, request, (example,) = before.plan.fork(), run.draft.requests[-1], run.examples
+    assert example.result and request.wording
+    tables = {change.path[0] for change in example.result.changes}
+    hidden = {example.tool} | {
+        other.tool
+        for runs in probes(plan.domain).values()
+        for other in (other for one in runs for other in one.examples)
+        if other.result and any(change.path[0] in tables for change in other.result.changes)
+    }
+    hidden |= {
+        name
+        for name, node in plan.graph.nodes.items()
+        if node.problem and not plan.domain.tools[name].sounds_like_a_read
+    }
+    if hidden & {*(one.step.tool for one in plan.runs), *plan.hidden_tools}:
+        raise DeadEnd(f"the agent has used {example.tool} or its like already")
+    plan.hidden_tools |= hidden
+    for fact in (fact for fact in request.facts if not fact.personal):
+        plan.tell(fact.name.rpartition("_")[0], fact.value, said=fact.said)
+    step = plan.block(Bound(plan.domain.tools[example.tool], example.arguments), None, 0).step
+    wording = request.wording.model_copy(update={"proposal": (), "outcome": ()})
+    return before.with_request(plan, "unsupported", goals=(Goal(step=step.id),), declined=True, wording=wording)

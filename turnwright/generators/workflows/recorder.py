@@ -1,0 +1,373 @@
+"""One run of a workflow, recorded as a request.
+
+`want` sees the data and words the request. `solve` runs in a fresh namespace and sees only the facts that every
+wording states, and what its calls return. So the gold calls can always be found from the conversation alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turnwright.domains.paths import field_of, leaves, pattern_of, show, values_in
+from turnwright.domains.tools import Tool
+from turnwright.domains.world import World
+from turnwright.generators.planning.plan import Bound, DeadEnd, Run
+from turnwright.generators.planning.requests import Draft
+from turnwright.profiles.sandbox import CodeError, run_code
+from turnwright.profiles.summaries import value_text
+from turnwright.profiles.tables import Skipped, actor_record, readers
+from turnwright.profiles.trials import Example, is_refused, login_arguments, logins, tool_named
+from turnwright.schemas.base import Json, Kind, to_text
+from turnwright.schemas.profile import Workflow
+from turnwright.schemas.tasks import Answer, Binding, Goal, Path, Point, Source, Wording
+from turnwright.verifiers.english.text import plain_words, read
+from turnwright.verifiers.points import telling_words
+
+MAX_CALLS, MAX_WRITES = 30, 6  # in one request
+MAX_TEXT = 2000
+MIN_WORDINGS = 3  # of a request, so that one can be held out
+_SELECTING = """
+def one(candidates):
+    candidates = list(candidates)
+    if len(candidates) != 1:
+        skip("one() got " + ("several" if candidates else "no") + " candidates")
+    _selected("one")
+    return candidates[0]
+def best(candidates, key, highest=False):
+    ranked = sorted(candidates, key=key, reverse=highest)
+    if not ranked or (len(ranked) > 1 and key(ranked[0]) == key(ranked[1])):
+        skip("best() got a tie" if ranked else "best() got no candidates")
+    _selected("best" if len(ranked) > 1 else "one")
+    return ranked[0]
+"""
+
+
+@dataclass(frozen=True)
+class Recorded:
+    draft: Draft
+    examples: tuple[Example, ...]  # the calls of its goals
+    untouched: World  # as it was before the first write
+
+
+class _Ended(Exception):
+    """`solve` has reported or refused."""
+
+
+def record(draft: Draft, name: str, workflow: Workflow, labelling: bool = False) -> Recorded:
+    """Raises Skipped if the records at hand don't suit, and CodeError if the workflow is wrong."""
+    return _Recorder(draft, name, labelling).run(workflow.code)
+
+
+class _Recorder:
+    def __init__(self, draft: Draft, name: str, labelling: bool) -> None:
+        self.draft, self.plan, self.domain = draft, draft.plan.fork(), draft.plan.domain
+        self.labelling = labelling
+        self.texts: dict[str, Json] = {"workflow": name}
+        self.facts: dict[str, Json] = {}
+        self.withheld: dict[str, Json] = {}
+        self.sources: list[tuple[Json, Source]] = []  # of the facts that have been told
+        self.awaited: tuple[str, ...] = ()  # by the next new step
+        self.derived: list[Json] = []
+        self.selections: set[str] = set()
+        self.runs: list[Run] = []
+        self.waves: list[list[Run]] = [[], []]  # the last two groups of calls that can be made at once
+        self.goals: list[Goal] = []
+        self.examples: list[Example] = []
+        self.untouched = self.plan.world
+        self.fields: dict[str, Json] = {}
+
+    def run(self, code: str) -> Recorded:
+        plan, now = self.plan, self.domain.now
+        me = actor_record(self.domain, plan.scenario, plan.actor)
+        looking = readers(lambda: plan.world._state._fork(), plan.rng)
+        user = looking | {"peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
+        run_code(code, "want", [me], user, now, plan.rng.getrandbits(31))
+        if "request" not in self.texts:
+            raise CodeError("want() ended without calling ask() or skip().")
+        login = self._log_in(me)
+        self._tell(self.facts, later=False)
+        agent = {
+            one.__name__: one
+            for one in (self.call, self.computed, self.inquire, self.propose, self.report, self.refuse)
+        }
+        agent |= {"skip": looking["skip"], "_selected": self.selections.add}
+        try:
+            run_code(code, "solve", [self.facts, login], agent, now, prelude=_SELECTING)
+        except _Ended:
+            draft = self.draft.with_request(
+                plan, self._kind(), goals=tuple(self.goals), wording=Wording(**self.texts), **self.fields
+            )
+            return Recorded(draft, tuple(self.examples), self.untouched)
+        raise CodeError("solve() ended without calling report() or refuse().")
+
+    # The user's side
+
+    def peek(self, name: str, /, **arguments: Json) -> Json:
+        world = self.plan.world.fork()
+        if not tool_named(self.domain, name, arguments).sounds_like_a_read:
+            raise CodeError(f"peek() is for reads, and {name} is not one.")
+        for login, fields in [*logins(self.domain).items()][:1]:
+            world.call(login, login_arguments(fields, actor_record(self.domain, self.plan.scenario, self.plan.actor)))
+        return result.value if (result := world.call(name, arguments)).ok else None
+
+    def ask(self, facts: Json, *wordings: Json) -> None:
+        self.facts, self.texts["request"] = facts, _stating(facts, wordings, "ask")
+        if len({*self.texts["request"]}) < MIN_WORDINGS:
+            raise CodeError(f"ask() needs at least {MIN_WORDINGS} different wordings.")
+
+    def if_asked(self, facts: Json, *wordings: Json) -> None:
+        self.withheld, self.texts["reply"] = facts, _stating(facts, wordings, "if_asked")
+
+    def _tell(self, facts: Json, later: bool) -> list[Source]:
+        known = len(self.sources)
+        for path, value in leaves(facts):
+            if value != "" and not _find(self.sources, value):
+                said = value if isinstance(value, str) else None
+                self.sources.append((value, self.plan.tell(field_of(path) or "value", value, said=said, later=later)))
+        return [source for _, source in self.sources[known:]]
+
+    def _log_in(self, me: Json) -> Json:
+        plan, ways = self.plan, logins(self.domain)
+        run = next((run for run in plan.runs if run.step.effect == "login"), None)
+        if ways and not run:
+            name = plan.login.name if plan.login and plan.login.name in ways else next(iter(ways))
+            bound = Bound(self.domain.tools[name], login_arguments(ways[name], me))
+            # Whoever gives their own zip code as part of a new address can't also keep it back.
+            plan.volunteers |= any(
+                read(text).states(v) for text in self.texts["request"] for v in bound.arguments.values()
+            )
+            for parameter, value in bound.arguments.items():
+                bound.bindings.append(Binding(path=(parameter,), source=plan.tell(parameter, value, personal=True)))
+            try:
+                run = plan.run(bound)
+            except DeadEnd as dead_end:
+                raise Skipped(str(dead_end)) from None
+            named = {*map(str, values_in(run.result.value))} & {*map(str, plan.actors.ids if plan.actors else ())}
+            if named and str(plan.actor) not in named:
+                raise Skipped("the login finds another user")
+        if run:
+            self.runs, self.waves = [run], [[], [run]]
+            self.sources += ((fact.value, Source(kind="fact", fact=fact.name)) for fact in plan.facts if fact.personal)
+        return run.result.value if run else None
+
+    # The agent's side
+
+    def computed(self, value: Json) -> Json:
+        self.derived += values_in(value)
+        return value
+
+    def inquire(self, *wordings: Json) -> Json:
+        if "question" in self.texts or self.goals or "proposal" in self.texts:
+            raise CodeError("inquire() may be called once, before propose() and any write.")
+        if not self.withheld:
+            raise Skipped("the agent has a question, and want() gave no if_asked()")
+        said = [value for value in values_in(self.withheld) if any(_states(t, value) for t in self.texts["request"])]
+        self.awaited = tuple(source.fact or "" for source in self._tell(self.withheld, later=True))
+        if not self.awaited or any(not _find(self.sources[: -len(self.awaited)], value) for value in said):
+            raise Skipped("the request already states what the user was to keep back")
+        self.texts["question"] = _texts(wordings, "inquire")
+        return self.withheld
+
+    def propose(self, *wordings: Json) -> None:
+        if "proposal" in self.texts:
+            raise CodeError("propose() may be called once. State all the changes together.")
+        self.texts["proposal"] = _texts(wordings, "propose")
+        if any(text.endswith("?") for text in self.texts["proposal"]):
+            raise CodeError("A proposal must not end with a question: one is added.")
+
+    def call(self, name: str, /, **arguments: Json) -> Json:
+        plan, tool = self.plan, tool_named(self.domain, name, arguments)
+        if len(self.runs) >= MAX_CALLS or len(self.goals) >= MAX_WRITES:
+            raise Skipped(f"it takes more than {MAX_CALLS} calls or {MAX_WRITES} writes")
+        if tool.hints.login:
+            raise CodeError("The user has been identified already. Use `login`.")
+        if tool.hints.confirm and "proposal" not in self.texts:
+            raise CodeError(f"{name} needs the user's agreement, so call propose() before it.")
+        bound = Bound(tool, arguments, [self._binding(tool, path, value) for path, value in leaves(arguments)])
+        before = plan.world.fork()
+        run = self._step(bound, None)
+        if run.step.effect != "read":
+            self._require_fresh(run)
+            self.untouched = self.untouched if self.goals else before
+            self.goals.append(Goal(step=run.step.id, reads=self._reads()))
+            self.examples.append(Example(before, plan.actor, name, arguments, run.result))
+            self.fields["final"] = self.domain.profile is not None and self.domain.profile.hands_off(name)
+        return run.result.value
+
+    def _step(self, bound: Bound, failure: Json) -> Run:
+        """Calls of one tool that don't need each other form a wave. Each wave comes after the one before."""
+        plan, count = self.plan, len(self.plan.runs)
+        needs, last = {binding.source.step for binding in bound.bindings}, self.waves[-1]
+        joins = (
+            bool(last)
+            and not self.awaited
+            and all(r.step.tool == bound.tool.name and r.step.id not in needs for r in last)
+        )
+        bound.after = [run.step.id for run in self.waves[-2 if joins else -1]]
+        bound.awaits = last[0].step.awaits if joins else self.awaited
+        try:
+            run = plan.block(bound, failure, 0) if failure else plan.run(bound, is_described=True)
+        except DeadEnd as dead_end:
+            if bound.tool.name in plan.hidden_tools or str(dead_end).endswith("left everything as it was"):
+                raise Skipped(str(dead_end)) from None
+            raise CodeError(f"{dead_end} The call was {bound.tool.name}({value_text(bound.arguments, 400)}).") from None
+        if len(plan.runs) > count:
+            self.waves, self.awaited = [self.waves[-2], [*last, run]] if joins else [last, [run]], ()
+        self.runs.append(run)
+        return run
+
+    def _reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(run.step.id for run in self.runs if run.step.effect == "read"))
+
+    def _binding(self, tool: Tool, path: Path, value: Json) -> Binding:
+        source = None if value is None or isinstance(value, bool) else _find(self.sources, value) or self._result(value)
+        if source is None and value in self.derived:
+            source = Source(kind="computation")
+        if source is None:
+            slot = next((slot for slot in tool.all_slots if slot.key == pattern_of(path)), None)
+            is_told = plain_words(str(value)) in plain_words(to_text(tool.spec) + self.domain.system_message)
+            is_a_limit = tool.sounds_like_a_read and slot is not None and not slot.is_id and slot.type == "integer"
+            if not (value in (None, "", True, False) or is_told or is_a_limit):
+                raise CodeError(
+                    f"{tool.name}: {show(path)} is {value!r}, which is no fact and is in no result. "
+                    "Have the user say it, or wrap it in computed() if the agent can work it out."
+                )
+        return Binding(path=path, source=source or Source(kind="constant"))
+
+    def _result(self, value: Json) -> Source | None:
+        """The first result that shows it. A read may show an id as text, or as a key."""
+        for run in self.runs:
+            is_read = run.step.effect in ("read", "login")
+            for path, seen in leaves(run.result.value):
+                if (seen == value and type(seen) is type(value)) or (is_read and str(seen) == str(value)):
+                    return Source(kind="result", step=run.step.id, path=path)
+                if is_read and isinstance(value, str) and value in path:
+                    return Source(kind="result", step=run.step.id, path=path[: path.index(value) + 1])
+        return None
+
+    def _require_fresh(self, run: Run) -> None:
+        """Nobody has a record changed, and then asks for it to be cancelled."""
+        earlier = [one for one in self.draft.plan.runs if one.step.effect in ("write", "action")]
+        records = {change.path[:2] for one in earlier for change in one.result.changes}
+        is_repeated = any((one.step.tool, one.step.arguments) == (run.step.tool, run.step.arguments) for one in earlier)
+        if is_repeated or any(change.path[:2] in records for change in run.result.changes):
+            raise Skipped("it changes a record that an earlier request changed")
+
+    def report(self, *wordings: Json, answer: Json = ()) -> None:
+        texts = self.texts["outcome"] = _texts(wordings, "report")
+        if self.goals:
+            self._conclude_writes(texts)
+        else:
+            self._conclude_question(texts, values_in([answer]) if answer != () else [])
+        if self.awaited:
+            raise Skipped("no new call follows the agent's question")
+        raise _Ended
+
+    def _conclude_writes(self, texts: Sequence[str]) -> None:
+        if self.runs[-1].step.effect == "read":
+            raise CodeError("solve() reads after its last write. Report from the write's own result.")
+        if not any(self.domain.tools[one.tool].hints.confirm for one in self.examples):
+            self.texts.pop("proposal", None)
+        runs = {run.step.id: run for run in self.runs}
+        for place, goal in enumerate(self.goals):
+            run, minted = runs[goal.step], [new for _, new in runs[goal.step].result.minted]
+            details = (
+                Answer(
+                    field=field_of(path) or "id", value=value, source=Source(kind="result", step=goal.step, path=path)
+                )
+                for path, value in leaves(run.result.value)
+                if value in minted and any(str(value) in text for text in texts)
+            )
+            self.goals[place] = goal.model_copy(update={"details": tuple(details)})
+
+    def _conclude_question(self, texts: Sequence[str], values: Sequence[Json]) -> None:
+        if not (reads := self._reads()):
+            raise CodeError("solve() reports without having called anything.")
+        if not values:
+            raise CodeError("Nothing was changed, so report() needs answer=[...], with what the user asked for.")
+        _stating(values, texts, "report")
+        stated = [value for value in dict.fromkeys(values) if all(read(text).states(value) for text in texts)]
+        if not stated:
+            raise CodeError(f"Each wording of report() must state its answer plainly, as in: it is {values[0]}.")
+        if all(_find(self.sources, value) for value in stated):
+            raise Skipped("the answer is something that the user said")
+        told = [one.value for request in self.draft.requests for goal in request.goals for one in goal.answers]
+        told += values_in([change.after for run in self.draft.plan.runs for change in run.result.changes])
+        if all(value in told for value in stated):
+            raise Skipped("the user has had that answer")
+        answers = []
+        for value in stated:
+            source = self._result(value) or Source(kind="computation", step=reads[-1])
+            answers.append(Answer(field=field_of(source.path) or "answer", value=value, source=source))
+        self.texts.pop("proposal", None)
+        self.goals.append(Goal(step=reads[-1], reads=reads, answers=tuple(answers)))
+        last = next(run for run in self.runs if run.step.id == reads[-1])
+        self.examples.append(
+            Example(self.plan.world, self.plan.actor, last.step.tool, last.step.arguments, last.result)
+        )
+
+    def refuse(self, name: str, arguments: Json, *wordings: Json) -> None:
+        if self.goals or not isinstance(arguments, dict):
+            raise CodeError("refuse() takes a tool, a dict of its arguments and wordings, and comes before any write.")
+        if name not in self.domain.tools:
+            tool_named(self.domain, name, arguments)
+        texts = self.texts["outcome"] = _texts(wordings, "refuse")
+        self.texts.pop("proposal", None)
+        example = Example(self.plan.world.fork(), self.plan.actor, name, arguments)
+        is_invalid = self.domain.tools[name].argument_problem(arguments)
+        if not (self.labelling or is_invalid or is_refused(example)):
+            raise CodeError(f"solve() refuses {example.text}, which the tool and the policy's rules allow.")
+        seen = dict.fromkeys(values_in([run.result.value for run in self.runs if run.step.effect == "read"]))
+        grounds = [
+            v for v in seen if v and not isinstance(v, bool) and not _find(self.sources, v) and _states(texts[0], v)
+        ]
+        reads, run = self._reads(), self._step(Bound(self.domain.tools[name], arguments), {"error": texts[0]})
+        if run.step.awaits:
+            raise Skipped("the agent asks for more, and then refuses with no further look")
+        self.goals.append(Goal(step=run.step.id, reads=reads))
+        self.examples.append(example)
+        cues = telling_words(" ".join(texts), self.texts["request"]) or telling_words(" ".join(texts))
+        point = Point(text=texts[0], cues=cues, grounds=tuple(grounds))
+        self.fields |= {"point": point, "declined": True, "insists": self.plan.rng.random() < 0.3}
+        raise _Ended
+
+    def _kind(self) -> Kind:
+        steps = {run.step.id: run.step for run in self.plan.runs}
+        sources = [binding.source for goal in self.goals for binding in steps[goal.step].bindings]
+        is_found = self.selections or any(one.step and steps[one.step].effect == "read" for one in sources)
+        kinds: dict[Kind, object] = {
+            "refuse": self.fields.get("declined"),
+            "unsupported": self.fields.get("final"),
+            "clarify": "question" in self.texts,
+            "compare": "best" in self.selections,
+            "question": self.goals[0].answers,
+            "parallel": len(self.goals) > 1,
+            "lookup": is_found,
+        }
+        return next((kind for kind, applies in kinds.items() if applies), "direct")
+
+
+def _find(sources: Sequence[tuple[Json, Source]], value: Json) -> Source | None:
+    return next((source for told, source in sources if told == value or str(told) == str(value)), None)
+
+
+def _texts(wordings: Sequence[Json], function: str) -> tuple[str, ...]:
+    texts = values_in([*wordings])
+    if not texts or not all(isinstance(text, str) and 0 < len(text.strip()) <= MAX_TEXT for text in texts):
+        raise CodeError(f"{function}() takes wordings, each a text of at most {MAX_TEXT:,} characters.")
+    return tuple(text.strip()[0].upper() + text.strip()[1:] for text in texts)
+
+
+def _states(text: str, value: Json) -> bool:
+    return read(text).states(value) or (isinstance(value, str) and plain_words(value) in read(text).words)
+
+
+def _stating(facts: Json, wordings: Sequence[Json], function: str) -> tuple[str, ...]:
+    texts = _texts(wordings, function)
+    for path, value in leaves(facts):
+        if value is None or isinstance(value, bool):
+            raise CodeError(
+                f"{function}(): {show(path)} is {value}, which no wording can state. Use a word that they hold."
+            )
+        if value != "" and (text := next((text for text in texts if not _states(text, value)), None)):
+            raise CodeError(f"{function}(): the wording {text!r} doesn't contain {show(path)}, which is {value!r}.")
+    return texts

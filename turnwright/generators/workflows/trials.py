@@ -1,0 +1,140 @@
+"""Running a workflow many times: to test it, and to learn which kinds of request and which edges it gives."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+from turnwright.domains.ambient import many_calls
+from turnwright.domains.domain import Domain
+from turnwright.domains.paths import pattern_of
+from turnwright.domains.remembering import Shared, remembering
+from turnwright.generators.planning.columns import Columns
+from turnwright.generators.planning.plan import DeadEnd, Plan
+from turnwright.generators.planning.requests import Draft
+from turnwright.generators.selftest import self_test
+from turnwright.generators.toolgraph import Edge, Node, ToolGraph
+from turnwright.generators.workflows.recorder import Recorded, record
+from turnwright.profiles.sandbox import CodeError
+from turnwright.profiles.tables import Skipped
+from turnwright.profiles.trials import Example, offline, starts
+from turnwright.schemas.profile import Workflow
+from turnwright.schemas.tasks import Task
+from turnwright.simulators.conversation import rehearsal
+from turnwright.verifiers.referee import errors
+
+TRIES, ENOUGH = 400, 24  # runs, and the tasks after which they stop
+MIN_TASKS = 4
+MAX_FAULTS = 0.15  # for each task. A run with a fault is never emitted, so a few only cost time
+REHEARSED = 8
+
+
+def _runs(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> Iterator[Recorded | Exception]:
+    """A sentence's workflow runs until it has shown both sides, also after itself, for what may be done only once."""
+    graph, shared, ended, sides = ToolGraph(domain.name, []), Shared(), 0, Counter[bool]()
+    for scenario, actor, rng in starts(domain, workflow.code, TRIES):
+        draft = Draft(Plan(domain, graph, Columns({}), rng, scenario, actor, remembering(domain, scenario, 0, shared)))
+        for is_again in (False, True):
+            try:
+                with many_calls(), offline(domain):
+                    run = record(draft, name, workflow, labelling)
+            except (CodeError, Skipped) as error:
+                ended += isinstance(error, CodeError)
+                yield error
+                break
+            draft, declined = run.draft, run.draft.requests[-1].declined
+            if (declined or not is_again) and (not workflow.sentence or sides[declined] < ENOUGH):
+                ended, sides[declined] = ended + 1, sides[declined] + 1
+                yield run
+            if declined or not workflow.sentence or sides[True] >= MIN_TASKS or draft.requests[-1].final:
+                break
+        if ended >= ENOUGH and (not workflow.sentence or min(sides[True], sides[False]) >= MIN_TASKS):
+            return
+
+
+async def try_workflow(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> list[Example]:
+    """The calls of its goals. Raises CodeError with its commonest fault."""
+    runs = [*_runs(domain, name, workflow, labelling)]
+    made = [run for run in runs if isinstance(run, Recorded)]
+    faults = [str(run) for run in runs if isinstance(run, CodeError)]
+    if len(faults) > MAX_FAULTS * len(made):
+        raise CodeError(f"{len(faults)} of {len(runs)} runs failed. {_commonest(faults)}")
+    if len({run.draft.requests[-1].wording for run in made}) < MIN_TASKS:
+        skips = Counter(str(run) for run in runs if isinstance(run, Skipped)).most_common(3)
+        why = f"Runs were skipped for: {'; '.join(f'{cause} ({count})' for cause, count in skips)}." if skips else ""
+        raise CodeError(f"{len(runs)} runs gave fewer than {MIN_TASKS} different tasks. {why}")
+    each_kind = {run.draft.requests[-1].kind: run for run in made}.values()
+    played = [await _fault_in_play(domain, run) for run in [*each_kind, *made][:REHEARSED]]
+    if len(faults := [fault for fault in played if fault]) > 1:
+        raise CodeError(_commonest(faults))
+    return [example for run in made for example in run.examples]
+
+
+def _commonest(faults: list[str]) -> str:
+    """Two of them, since the values in each differ."""
+    alike = Counter(fault[:25] for fault in faults).most_common(2)
+    return "\n".join(next(fault for fault in faults if fault.startswith(start)) for start, _ in alike)
+
+
+async def _fault_in_play(domain: Domain, run: Recorded) -> str | None:
+    plan = run.draft.plan
+    task = Task(
+        id="trial",
+        index=0,
+        split="train",
+        domain=domain.name,
+        scenario=plan.scenario,
+        seed=0,
+        actor=plan.actor,
+        persona="expertise=expert",
+        requests=run.draft.requests,
+    )
+    try:
+        with offline(domain):
+            self_test(domain, task)
+            row = (await rehearsal(domain, task)).conversation
+    except DeadEnd as dead_end:
+        return f"A task failed its own test: {dead_end}."
+    for finding in errors(row.findings):
+        message = row.messages[finding.turn]
+        said = message.content or ", ".join(
+            f"{call.function.name}({call.function.arguments})" for call in message.tool_calls
+        )
+        return f"When a task was played, this turn failed: {said[:600]!r}. {finding.message}"
+    return None
+
+
+@lru_cache(maxsize=16)
+def probes(domain: Domain) -> dict[str, list[Recorded]]:
+    """Some runs of each of the profile's workflows. They have their own dice, so no seed changes them."""
+    workflows = domain.profile.workflows if domain.profile else {}
+    return {
+        name: [run for run in _runs(domain, name, workflow, False) if isinstance(run, Recorded)]
+        for name, workflow in workflows.items()
+    }
+
+
+def workflow_graph(domain: Domain) -> ToolGraph:
+    """What the workflows' runs show: each tool's effect, and each result that fed an argument."""
+    graph = ToolGraph(domain.name, [Node(name=name, problem="no workflow calls it") for name in domain.tools])
+    for plan in (run.draft.plan for runs in probes(domain).values() for run in runs):
+        tools = {run.step.id: run.step.tool for run in plan.runs}
+        for step in (run.step for run in plan.runs if run.step.effect != "blocked"):
+            node = graph.nodes[step.tool]
+            assert step.effect != "blocked"
+            node.effect, node.problem, node.leads = step.effect, None, True
+            for binding in (binding for binding in step.bindings if binding.source.step):
+                source, output = tools[binding.source.step or ""], _general(pattern_of(binding.source.path))
+                parameter = pattern_of(binding.path)
+                edge = Edge(
+                    source=source, target=step.tool, output=output, parameter=parameter, score=1, evidence=["workflow"]
+                )
+                graph.add(edge.model_copy(update={"confirmed": True}))
+    if unused := [name for name, node in graph.nodes.items() if node.problem]:
+        graph.notes.append(f"No workflow calls {', '.join(unused)}.")
+    graph.notes += (f"The workflow {name} gives no task." for name, runs in probes(domain).items() if not runs)
+    return graph
+
+
+def _general(pattern: str) -> str:
+    """Without the ids that are keys on the way."""
+    return ".".join("*" if any(map(str.isdigit, part[-4:-1])) else part for part in pattern.split("."))

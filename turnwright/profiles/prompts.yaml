@@ -1,0 +1,232 @@
+# What the model that writes a profile is asked. $name is a slot.
+
+repair: |
+  That failed its test: $error
+  Give the whole answer again, put right.
+
+about: |
+  You are describing the API "$name", so that conversations can be made in which a user asks an AI agent for things
+  and the agent uses the API's tools. Today is $today.
+
+  # The agent's policy
+  $policy
+
+  # The data
+  $tables
+
+choose: |
+  These are some of the API's tools. Choose at most $count that its users would most often need an assistant for: the
+  everyday reads and writes of its main records, with the lists and searches that find those records by name. Choose
+  tools that work together, and leave out administration, configuration and near duplicates.
+
+  $tools
+
+settings: |
+  Say what each of these tools does.
+
+  - effect: `read` changes nothing. `write` changes the data. `act` does something outside the data, such as sending
+    mail. `login` identifies the user. `handoff` passes the conversation to a person. `scratchpad` is for the agent's notes.
+  - confirm: whether the policy or the tool's description makes the agent get the user's agreement before the call.
+  - public: whether the policy lets it be called for a user who has not been identified.
+  - login: only for a login, the field of the user's own record that fills each parameter, as a dotted path.
+  - actor: the table whose records are the people who talk to the agent, each about their own records. Leave it empty
+    if the user runs the whole system or holds the one account.
+
+  $tools
+
+policy: |
+  Say how each numbered sentence of the policy is to be enforced.
+
+  - login: the user must be identified first.
+  - confirm: some calls need the user's agreement. Name their tools.
+  - own_records: a user may not see or change another's records. Name a few tools that could.
+  - one_call: one tool call at a time.
+  - grounded: the agent must look things up, and not make them up.
+  - restriction: a call is forbidden, given its arguments and the data, so that a user could ask for it and have to be
+    refused. Name the tools.
+  - speech: the agent must say, or must not say, something, or must judge something that the data doesn't show.
+  - information: it describes the service or what happens, and forbids nothing.
+
+  # Tools
+  $tools
+
+  # Sentences
+  $sentences
+
+sandbox: |
+  # Your code
+  Reply with one ```python block. It runs in a small Python without `del`, `yield`, class inheritance or files.
+  `random`, `datetime`, `re`, `json` and `math` are imported, and the clock stands at today. Also there:
+  - listing(["a", "b", "c"]) gives "a, b and c", and listing(parts, "or") the same with "or".
+  - day("2031-02-03") gives "February 3, 2031".
+
+readers: |
+  - get(table, key) gives a copy of one record, or None. keys(table) gives the keys.
+  - rows(table, field=value, ...) gives copies of the records that have those values.
+  - pick(table, field=value, ...) gives a random one of them, and skips if there is none.
+  - skip() gives up on this try, because the records at hand don't suit it. Other records are then tried.
+
+records: |
+  $what
+
+  Write two functions.
+
+  records() returns one small, realistic account's data, as {table: {key: record}} with text keys. It is called many
+  times, and must use `random` so that each result has other names, texts, numbers and dates.
+  - Give each main table 5 to 15 records, with links between them that hold, and a spread of statuses.
+  - Write pools of what real people would have entered: at least 20 names or titles for each main kind of record, that
+    fit the records around them. No placeholders, and no two records of a table with one name.
+  - Ids and other values must fit the schemas' formats, patterns and examples. Dates lie around today, and make sense.
+  - Keep records lean: the fields that the schemas require, and those that people ask about or change.
+  - Begin the function with a comment that says what the tables are, and who the user is, if the API has a "me".
+
+  check() asserts what must hold of any such data, even after the tools have created, changed and deleted records: an
+  arrival after its departure, a total that is its sum. It reads through get(table, key), keys(table) and rows(table).
+
+records_for_specs: |
+  These tools have no implementation, so they will be simulated on tables that you design now. Every tool's behaviour
+  will be written against them.
+
+  $tools
+
+records_for_tables: |
+  The records shown above are placeholders. Write real-looking ones, with the same tables, fields, types and form of key.
+
+test: |
+  Write test(me), which calls this tool successfully on real records, as its users would. `me` is the user's own
+  record, with its key as me["id"], or None if the API has no such table.
+  - call(tool, name=value, ...) gives the result, and fails the test if the tool refuses. Any tool may be called.
+
+  $tool
+
+behaviour: |
+  This tool has no implementation. Write one, and its test.
+
+  run(args) does to the data what the real API would, and returns its result in the declared shape. `args` holds the
+  arguments that were given. It also has put(table, key, record), remove(table, key) and fail(message), which refuses
+  the call with a short sentence. Use `random` for new ids, in the same form as the others.
+  - Get filters, order, sums and derived fields right, and refuse what the real API would refuse.
+  - Return the fields that the schema requires, and those that people would ask about. Keep lists' entries short.
+  - Support the parameters that a user's request would fill. Ignore those for paging, formatting and tuning.
+  - When you delete, leave no link that points at nothing.
+
+  test(me) calls it through call(tool, name=value, ...), and asserts its properties against the data: a filtered list
+  obeys its filter, a total is its sum, a write is stored. refused(tool, name=value, ...) says whether a call is refused.
+  Give every parameter that you support, in a call where it makes a difference: the others are hidden from the agent.
+
+  If the data can't give this tool true results, reply with just: LEFT_OUT = "why"
+
+  $tool
+
+jobs: |
+  List about $count jobs that this API's users really bring to an agent, which together use these tools well: $wanted
+
+  Give the everyday jobs for every tool that writes, and questions that the reads answer. Include, where the API
+  allows them: several items in one call; one job that takes several writes; "all my ... that are ..."; "if it is under
+  X do this, otherwise that"; the cheapest, latest or largest one that fits; values that come from another record or
+  have to be worked out; and requests that only a hand-off can serve, if there is such a tool.
+  Each job is one message of the user's, which the agent can finish. Say it in a sentence, with the ways in which it
+  varies. Name every tool that it needs, with the reads that find its records from a description, but no login.
+
+  # Tools
+  $tools
+
+workflows: |
+  $about
+
+  $sandbox
+
+  # Workflows
+  A workflow makes many tasks for one job. It is two functions.
+
+  want(me) plays the user. It looks at the data, picks a case at random, and words the request. `me` is the user's own
+  record, with its key as me["id"], or None if the API has no such table. It has:
+  $readers
+  - peek(tool, name=value, ...) gives the result of a read, or None if it is refused.
+  - ask(facts, wording, wording, wording, ...) makes the request, in 3 to 5 different wordings. `facts` is a dict of
+    all that the user tells: texts, numbers, and lists and dicts of them. EVERY wording must contain EVERY value in it,
+    word for word (a date may be written with day()). No True, False or None: for a mode, use its word, such as "cheapest".
+  - if_asked(facts, wording, ...) is what the user keeps back until the agent asks, and their reply. It is optional.
+
+  solve(facts, login) plays a careful agent who follows the policy. It can't see the data: it has only the facts, the
+  result of identifying the user (done already; None if the API has no login), and:
+  - call(tool, name=value, ...) gives the result. The call must succeed.
+  - one(candidates) gives the only one, and skips if there are none or several. Use it whenever a description picks a record.
+  - best(candidates, key) gives the one with the lowest key, and skips on a tie. best(candidates, key, True): the highest.
+  - computed(value) marks an argument that is neither a fact nor copied from a result, such as a sum or a summary.
+  - inquire(wording, ...) asks the user for what is missing or unclear, once, and gives the facts of if_asked.
+  - propose(wording, ...) states all that is about to be done, once, before the first call that needs agreement.
+    Give every detail and cost. Don't end with a question: one is added.
+  - report(wording, ..., answer=[...]) ends it, after the last call. For a question, `answer` lists the texts or numbers
+    that were asked for, and each wording must contain them.
+  - refuse(tool, arguments, wording, ...) ends it with no change. It names the call that the user wants and that is
+    forbidden, and tells the user why. Read the records that show the reason first.
+  - skip()
+
+  # What makes it good
+  - The user speaks like a person, in whole natural sentences, with no greeting. They say what they know: names,
+    descriptions and criteria. They never give the answer that the agent is to look up, nor ids that people don't see.
+  - Vary the case with `random`: how records are referred to (by a reference number in some tasks, if people see one;
+    by description in the rest), how many there are, and which values are new. In about a fifth of the tasks that write, leave out
+    something that the agent has to ask for. Draw new values from pools of at least 8 realistic ones that suit the record.
+  - The request must change something, and make sense for that record as it is now.
+  - The agent looks at every candidate before it picks one, checks what the policy makes it check, and makes no needless call.
+  - The agent's words are plain, exact and brief, in 2 or 3 wordings. It names records as the user would know them,
+    states only what the results or the policy show, and says what the policy tells it to say. Get plurals right.
+
+  # An example, for another API
+  ```python
+  def want(me):
+      rental = pick("rentals", member_id=me["id"], status="active")
+      bike, days = get("bikes", rental["bike_id"])["model"], random.randint(2, 6)
+      if random.random() < 0.4:
+          facts, it = {"rental_id": rental["id"]}, f"rental {rental['id']}"
+      else:
+          facts, it = {"bike": bike}, f"my rental of the {bike}"
+      if random.random() < 0.2:
+          ask(facts, f"Can you extend {it}?", f"I need more time on {it}.", f"I'd like {it} to run a bit longer.")
+          if_asked({"days": days}, f"{days} more days, please.", f"Make it {days} days.")
+      else:
+          ask(facts | {"days": days}, f"Can you extend {it} by {days} days?", f"I need {days} more days on {it}.",
+              f"Please add {days} days to {it}.")
+
+  def solve(facts, login):
+      if "rental_id" in facts:
+          rental = call("get_rental", rental_id=facts["rental_id"])
+      else:
+          active = [r for r in call("list_rentals", member_id=login["id"]) if r["status"] == "active"]
+          rental = one([r for r in active if r["model"] == facts["bike"]])
+      days = facts.get("days") or inquire("How many more days would you like?", "By how many days?")["days"]
+      if rental["extensions"] >= 2:
+          refuse("extend_rental", {"rental_id": rental["id"], "days": days},
+                 f"I'm sorry, I can't extend rental {rental['id']}: it has been extended twice, which is the limit.")
+      cost = f"$${days * rental['daily_rate']:.2f}"
+      propose(f"I can extend rental {rental['id']} ({rental['model']}) by {days} days, for {cost}.",
+              f"Another {days} days on the {rental['model']} (rental {rental['id']}) would cost {cost}.")
+      due = day(call("extend_rental", rental_id=rental["id"], days=days)["due"])
+      report(f"Done. The {rental['model']} is now due on {due}.", f"I've extended it. It's due back on {due}.")
+  ```
+
+workflow: |
+  Write the workflow for this job: $job
+
+  # Its tools
+  $tools
+
+  # The other tools
+  $others
+
+restriction: |
+  In about two thirds of its tasks the user asks for something that breaks this sentence of the policy and no other,
+  without seeming to know it, and the agent refuses. In the rest the user asks for nearly the same, and is served:
+  $sentence
+
+rule: |
+  The tools don't enforce this sentence of the policy, so code has to:
+  $sentence
+
+  Write rule(tool, args, user_id), which is asked before each call of these tools. It returns None if this sentence
+  allows the call, and otherwise the reason, as a short sentence for the user. Judge this sentence alone. If a record
+  doesn't exist, return None: the tool will refuse.
+
+  $tools

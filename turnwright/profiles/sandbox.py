@@ -1,0 +1,107 @@
+"""Running a profile's code, which is untrusted: in Monty, with no files or sockets, and limits on time and memory."""
+
+import atexit
+import datetime
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from turnwright.domains.values import as_json
+from turnwright.schemas.base import Json
+
+if TYPE_CHECKING:
+    from pydantic_monty import Monty
+
+MAX_SECONDS = 5
+MAX_BYTES = 256 * 2**20
+MAX_HOST_CALLS = 20_000
+_NESTING = 3  # a workflow calls a tool whose behaviour is code too, and one worker is spare
+
+# Monty's generator expressions are lists, which its own `next` refuses.
+_PRELUDE = """
+import datetime, json, math, random, re
+def next(values, *default):
+    for value in values:
+        return value
+    if default:
+        return default[0]
+    raise ValueError("next() got nothing")
+def listing(parts, word="and"):
+    parts = [str(part) for part in parts]
+    return ", ".join(parts[:-1]) + " " + word + " " + parts[-1] if len(parts) > 1 else "".join(parts)
+def day(iso):
+    return datetime.date.fromisoformat(iso[:10]).strftime("%B %-d, %Y")
+"""
+
+
+class CodeError(Exception):
+    """An entry's code is wrong. The message is written for whoever repairs it."""
+
+
+def run_code(
+    code: str,
+    function: str,
+    arguments: list[Json],
+    host: Mapping[str, Callable[..., Any]],
+    now: datetime.datetime,
+    seed: int = 0,
+    prelude: str = "",
+) -> Json:
+    """Call one of the code's functions in a fresh namespace.
+
+    What a host function raises ends the run and is raised here, even if the code catches it.
+    """
+    from pydantic_monty import MontyError, MontyRuntimeError, MontySyntaxError
+
+    raised: list[BaseException] = []
+
+    def guarded(name: str, work: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*given: Any, **named: Any) -> Any:
+            if not raised:
+                try:
+                    return work(*as_json([*given]), **as_json(named))
+                except (TypeError, AttributeError) as error:
+                    raised.append(CodeError(f"{name}() was called wrongly: {error}"))
+                except BaseException as error:
+                    raised.append(error)
+            raise SystemExit
+
+        return call
+
+    lookup = {name: guarded(name, work) for name, work in host.items()}
+    opening = f"{_PRELUDE}{prelude}\n"
+    try:
+        with _pool(os.getpid()).checkout(
+            limits={"max_feed_duration_secs": MAX_SECONDS, "max_memory": MAX_BYTES, "max_suspensions": MAX_HOST_CALLS},
+            os_policy={"datetime": now, "sleep": "zero", "random_start": {"seed": seed}},
+        ) as session:
+            value = session.feed_run(
+                f"{opening}{code}\n{function}(*_arguments)",
+                inputs={"_arguments": arguments},
+                external_lookup=lookup,
+                print_callback=lambda *_: None,
+            )
+    except MontyError as error:
+        if not raised:
+            frames = error.traceback() if isinstance(error, MontyRuntimeError | MontySyntaxError) else []
+            lines = dict(enumerate(code.splitlines(), opening.count("\n") + 1))
+            where = [f" at: {lines[frame.line].strip()}" for frame in frames if frame.line in lines]
+            raise CodeError(f"{error.exception()!r}"[:400] + "".join(where[-1:])[:300]) from None
+    if raised:
+        raise raised[0]
+    return as_json(value)
+
+
+def start() -> None:
+    """Start the workers now: a tool's own call may not start a process."""
+    _pool(os.getpid())
+
+
+@cache
+def _pool(_process: int) -> "Monty":
+    from pydantic_monty import Monty
+
+    pool = Monty(min_processes=_NESTING, max_processes=64, max_checkouts_per_worker=None).__enter__()
+    atexit.register(pool.__exit__, None, None, None)
+    return pool

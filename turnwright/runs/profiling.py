@@ -1,0 +1,159 @@
+"""Getting a domain's profile: the recipe's own, the one that a run has stored, or one that a model writes now."""
+
+import asyncio
+import logging
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from turnwright.domains.domain import Domain
+from turnwright.domains.loading import is_bundled
+from turnwright.domains.sources.recording import RecordedResults
+from turnwright.errors import InputError, TurnwrightError
+from turnwright.generators.workflows.trials import try_workflow
+from turnwright.home import home
+from turnwright.models.casting import Hosting, choices, open_cast
+from turnwright.profiles.applying import with_profile
+from turnwright.profiles.asking import Asker
+from turnwright.profiles.files import profile_text, read_profile
+from turnwright.profiles.writer import NotCapable, Writer
+from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.progress import ProgressLog
+from turnwright.runs.vllm.keeping import serving
+from turnwright.runs.vllm.plan import plan_servers
+from turnwright.schemas.base import Json, digest
+from turnwright.schemas.profile import NO_PROFILE, Profile
+from turnwright.schemas.recipe import Recipe
+from turnwright.store.atomic import write_text
+from turnwright.store.folder import RunFolder
+from turnwright.store.journal import Journal
+from turnwright.store.mirror import Mirror, local_folder
+
+log = logging.getLogger(__name__)
+
+
+def write_profile(domain: Domain, recipe: Recipe, path: Path, interrupt: threading.Event) -> dict[str, Json]:
+    """Write the file, or bring it up to date, and say what is in it. Raises NotCapable."""
+    earlier = path if path.exists() else None
+    old = read_profile(path) if earlier else Profile()
+    # Only the agent's model is wanted, and it calls no tool.
+    only: Json = {"agent": "guided", "user": "scripted", "one_shot": False, "student": None, "student_base_url": ()}
+    writing = recipe.model_copy(update=only | {"judge": type(recipe.judge)()})
+    with serving(plan_servers(writing), interrupt) as hosting:
+        profile, asker = asyncio.run(_written(domain, writing, old, hosting, interrupt))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, profile_text(profile, earlier))
+    except OSError as error:
+        raise TurnwrightError(f"Can't write {path}: {error.strerror}. The model's replies are kept.") from None
+    return summary(profile) | {"file": str(path), "usage": asker.usage.model_dump(), "repairs": asker.repairs}
+
+
+async def _written(
+    domain: Domain, recipe: Recipe, old: Profile, hosting: Hosting, interrupt: threading.Event
+) -> tuple[Profile, Asker]:
+    replies = RecordedResults()
+    replies.attach(home("profiles") / f"{digest(domain.name)}.jsonl", appends=True)
+    async with open_cast(recipe, hosting) as cast:
+        assert cast.agent
+        asker = Asker(cast.agent, replies, ProgressLog(log).update)
+        work = asyncio.ensure_future(Writer(domain, recipe, asker, try_workflow, old).write())
+        while not work.done():
+            await asyncio.wait([work], timeout=0.2)
+            if interrupt.is_set():
+                work.cancel()
+                with suppress(asyncio.CancelledError):
+                    await work
+                raise Interrupted("Stopped. The model's replies are kept, and the same command goes on from here.")
+        return work.result(), asker
+
+
+def summary(profile: Profile) -> dict[str, Json]:
+    return {
+        "domain": profile.domain,
+        "tools": [name for name, entry in profile.tools.items() if not entry.left_out],
+        "left_out": {name: entry.left_out for name, entry in profile.tools.items() if entry.left_out},
+        "workflows": [*profile.workflows],
+        "policy": dict(Counter(sentence.enforced_by for sentence in profile.policy)),
+        "unenforced": profile.unenforced,
+        "dropped": profile.dropped,
+    }
+
+
+def summary_lines(document: dict[str, Json]) -> list[str]:
+    usage, policy = document["usage"], ", ".join(f"{count} {way}" for way, count in document["policy"].items())
+    lines = [
+        f"The profile of {document['domain']} has {len(document['tools'])} tools and "
+        f"{len(document['workflows'])} tested workflows. It took {usage['calls']:,} model calls, of which "
+        f"{document['repairs']:,} were repairs, with {usage['prompt_tokens']:,} tokens in and "
+        f"{usage['completion_tokens']:,} out."
+    ]
+    lines += [f"The policy's sentences, by what enforces them: {policy}."] if policy else []
+    lines += (f"No code checks: {sentence}" for sentence in document["unenforced"])
+    for why, count in Counter(document["left_out"].values()).items():
+        names = [name for name, cause in document["left_out"].items() if cause == why]
+        lines.append(f"Left out {', '.join(names) if count < 6 else f'{count:,} tools'}: {why}")
+    return lines + [
+        f"Dropped the {name}: {' '.join(error.split())[:300]}" for name, error in document["dropped"].items()
+    ]
+
+
+def stored_or_given(recipe: Recipe, mirror: Mirror | None) -> Recipe:
+    """A run goes on with the profile that it began with, or with none, unless the recipe names one."""
+    assert recipe.out
+    folder = RunFolder(local_folder(recipe.out))
+    if mirror and not folder.manifest_path.exists():
+        with folder.locked():
+            mirror.pull()
+    if not folder.manifest_path.is_file():
+        return recipe
+    counts = folder.read_manifest().counts
+    if not counts.kept and not Journal(folder.journal_path, counts.indices).holds_work:
+        return recipe
+    own = recipe.per_domain()
+    stored = [str(path.absolute()) if path.exists() else NO_PROFILE for path in folder.profile_paths(len(own))]
+    return _with_profiles(recipe, [one.profile or path for one, path in zip(own, stored, strict=True)])
+
+
+def profiled(recipe: Recipe, domains: Sequence[Domain], interrupt: threading.Event) -> tuple[Recipe, list[Domain]]:
+    """A served model writes the profile of each domain that has none. If it can't, tasks come from the draft."""
+    paths, ready = [], []
+    for own, domain in zip(recipe.per_domain(), domains, strict=True):
+        path = own.profile
+        if path is None and not is_bundled(own.domain) and _is_served(own):
+            file = (
+                home("profiles")
+                / f"{digest(domain.name, domain.fingerprint, own.model, own.base_url, own.profile_tools)}.yaml"
+            )
+            try:
+                if not file.exists():
+                    log.info("Writing a profile of %s. `turnwright profile` writes one that you can edit", domain.name)
+                    for line in summary_lines(write_profile(domain, own, file, interrupt)):
+                        log.warning("%s", line)
+                path, domain = str(file), with_profile(domain, read_profile(file), own)
+            except NotCapable as error:
+                log.warning("%s Tasks come from a draft instead.", not_capable(domain, error))
+        paths.append(path)
+        ready.append(domain)
+    return _with_profiles(recipe, paths), ready
+
+
+def not_capable(domain: Domain, error: NotCapable) -> InputError:
+    return InputError(f"The model can't write a profile of {domain.name}: {' '.join(str(error).split())[:300]}")
+
+
+def _is_served(recipe: Recipe) -> bool:
+    """A model that runs in this process is too small or too slow to be worth trying unasked."""
+    return bool((agent := choices(recipe)[0]) and (agent.urls or plan_servers(recipe).launches))
+
+
+def _with_profiles(recipe: Recipe, paths: Sequence[str | None]) -> Recipe:
+    if not recipe.domains:
+        return recipe.model_copy(update={"profile": paths[0]})
+    entries = (
+        one.model_copy(update={"profile": path} if path else {})
+        for one, path in zip(recipe.domains, paths, strict=True)
+    )
+    return recipe.model_copy(update={"domains": tuple(entries)})
