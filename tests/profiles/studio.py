@@ -104,7 +104,7 @@ def rule(tool, args, user_id):
 """
 TESTS = {
     "agenda": "def test(me):\n    call('agenda', member_id=me['id'])",
-    "scrap": "def test(me):\n    call('scrap', booking_ids=[pick('bookings', member_id=me['id'])['booking_id']], note='')",
+    "scrap": "def test(me):\n    call('scrap', booking_ids=[pick('bookings')['booking_id']], note='')",
     "escalate": "def test(me):\n    call('escalate', summary='Help')",
 }
 JOBS = {"cancel": (CANCEL, ["agenda", "scrap"]), "dearest": (DEAREST, ["agenda"]), "complain": (COMPLAIN, ["escalate"])}

@@ -12,6 +12,7 @@ def profile(
     out: Annotated[str, Option(metavar="FILE", help="If it exists, it is brought up to date.")] = "profile.yaml",
     model: Annotated[str | None, Option(metavar="NAME", help="Default: the server's.")] = None,
     base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Have a model write what the tools, records and policy mean, and test each entry. Run it again to resume."""

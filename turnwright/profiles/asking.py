@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -82,7 +82,7 @@ class Asker:
         if (kept := self.replies.get(key)) is None:
             try:
                 async with self._room:
-                    reply = await self.model.chat(Prompt(**vars(asked) | {"conversation": seed_of(key)}))
+                    reply = await self.model.chat(replace(asked, conversation=seed_of(key)))
             except ContextOverflow as overflow:
                 raise Failed(str(overflow)) from None
             kept = {"text": reply.message.content or "", "fault": reply.fault, "usage": reply.usage.model_dump()}

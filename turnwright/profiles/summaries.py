@@ -66,7 +66,7 @@ def _type(schema: Json, depth: int, words: int) -> str:
     elif "items" in schema:
         text = f"[{_type(schema['items'], depth, words)}]"
     notes = [f"{key} {to_text(schema[key])}" for key in _LIMITS if key in schema]
-    examples = schema.get("examples") if isinstance(schema.get("examples"), list) else [schema.get("example")]
+    examples: Json = schema.get("examples") if isinstance(schema.get("examples"), list) else [schema.get("example")]
     notes += [f"e.g. {cut(to_text(one), 50)}" for one in examples[:1] if isinstance(one, str | int | float)] * bool(
         words
     )

@@ -5,7 +5,6 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from turnwright.domains.domain import Domain
@@ -19,7 +18,7 @@ from turnwright.profiles.applying import with_profile
 from turnwright.profiles.asking import Asker
 from turnwright.profiles.files import profile_text, read_profile
 from turnwright.profiles.writer import NotCapable, Writer
-from turnwright.runs.interrupts import Interrupted
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.vllm.keeping import serving
 from turnwright.runs.vllm.plan import plan_servers
@@ -59,15 +58,7 @@ async def _written(
     async with open_cast(recipe, hosting) as cast:
         assert cast.agent
         asker = Asker(cast.agent, replies, ProgressLog(log).update)
-        work = asyncio.ensure_future(Writer(domain, recipe, asker, try_workflow, old).write())
-        while not work.done():
-            await asyncio.wait([work], timeout=0.2)
-            if interrupt.is_set():
-                work.cancel()
-                with suppress(asyncio.CancelledError):
-                    await work
-                raise Interrupted("Stopped. The model's replies are kept, and the same command goes on from here.")
-        return work.result(), asker
+        return await until_interrupted(Writer(domain, recipe, asker, try_workflow, old).write(), interrupt), asker
 
 
 def summary(profile: Profile) -> dict[str, Json]:

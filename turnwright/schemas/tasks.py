@@ -171,6 +171,7 @@ class Wording(Record):
     question: tuple[str, ...] = ()  # the agent's, for what the request leaves out
     reply: tuple[str, ...] = ()
     proposal: tuple[str, ...] = ()
+    proposed: tuple[str, ...] = ()  # the steps that the proposal covers, and that wait for it
     outcome: tuple[str, ...] = ()  # the report, or the refusal
 
 

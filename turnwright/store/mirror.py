@@ -25,7 +25,9 @@ from turnwright.store.links import Boundary
 
 MANIFEST, PRIVATE, WRITER = "manifest.json", ".turnwright", ".turnwright/writer"
 CARD, SENT_CARD = "README.md", ".turnwright/sent-card.md"
-_OURS = re.compile(r"README\.md|report\.html|(?:phrasings|graph(?:-\d+)?)\.json|(?:recordings|training)/[^.].*")
+_OURS = re.compile(
+    r"README\.md|report\.html|(?:phrasings|graph(?:-\d+)?)\.json|profile(?:-\d+)?\.yaml|(?:recordings|training)/[^.].*"
+)
 
 
 def is_url(out: str) -> bool:

@@ -57,10 +57,12 @@ def unagreed(now: Situation, steps: Sequence[Step]) -> list[Step]:
     """Those of these steps that need the user's agreement, and don't have it yet."""
     calls = [(step, now.domain.tools[step.tool], rebound(now, step)) for step in steps]
     beside = [arguments for *_, arguments in calls]
+    proposed = now.request.wording.proposed if now.request.wording else ()
     return [
         step
         for step, tool, arguments in calls
-        if tool.hints.confirm and all(omission(now, agreed, tool, arguments, beside) for agreed in now.agreed)
+        if (tool.hints.confirm or step.id in proposed)
+        and all(omission(now, agreed, tool, arguments, beside) for agreed in now.agreed)
     ]
 
 

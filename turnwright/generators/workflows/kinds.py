@@ -136,5 +136,5 @@ def _without_its_tools(before: Draft, run: Recorded) -> Draft:
     for fact in (fact for fact in request.facts if not fact.personal):
         plan.tell(fact.name.rpartition("_")[0], fact.value, said=fact.said)
     step = plan.block(Bound(plan.domain.tools[example.tool], example.arguments), None, 0).step
-    wording = request.wording.model_copy(update={"proposal": (), "outcome": ()})
+    wording = request.wording.model_copy(update={"proposal": (), "proposed": (), "outcome": ()})
     return before.with_request(plan, "unsupported", goals=(Goal(step=step.id),), declined=True, wording=wording)

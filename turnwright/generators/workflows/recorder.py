@@ -14,7 +14,7 @@ from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
-from turnwright.profiles.tables import Skipped, actor_record, readers
+from turnwright.profiles.tables import Host, Skipped, actor_record, readers
 from turnwright.profiles.trials import Example, is_refused, login_arguments, logins, tool_named
 from turnwright.schemas.base import Json, Kind, to_text
 from turnwright.schemas.profile import Workflow
@@ -71,6 +71,7 @@ class _Recorder:
         self.runs: list[Run] = []
         self.waves: list[list[Run]] = [[], []]  # the last two groups of calls that can be made at once
         self.goals: list[Goal] = []
+        self.proposed: list[str] = []
         self.examples: list[Example] = []
         self.untouched = self.plan.world
         self.fields: dict[str, Json] = {}
@@ -79,7 +80,7 @@ class _Recorder:
         plan, now = self.plan, self.domain.now
         me = actor_record(self.domain, plan.scenario, plan.actor)
         looking = readers(lambda: plan.world._state._fork(), plan.rng)
-        user = looking | {"peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
+        user: Host = {**looking, "peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
         run_code(code, "want", [me], user, now, plan.rng.getrandbits(31))
         if "request" not in self.texts:
             raise CodeError("want() ended without calling ask() or skip().")
@@ -189,6 +190,8 @@ class _Recorder:
             self._require_fresh(run)
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
+            if "proposal" in self.texts:
+                self.proposed.append(run.step.id)
             self.examples.append(Example(before, plan.actor, name, arguments, run.result))
             self.fields["final"] = self.domain.profile is not None and self.domain.profile.hands_off(name)
         return run.result.value
@@ -265,7 +268,9 @@ class _Recorder:
     def _conclude_writes(self, texts: Sequence[str]) -> None:
         if self.runs[-1].step.effect == "read":
             raise CodeError("solve() reads after its last write. Report from the write's own result.")
-        if not any(self.domain.tools[one.tool].hints.confirm for one in self.examples):
+        if any(self.domain.tools[one.tool].hints.confirm for one in self.examples):
+            self.texts["proposed"] = tuple(self.proposed)
+        else:
             self.texts.pop("proposal", None)
         runs = {run.step.id: run for run in self.runs}
         for place, goal in enumerate(self.goals):
