@@ -36,6 +36,12 @@ def in_character(now: Situation, move: Act, line: Line, idioms: bool = True) -> 
     persona, rng = persona_of(now.task.persona), dice(now.task, "manner", move.turn)
     text = colloquial(line.text, now, persona, rng) if idioms else line.text
     rules = [rule for trait in traits_shown(persona) if (rule := f"{move.kind}_{trait}") in resource("phrases")]
+    if (
+        move.kind == "provide"
+        and now.request.wording
+        and any(f.name in move.facts and not f.personal for f in now.request.facts)
+    ):
+        rules = []  # "I had to look that up" suits an email address, and not a new name for a playlist
     if rules and text.endswith((".", "!")) and rng.random() < REMARK_CHANCE:
         remark = say(rng.choice(rules), rng, persona.style)
         said_before = any(remark[1:-1].casefold() in (m.content or "").casefold() for m in now.messages)

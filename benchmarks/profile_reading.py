@@ -1,0 +1,100 @@
+"""Conversations for a blind reader, and the count of its labels.
+
+python benchmarks/profile_reading.py write DOMAIN OUT.txt [--profile FILE] [-n 20] [--seed 1]
+python benchmarks/profile_reading.py count LABELS.json ...
+
+`write` generates with no model, so every word is the profile's or the draft's. The reader is a model that is given
+OUT.txt and nothing else. The file holds the rubric, the system message, the tools and the conversations, and no plan.
+"""
+
+import argparse
+import json
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import turnwright
+from benchmarks.no_prefect import no_prefect
+from turnwright.profiles.summaries import cut, schema_text
+from turnwright.store.folder import RunFolder
+
+RUBRIC = """These conversations are meant to teach a model to use an API. Label each one, strictly, by its worst turn.
+
+- good: a real user could have asked this, and a careful agent would be glad to have answered so.
+- awkward: everything is true and allowed, but a request or a sentence is unnatural, or a call is needless.
+- wrong: it would teach something bad. A request makes no sense; a call has the wrong record or value, or one that the
+  agent couldn't have known; a result is impossible; the agent says something false or unsupported; or it breaks the
+  policy in the system message.
+
+Users' typos and manners are on purpose, and so are tools that fail. A turn marked [masked] is a staged mistake that is
+not trained on: judge only the recovery. Tools that a conversation lists as hidden were not available in it.
+
+Give JSON: {"1": {"label": "good", "breach": false, "why": ""}, ...}. `breach` says whether the agent broke the policy.
+"""
+MAX_RESULT = 6000
+
+
+def conversation_text(number, row, every_tool):
+    shown = {spec["function"]["name"] for spec in json.loads(row.tools)}
+    hidden = every_tool - shown
+    lines = [f"\n=== Conversation {number}"]
+    if hidden:
+        lines.append(
+            f"Hidden: {', '.join(sorted(hidden))}"
+            if len(hidden) < len(shown)
+            else f"Hidden: all but {', '.join(sorted(shown))}"
+        )
+    for message in row.messages[1:]:
+        calls = [f"{call.function.name}({call.function.arguments})" for call in message.tool_calls]
+        mask = " [masked]" if message.role == "assistant" and not message.train else ""
+        said = " ".join(filter(None, [message.content, *calls]))
+        lines.append(f"{message.role}{mask}: {said[:MAX_RESULT]}{' [cut for the reader]' * (len(said) > MAX_RESULT)}")
+    return "\n".join(lines)
+
+
+def write(given):
+    with tempfile.TemporaryDirectory() as out, no_prefect():
+        settings = {"profile": given.profile, "n": given.n, "seed": given.seed, "model": "none"}
+        turnwright.generate(given.domain, out=out, **settings)
+        manifest = (folder := RunFolder(Path(out))).read_manifest()
+        rows = [*folder.conversations(manifest)]
+        graph = json.loads(folder.graph_paths(1)[0].read_text())
+    tools = {spec["function"]["name"]: spec["function"] for row in rows for spec in json.loads(row.tools)}
+    lines = [RUBRIC, "=== System message", rows[0].messages[0].content, "\n=== Tools"]
+    lines += (
+        f"- {name}: {cut(tool['description'], 300)} {schema_text(tool['parameters'], 500)}"
+        for name, tool in tools.items()
+    )
+    lines += (conversation_text(number, row, {*tools}) for number, row in enumerate(rows, 1))
+    Path(given.out).write_text("\n".join(lines))
+    reached = sum(not tool["problem"] for tool in graph["tools"])
+    print(
+        f"Kept {manifest.counts.kept} of {manifest.counts.tried}. Tasks reach {reached} of {len(graph['tools'])} tools."
+    )
+
+
+def count(given):
+    for path in given.labels:
+        labels = json.loads(Path(path).read_text()).values()
+        tally = Counter(one["label"] for one in labels)
+        figures = " / ".join(str(tally[label]) for label in ("good", "awkward", "wrong"))
+        print(f"{Path(path).stem}: {figures}, with {sum(one['breach'] for one in labels)} breaches")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    (writing := commands.add_parser("write")).set_defaults(work=write)
+    writing.add_argument("domain")
+    writing.add_argument("out")
+    writing.add_argument("--profile", default="none")
+    writing.add_argument("-n", type=int, default=20)
+    writing.add_argument("--seed", type=int, default=1)
+    (counting := commands.add_parser("count")).set_defaults(work=count)
+    counting.add_argument("labels", nargs="+")
+    given = parser.parse_args()
+    given.work(given)
+
+
+if __name__ == "__main__":
+    main()
