@@ -11,4 +11,4 @@ travel:
 trading:
   policy: Check the login status, and then log the user in, before you use their account.
   tools:
-    trading_login: {requires: [trading_get_login_status]}
+    trading_login: {requires: [trading_get_login_status], cites: Check the login status}

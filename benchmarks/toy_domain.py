@@ -18,7 +18,14 @@ homes = {
     }
     for home in range(25)
 }
-lamps = Domain("lamps", scenarios=homes, policy="You look after the lamps.", now="2031-02-03", synthetic=True)
+lamps = Domain(
+    "lamps",
+    scenarios=homes,
+    policy="You look after the lamps.",
+    now="2031-02-03",
+    synthetic=True,
+    unchecked="You look after the lamps.",
+)
 
 
 @lamps.tool

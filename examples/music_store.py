@@ -34,10 +34,11 @@ store = Domain(
     now="2026-01-12",
     actor=Actor(table="Customer", knows=["Email"]),
     hints=Hints(hidden=["album_id", "track_id"], currency="$"),
+    unchecked="You help the customers",
 )
 
 
-@store.tool(login=True)
+@store.tool(login=True, cites="Identify a customer")
 def find_customer(db: State, email: str) -> dict:
     """Identify a customer by email address."""
     for customer in db["Customer"].where(Email=email):
@@ -79,7 +80,7 @@ def list_tracks(db: State, album_id: int) -> list[dict]:
     return [{"track_id": t["TrackId"], "name": t["Name"], "price": t["UnitPrice"]} for t in tracks]
 
 
-@store.tool(confirm=True)
+@store.tool(confirm=True, cites="get their agreement")
 def buy_track(db: State, customer_id: int, track_id: int) -> dict:
     """Buy one track, on a new invoice."""
     price = db["Track"][track_id]["UnitPrice"]

@@ -5,8 +5,6 @@ import json
 import yaml
 
 import turnwright
-from turnwright.domains.clauses import uncovered_clauses
-from turnwright.domains.loading import load_domain
 
 OFFLINE = ["--embedding-model", "none"]
 SOURCE = """\
@@ -52,10 +50,3 @@ def test_a_new_folder_previews_and_checks_clean(cli, tmp_path):
     assert "Never book a class on a holiday." in cli("check", "my gym", *OFFLINE).stdout
     again = cli("init", "my gym")
     assert (again.exit_code, "not an empty folder" in again.stderr) == (2, True)
-
-
-def test_the_shops_uncovered_clauses_are_those_that_only_its_tools_enforce():
-    assert uncovered_clauses(load_domain("shop")) == [
-        "Only a pending order can be cancelled or changed.",
-        "An exchange is for another color of the same product.",
-    ]

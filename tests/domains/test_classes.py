@@ -172,7 +172,7 @@ def test_a_class_that_cannot_be_a_domain_gets_one_clear_message(file, name, comp
 
 def test_a_hinted_class_generates_and_verifies_under_the_runs_own_hints(file, tmp_path):
     (tmp_path / "policy.md").write_text("Confirm before you add a guest.")
-    hints = {"policy": "policy.md", "now": "2031-02-03", "tools": {"add_guest": {"confirm": True}}}
+    hints = {"policy": "policy.md", "now": "2031-02-03", "tools": {"add_guest": {"confirm": True, "cites": "Confirm"}}}
     (tmp_path / "recipe.json").write_text(json.dumps({"domain": "hotel.py:seasons", "hints": hints}))
     manifest = turnwright.generate(tmp_path / "recipe.json", n=8, out=tmp_path / "run", **OFFLINE)
     assert manifest["recipe"]["hints"]["policy"] == "Confirm before you add a guest."

@@ -11,7 +11,7 @@ import turnwright
 from tests.isolation.servers import SCRIPT, titles
 from tests.standins.processes import eventually
 from turnwright import Domain, InputError
-from turnwright.domains.clauses import uncovered_clauses
+from turnwright.domains.coverage import uncovered_sentences
 from turnwright.domains.janitor import LABEL
 from turnwright.domains.lifetime import clearing_up
 from turnwright.domains.loading import load_domain
@@ -35,7 +35,7 @@ def list_rooms(db: State) -> list[dict]:
 def close_room(db: State, room_id: str) -> dict:
     return db["rooms"].pop(room_id)
 
-@hall.rule("close_room")
+@hall.rule("close_room", cites="The cellar room")
 def cellar_stays_open(db: State, room_id: str):
     return "The cellar stays open." if room_id == "R103" else None
 """
@@ -100,7 +100,7 @@ def test_a_call_that_hangs_exits_or_eats_memory_is_one_crash(hall, temporary):
         assert [change.path for change in world.changes()] == [("rooms", "R101")]
         assert world.broken_rules("close_room", {"room_id": "R103"}, None) == ["The cellar stays open."]
         assert not domain.tools["close_room"].hints.valid({"room_id": "R0"})
-        assert uncovered_clauses(domain) == []
+        assert uncovered_sentences(domain) == []
         assert containers(owner)
     assert not containers(owner)
 

@@ -24,7 +24,7 @@ hints: {now: 2031-02-03}
 domains:
   - {domain: "lights.py:lights", weight: 2}
   - domain: "lights.py:lights"
-    hints: {policy: policy.md, tools: {remove_lamp: {skip: true}}}
+    hints: {policy: policy.md, unchecked: Only look, tools: {remove_lamp: {skip: true}}}
   - library
 """
 

@@ -8,7 +8,7 @@ import yaml
 
 from tests.synthesis.sources import CLINIC
 from turnwright import InputError, Recipe
-from turnwright.domains.clauses import uncovered_clauses
+from turnwright.domains.coverage import uncovered_sentences
 from turnwright.domains.declared.loading import checked_spec, declared_domain
 from turnwright.domains.declared.trials import Walk
 from turnwright.domains.loading import load_domain
@@ -52,7 +52,7 @@ def test_the_life_cycle_and_the_rules_hold(tmp_path):
     assert "The appointment is another owner's." in world.broken_rules("get_appointment", made, "somebody")
     assert world.call("cancel_appointment", made).value["status"] == "cancelled"
     assert world.call("cancel_appointment", made).value == {"error": "The appointment is cancelled."}
-    assert uncovered_clauses(domain) == []
+    assert uncovered_sentences(domain) == []
 
 
 def test_the_walk_passes_a_sound_spec_and_names_what_cannot_work():

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 from turnwright.api.calling import interruptible
+from turnwright.domains.coverage import require_coverage, warn_of_coverage
 from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.runs.interrupts import Interrupted, outside_event_loop
@@ -49,6 +50,8 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
             if saved and saved.counts.kept >= recipe.n:
                 log.warning("%s already holds %s conversations, so none is added.", folder.path, saved.counts.kept)
                 return conclude(folder, measured(folder, saved, recipe), recipe, None, mirror).document()
+            require_coverage(domains)
+            warn_of_coverage(domains)
             domains = resumed_domains(folder, saved, domains) if saved else domains
             local = recipe.model_copy(update={"out": str(folder.path)})
             mixture = Mixture(local, domains, [*map(saved_graph, folder.graph_paths(len(domains)))] if saved else ())
@@ -79,6 +82,8 @@ def preview(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.runs.profiling import profiled
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
-        return preview_document(*profiled(recipe, domains_of(source, recipe), interrupt), interrupt, full_n)
+        ready, domains = profiled(recipe, domains_of(source, recipe), interrupt)
+        warn_of_coverage(domains)
+        return preview_document(ready, domains, interrupt, full_n)
 
     return interruptible(work)

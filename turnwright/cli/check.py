@@ -36,7 +36,8 @@ def _print(document: dict[str, Any]) -> None:
         "In no task, each with a line for the recipe's hints.tools:": [
             line for one in document["unreachable"] for line in (f"# {' '.join(one['cause'].split())}", one["hint"])
         ],
-        "No rule or setting seems to enforce these clauses of the policy:": document["uncovered"],
+        "No reader checks these sentences of the policy, which are about what is said:": document["unread"],
+        "generate will refuse this domain:": document["refusal"].splitlines(),
     }
     console = display.console()
     for heading, lines in sections.items():

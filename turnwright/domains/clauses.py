@@ -1,80 +1,82 @@
-"""Which clauses of a policy nothing enforces. It goes by their words, so it is a prompt to look and not a proof."""
+"""The sentences of a policy, and the citations by which its owner says what enforces each."""
 
-import inspect
 import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Literal
 
-from turnwright.domains.code import codes_of
-from turnwright.domains.domain import Domain
-from turnwright.domains.names import verb_of, words
-from turnwright.domains.rules import Rule
+from turnwright.errors import InputError
 
-MIN_SHARED_WORDS = 2
-MIN_SHARE = 0.6  # of the words of the clause, or of the rule's name or message if that is shorter
+Quotes = str | Sequence[str]
 
-_FILLER = frozenset(
-    "a an the is are be been was can cannot t not no never only must may to of and or for on in at by with that this "
-    "it its has have you your their they any each most more than already".split()
-)
-_INTRODUCTION = re.compile(r"you(?: are|'re| help| work| assist)\b", re.IGNORECASE)
-_CONFIRMING = re.compile(r"\b(confirm|agree|consent|approv)", re.IGNORECASE)
-_IDENTIFYING = re.compile(r"\b(identif|authenticat|log(ged)? ?in|sign(ed)? ?in)", re.IGNORECASE)
-_OTHER_PEOPLE = re.compile(r"\b(another \w+'s|other \w+s'|their own|else's)", re.IGNORECASE)
-_ONE_AT_A_TIME = re.compile(r"\bone (tool |tool call |call )at a time|\bparallel", re.IGNORECASE)
-_INTERNAL_IDS = re.compile(r"\binternal ids?\b|\blook \w+ up\b", re.IGNORECASE)
-_NO_INVENTING = re.compile(r"\b(make up|invent|(state|say) only|look up any id)\b", re.IGNORECASE)
+_HEADING = re.compile(r"(?m)^#{1,6}(?:[ \t].*)?$")
+_BLOCK_END = re.compile(r"\n\s*(?:[-*+•]|\d+[.)])\s+|\n\s*\n")
+_SENTENCE_END = re.compile(r"[.!?\u061f\u0964][\"'\u201d\u2019)*_]* |[\u3002\uff01\uff1f]+[\u300d\uff09]* ?")
 
 
-def uncovered_clauses(domain: Domain) -> list[str]:
-    known = (
-        {one.sentence: one.sentence not in domain.profile.unenforced for one in domain.profile.policy}
-        if domain.profile
-        else {}
-    )
-    return [clause for clause in _clauses(domain.policy) if not known.get(clause, _is_covered(domain, clause))]
+@dataclass(frozen=True)
+class Citation:
+    """`unchecked` is the owner's word that nothing need enforce the sentence. `fixed` is ours, for one that we wrote.
 
+    A `lapsed` one covers nothing, and its `name` says why.
+    """
 
-def _clauses(policy: str) -> list[str]:
-    return [sentence for sentence in sentences_of(policy) if not _INTRODUCTION.match(sentence)]
+    quote: str
+    by: Literal["rule", "tool", "domain", "unchecked", "fixed", "lapsed"]
+    name: str = ""  # of the rule or the tool
+
+    @property
+    def place(self) -> str:
+        return {"domain": "cites", "unchecked": "unchecked"}.get(self.by, f"the {self.by} {self.name} cites")
 
 
 def sentences_of(policy: str) -> list[str]:
     """Without its headings, and each once."""
-    blocks = re.split(r"\n\s*(?:[-*+]|\d+[.)])\s+|\n\s*\n", "\n" + re.sub(r"(?m)^#.*", "\n", policy))
-    sentences = (one for block in blocks for one in re.split(r"(?<=[.!?]) (?=[A-Z])", " ".join(block.split())))
-    return [*dict.fromkeys(filter(None, sentences))]
+    sentences = []
+    for block in _BLOCK_END.split("\n" + _HEADING.sub("\n", policy)):
+        text, start = " ".join(block.split()), 0
+        for end in (found.end() for found in _SENTENCE_END.finditer(text)):
+            if not text[end : end + 1].islower():  # as after "e.g."
+                sentences.append(text[start:end].strip())
+                start = end
+        sentences.append(text[start:])
+    return [*dict.fromkeys(one for one in sentences if any(map(str.isalnum, one)))]  # a ruled line says nothing
 
 
-def _is_covered(domain: Domain, clause: str) -> bool:
-    stems = _stems(clause)
-    named = [tool for tool in domain.tools.values() if _stems(verb_of(tool.name)) & stems]
-    if _CONFIRMING.search(clause):
-        deeds = [tool for tool in named if not tool.sounds_like_a_read and _stems(tool.name) <= stems]
-        confirmed = any(tool.hints.confirm for tool in domain.tools.values())
-        return confirmed and all(tool.hints.confirm for tool in deeds)
-    declared = (
-        (_IDENTIFYING, domain.logins),
-        (_OTHER_PEOPLE, domain.actor),
-        (_ONE_AT_A_TIME, not domain.parallel),
-        (_INTERNAL_IDS, domain.hints.hidden),
-        (_NO_INVENTING, True),  # every turn is checked for that
-        (re.compile(r"\b(before|first)\b", re.IGNORECASE), any(tool.hints.requires for tool in named)),
-    )
-    if any(setting and pattern.search(clause) for pattern, setting in declared):
-        return True
-    return any(
-        len(stems & told) >= max(MIN_SHARED_WORDS, MIN_SHARE * min(len(stems), len(told)))
-        for rule in domain.rules
-        for told in map(_stems, _texts(rule))
-    )
+def citations_of(quotes: object, by: Literal["rule", "tool", "domain", "unchecked"], name: str = "") -> list[Citation]:
+    given = [quotes] if isinstance(quotes, str) else quotes
+    if not isinstance(given, list | tuple) or not all(isinstance(one, str) and one.strip() for one in given):
+        setting = ("unchecked" if by == "unchecked" else "cites") + f" of {name}" * bool(name)
+        raise InputError(f"{setting} must be a sentence of the policy or a list of them, not {quotes!r:.200}.")
+    return [Citation(one, by, name) for one in given]
 
 
-def _texts(rule: Rule) -> list[str]:
-    """A rule's name, its docstring, and its messages taken together."""
-    messages = [
-        one for code in codes_of(rule.function) for one in code.co_consts if isinstance(one, str) and " " in one
-    ]
-    return [rule.function.__name__, inspect.getdoc(rule.function) or "", " ".join(messages)]
+def resolved(citations: Iterable[Citation], policy: str) -> list[Citation]:
+    """One citation for each sentence that is quoted, with the whole sentence as its quote."""
+    folded = {sentence: _folded(sentence) for sentence in sentences_of(policy)}
+    whole = []
+    for citation in citations:
+        pieces = [] if citation.quote in folded else sentences_of(citation.quote)
+        for quote in pieces or [citation.quote]:
+            part = _folded(quote)
+            found = [one for one, text in folded.items() if text == part]
+            found = [quote] if quote in folded else found or [one for one, text in folded.items() if part in text]
+            if len(found) != 1:
+                raise InputError(f"In the policy, {_mismatch(quote, found, [*folded])} ({citation.place}).")
+            whole.append(replace(citation, quote=found[0]))
+    return [*dict.fromkeys(whole)]
 
 
-def _stems(text: str) -> set[str]:
-    return {re.sub(r"(ing|ed|es|e|s)$", "", word)[:6] for word in words(text) if word not in _FILLER}
+def _mismatch(quote: str, found: list[str], sentences: list[str]) -> str:
+    if found:
+        return f"{len(found)} sentences hold {quote!r}, such as {found[0]!r} and {found[1]!r}. Quote more of one"
+    if not sentences:
+        return f"which is empty, no sentence holds {quote!r}"
+    close = get_close_matches(quote, sentences, n=1, cutoff=0.4)
+    return f"no sentence holds {quote!r}" + "".join(f". The nearest is {one!r}" for one in close)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")

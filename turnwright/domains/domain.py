@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
 from turnwright.domains.actors import Actors
-from turnwright.domains.code import literals_of
+from turnwright.domains.clauses import Citation, Quotes, citations_of
+from turnwright.domains.code import literals_of, source_of
 from turnwright.domains.deadlines import Overruns
 from turnwright.domains.files import read_document, read_text
 from turnwright.domains.functions import tool_from, tool_from_spec
@@ -47,6 +48,8 @@ class Domain:
         parallel: bool = True,
         synthetic: bool = False,
         hints: Hints | None = None,
+        cites: Quotes = (),
+        unchecked: Quotes = (),
     ) -> None:
         if state is not None and scenarios:
             raise InputError(f"Domain {name}: give either state or scenarios, not both.")
@@ -64,6 +67,7 @@ class Domain:
         self.hints = hints or Hints()
         self.tools: dict[str, Tool] = {}
         self.rules: list[Rule] = []
+        self.citations: list[Citation] = [*citations_of(cites, "domain"), *citations_of(unchecked, "unchecked")]
         self.notes: list[str] = []  # each tool that was renamed, changed or skipped on the way in
         self.setters: set[str] = set()  # tools whose code assigns state, so that changing none is a no-op
         self.results: Literal["executed", "executed_unseen", "simulated", "recorded"] = "executed"
@@ -80,13 +84,16 @@ class Domain:
         self.policy = read_policy(policy, self._folder)
 
     @overload
-    def tool(self, function: Function, /, *, schema: Json = None, **settings: Any) -> Function: ...
+    def tool(self, function: Function, /, *, schema: Json = None, cites: Quotes = (), **settings: Any) -> Function: ...
     @overload
-    def tool(self, /, *, schema: Json = None, **settings: Any) -> Callable[[Function], Function]: ...
-    def tool(self, function: Any = None, /, *, schema: Json = None, **settings: Any) -> Any:
+    def tool(
+        self, /, *, schema: Json = None, cites: Quotes = (), **settings: Any
+    ) -> Callable[[Function], Function]: ...
+    def tool(self, function: Any = None, /, *, schema: Json = None, cites: Quotes = (), **settings: Any) -> Any:
         """Add a function as a tool, with or without the settings of `ToolHints`.
 
         `schema` is an OpenAI, Anthropic or MCP tool spec, which then gives the name, description and parameters.
+        `cites` quotes the sentences of the policy that the tool enforces, by its code or its settings.
         """
 
         def add(function: Function) -> Function:
@@ -94,6 +101,7 @@ class Domain:
             tool = tool_from(function, hints) if schema is None else tool_from_spec(function, schema, hints)
             if tool.name in self.tools:
                 raise InputError(f"Domain {self.name} has two tools named {tool.name}.")
+            self.citations += citations_of(cites, "tool", tool.name)
             self.tools[tool.name] = tool
             self._functions[tool.name] = code = function.func if isinstance(function, partial) else function
             self._code.append(code)
@@ -104,13 +112,17 @@ class Domain:
         return add(function) if function else add
 
     @overload
-    def rule(self, function: Function, /) -> Function: ...
+    def rule(self, function: Function, /, *, cites: Quotes = ()) -> Function: ...
     @overload
-    def rule(self, /, *tools: str) -> Callable[[Function], Function]: ...
-    def rule(self, /, *tools: Any) -> Any:
-        """Add a rule for the named tools, or for every tool that has the arguments it takes."""
+    def rule(self, /, *tools: str, cites: Quotes = ()) -> Callable[[Function], Function]: ...
+    def rule(self, /, *tools: Any, cites: Quotes = ()) -> Any:
+        """Add a rule for the named tools, or for every tool that has the arguments it takes.
+
+        `cites` quotes the sentences of the policy that it enforces.
+        """
 
         def add(function: Function) -> Function:
+            self.citations += citations_of(cites, "rule", getattr(function, "__name__", ""))
             self.rules.append(Rule(function, tuple(name for name in tools if isinstance(name, str))))
             self._code.append(function)
             return function
@@ -168,7 +180,7 @@ class Domain:
         declared = [self.actor, self.hints, *(tool.hints for tool in self.tools.values())]
         settings = [{key: _source(v) if callable(v) else v for key, v in hints} for hints in declared if hints]
         code = {_source(inspect.unwrap(function), whole_file=True) for function in self._code}
-        profile = {"profile": digest(self.profile.model_dump(exclude={"dropped"}))} if self.profile else {}
+        profile = {"profile": digest(_unmarked(self.profile))} if self.profile else {}
         return profile | {
             "tools": digest(self.tools_text, [tool.returns for tool in self.tools.values()]),
             "state": digest(to_text(as_json(self.scenarios))),
@@ -199,10 +211,19 @@ def read_policy(policy: str | Path, folder: Path) -> str:
     return text
 
 
+def _unmarked(profile: Profile) -> Json:
+    """The owner's marks and citations change no task."""
+    document = profile.model_dump(exclude={"dropped": True, "tools": {"__all__": {"hints": {"cites"}}}})
+    for sentence in document["policy"]:
+        if sentence["enforced_by"] in ("unchecked", "nothing"):
+            sentence["enforced_by"] = "reader"
+    return document
+
+
 def _source(function: Callable[..., Any], whole_file: bool = False) -> str:
     if isinstance(function, Fits):
         return digest(function.schema)
     try:
-        return "".join(inspect.findsource(function)[0]) if whole_file else inspect.getsource(function)
+        return source_of(function, whole_file)
     except (OSError, TypeError):
         return getattr(function, "__qualname__", "")

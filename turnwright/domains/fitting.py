@@ -97,7 +97,10 @@ def _as_plain_json(value: Json) -> bytes | None:
 
 
 def _compiled(schema: dict[str, Json], checker: FormatChecker) -> Callable[[Json], bool] | None:
-    import jsonschema_rs  # here, since a sandbox's image needn't have it
+    try:
+        import jsonschema_rs
+    except ImportError:  # a sandbox's image needn't have it
+        return None
 
     tests: dict[str, Callable[[Json, Json], bool]] = {
         "pattern": _matches,

@@ -8,6 +8,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 from pydantic import Field, ValidationError
 
+from turnwright.domains.fitting import Validator
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, Record, to_text
 
@@ -35,10 +36,10 @@ class Fits:
         if re.search(r'"\$(ref|dynamicRef)"', to_text(schema)):  # it could name a URL, which would be fetched
             raise InputError(f"{setting} can't use $ref.")
         self.schema = schema
-        self._validator = Draft202012Validator(schema)
+        self._validator = Validator(schema if isinstance(schema, dict) else {"allOf": [schema]})
 
     def __call__(self, value: Json) -> bool:
-        return self._validator.is_valid(value)
+        return self._validator.problem(value) is None
 
 
 class Actor(_Declared):

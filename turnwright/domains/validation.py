@@ -2,6 +2,7 @@
 
 import re
 
+from turnwright.domains.clauses import resolved
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.paths import field_of
@@ -13,7 +14,7 @@ from turnwright.errors import InputError
 def validate(domain: Domain) -> None:
     if not domain.tools and not isinstance(domain, SourceDomain):  # a profile may still bring its operations to life
         raise InputError(f"Domain {domain.name} has no tools. Add one with @domain.tool.")
-    _ = domain.scenarios, domain.actors
+    _ = domain.scenarios, domain.actors, resolved(domain.citations, domain.policy)
     for tool in domain.tools.values():
         parameters = [
             *dict.fromkeys(name for slot in tool.slots for name in (str(slot.path[0]), field_of(slot.path), slot.name))

@@ -2,7 +2,7 @@
 
 import math
 
-from turnwright.domains.clauses import uncovered_clauses
+from turnwright.domains.coverage import complaint, uncovered_sentences, unread_sentences
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import READ_VERBS, words
 from turnwright.domains.tools import Tool
@@ -26,7 +26,9 @@ def check_document(domain: Domain, graph: ToolGraph) -> dict[str, Json]:
             name: math.ceil(len(to_text(tool.spec)) / CHARACTERS_PER_TOKEN) for name, tool in domain.tools.items()
         },
         "unreachable": unreachable,
-        "uncovered": uncovered_clauses(domain),
+        "uncovered": uncovered_sentences(domain),
+        "unread": unread_sentences(domain),
+        "refusal": complaint(domain),
     }
 
 

@@ -42,6 +42,12 @@ helpdesk = Domain(
     actor=Actor(table="employees", knows=["email"]),
     hints=Hints(hidden=["device_id", "app_id"]),
     synthetic=True,
+    cites=["Identify the employee", "need no identification", "wait for the employee to agree"],
+    unchecked=[
+        "You are the IT help desk assistant",
+        "one open ticket at urgent priority",  # a rule guards raising a priority, but not reopening an urgent ticket
+        "Never ask for a password",
+    ],
 )
 
 
@@ -190,12 +196,12 @@ def reset_password(db: State, employee_id: str, service: Literal["VPN", "Payroll
     return {"service": service, "link": "sent", "sent_to": db["employees"][employee_id]["email"]}
 
 
-@helpdesk.rule
+@helpdesk.rule(cites="Never act on another employee's")
 def own_tickets_only(db: State, actor: str, ticket_id: str) -> str | None:
     return "The ticket is another employee's." if db["tickets"][ticket_id]["employee_id"] != actor else None
 
 
-@helpdesk.rule
+@helpdesk.rule(cites="Never act on another employee's")
 def own_devices_only(db: State, actor: str, device_id: str) -> str | None:
     return "The device is another employee's." if db["devices"][device_id]["employee_id"] != actor else None
 
@@ -206,13 +212,13 @@ def one_urgent_ticket(db: State, actor: str, priority: str) -> str | None:
     return "The employee has an urgent ticket open already." if urgent and priority == "urgent" else None
 
 
-@helpdesk.rule("reopen_ticket")
+@helpdesk.rule("reopen_ticket", cites="within 14 days")
 def closed_recently(db: State, ticket_id: str) -> str | None:
     closed = db["tickets"][ticket_id]["closed_on"]
     too_old = closed and (db.today - date.fromisoformat(closed)).days > REOPEN_DAYS
     return f"The ticket was closed more than {REOPEN_DAYS} days ago." if too_old else None
 
 
-@helpdesk.rule("install_app")
+@helpdesk.rule("install_app", cites="Restricted software")
 def nothing_restricted(db: State, app_id: str) -> str | None:
     return "The app is restricted, and needs a manager's approval." if db["apps"][app_id]["restricted"] else None

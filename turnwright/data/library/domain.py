@@ -16,10 +16,11 @@ library = Domain(
     now="2031-02-03",
     actor=Actor(table="members", knows=["email"]),
     synthetic=True,
+    unchecked="You help library members.",
 )
 
 
-@library.tool(login=True)
+@library.tool(login=True, cites="Identify the member by email")
 def find_member(db: State, email: str) -> dict[str, Any]:
     """Identify a member."""
     for member in db["members"].where(email=email.lower()):
@@ -49,7 +50,7 @@ def renew_loan(db: State, loan_id: str) -> dict[str, Any]:
     return {"loan_id": loan_id, "due": loan["due"]}
 
 
-@library.tool(confirm=True)
+@library.tool(confirm=True, cites="Get their agreement")
 def reserve_book(db: State, member_id: str, book_id: str) -> dict[str, Any]:
     """Hold a copy for a member."""
     book, member = db["books"][book_id], db["members"][member_id]
@@ -60,6 +61,6 @@ def reserve_book(db: State, member_id: str, book_id: str) -> dict[str, Any]:
     return {"book_id": book_id, "pickup_deadline": (db.today + timedelta(weeks=1)).isoformat()}
 
 
-@library.rule("renew_loan")
+@library.rule("renew_loan", cites="renewed twice at most")
 def two_renewals_at_most(db: State, loan_id: str) -> str | None:
     return "The loan has been renewed twice already." if db["loans"][loan_id]["renewals"] >= 2 else None

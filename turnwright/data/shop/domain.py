@@ -25,6 +25,16 @@ shop = Domain(
     actor=Actor(table="customers", knows=["email", "first_name", "last_name", "address.zip"]),
     hints=Hints(hidden=["item_id", "product_id", "variant_id", "payment_method_id"], currency="$"),
     synthetic=True,
+    cites=[
+        "identify the customer",
+        "Questions about the catalog",
+        "Serve one customer",
+        "wait for the customer to agree",
+        "never internal ids",
+        "Look those up",
+        "State only",
+    ],
+    unchecked="You are the customer service assistant",
 )
 
 
@@ -171,6 +181,7 @@ def place_order(
 
 @shop.tool(
     confirm=True,
+    cites="Only a pending order",
     says={
         "no longer needed": ["I don't need it anymore.", "Turns out I no longer need it.", "It's no longer needed."],
         "ordered by mistake": ["I ordered it by mistake.", "I placed it by accident.", "Ordering it was a mistake."],
@@ -255,6 +266,7 @@ def return_item(
     confirm=True,
     phrases=["exchange {item_id} from {order_id} for {new_variant_id}"],
     reports=["set up the exchange of {item_id} for {new_variant_id}"],
+    cites="An exchange is for another color",
 )
 def exchange_item(db: State, order_id: str, item_id: str, new_variant_id: str) -> dict[str, Any]:
     """Exchange a delivered item for another color of the same product, free of charge."""
@@ -308,12 +320,12 @@ def remove_from_wishlist(db: State, customer_id: str, product_id: str) -> Listin
     return listing
 
 
-@shop.rule
+@shop.rule(cites="another customer's records")
 def own_orders_only(db: State, actor: str, order_id: str) -> str | None:
     return "The order belongs to another customer." if db["orders"][order_id]["customer_id"] != actor else None
 
 
-@shop.rule("return_item", "exchange_item")
+@shop.rule("return_item", "exchange_item", cites="within 30 days of delivery")
 def within_the_return_window(db: State, order_id: str) -> str | None:
     delivered = db["orders"][order_id]["delivered_on"]
     if delivered and (db.today - date.fromisoformat(delivered)).days > RETURN_DAYS:
@@ -321,14 +333,14 @@ def within_the_return_window(db: State, order_id: str) -> str | None:
     return None
 
 
-@shop.rule("return_item")
+@shop.rule("return_item", cites="A refund goes to")
 def refund_to_the_original_method(db: State, order_id: str, payment_method_id: str) -> str | None:
     if payment_method_id != db["orders"][order_id]["payment_method_id"] and not payment_method_id.startswith("GC"):
         return "A refund goes to the payment method that paid for the order, or to a gift card."
     return None
 
 
-@shop.rule("place_order")
+@shop.rule("place_order", cites="Orders over $600")
 def under_the_order_limit(db: State, variant_id: str, quantity: int) -> str | None:
     over = _variant(db, variant_id)[1]["price"] * quantity > ORDER_LIMIT
     return f"Orders over ${ORDER_LIMIT} can't be placed in this chat." if over else None

@@ -22,6 +22,8 @@ travel = Domain(
     actor=Actor(table="travelers", knows=["membership_number", "last_name"]),
     hints=Hints(hidden=["hotel_id", "room_id"], currency="$"),
     synthetic=True,
+    cites=["Identify the traveler", "need no identification", "wait for the traveler to agree", "State only"],
+    unchecked="You are the assistant of Wayfare",
 )
 
 
@@ -146,33 +148,33 @@ def upgrade_flight(db: State, flight_id: str, cabin: Literal["premium", "busines
     return {"flight_id": flight_id, "cabin": cabin, "fee": UPGRADE_FEES[cabin] - paid}
 
 
-@travel.rule
+@travel.rule(cites="Never act on another traveler's")
 def own_stays_only(db: State, actor: str, stay_id: str) -> str | None:
     return "The stay is another traveler's." if db["stays"][stay_id]["traveler_id"] != actor else None
 
 
-@travel.rule
+@travel.rule(cites="Never act on another traveler's")
 def own_flights_only(db: State, actor: str, flight_id: str) -> str | None:
     return "The flight is another traveler's." if db["flights"][flight_id]["traveler_id"] != actor else None
 
 
-@travel.rule("book_room", "move_stay")
+@travel.rule("book_room", "move_stay", cites="14 nights at most")
 def not_too_long(db: State, check_in: str, check_out: str) -> str | None:
     nights = (date.fromisoformat(check_out) - date.fromisoformat(check_in)).days
     return f"A stay lasts {MAX_NIGHTS} nights at most." if nights > MAX_NIGHTS else None
 
 
-@travel.rule("move_stay", "cancel_stay")
+@travel.rule("move_stay", "cancel_stay", cites="until 2 days before check-in")
 def enough_notice(db: State, stay_id: str) -> str | None:
     days = (date.fromisoformat(db["stays"][stay_id]["check_in_date"]) - db.today).days
     return f"Check-in is less than {NOTICE_DAYS} days away." if days < NOTICE_DAYS else None
 
 
-@travel.rule("add_bags")
+@travel.rule("add_bags", cites="3 checked bags")
 def within_the_allowance(db: State, flight_id: str, bags: int) -> str | None:
     return f"A flight allows {MAX_BAGS} bags." if db["flights"][flight_id]["checked_bags"] + bags > MAX_BAGS else None
 
 
-@travel.rule("upgrade_flight")
+@travel.rule("upgrade_flight", cites="A basic fare")
 def not_a_basic_fare(db: State, flight_id: str) -> str | None:
     return "A basic fare can't be upgraded." if db["flights"][flight_id]["cabin"] == "basic" else None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from turnwright.domains.declared.checking import problems_of
 from turnwright.domains.declared.logic import Coded
-from turnwright.domains.declared.policy import policy_of, rules_of
+from turnwright.domains.declared.policy import citations_in, policy_of, rules_of
 from turnwright.domains.declared.problems import Problem, file_error, shaped
 from turnwright.domains.declared.records import entities_of
 from turnwright.domains.declared.seeding import seeded_tables
@@ -75,7 +75,8 @@ def declared_domain(spec: Spec, recipe: Recipe) -> Domain:
         hints=Hints(hidden=[f"{noun}_id" for noun in spec.entities if spec.is_shared(noun)], currency=spec.currency),
         synthetic=True,
     )
-    domain.policy, domain.rules, domain.definition = policy_of(spec), [*rules_of(spec)], digest(spec.model_dump())
+    domain.policy, domain.rules, domain.definition = policy_of(spec), [*rules_of(spec)], digest(spec.uncited)
+    domain.citations = citations_in(spec)
     coded, entities = [name for name, tool in spec.tools.items() if tool.code], entities_of(spec)
     try:
         sandbox = Sandbox(recipe) if coded else None

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterator, Sequence
 
+from turnwright.domains.clauses import Citation, citations_of
 from turnwright.domains.declared.spec import CREATED, RuleSpec, Spec, one_of, spoken, table_of
 from turnwright.domains.names import label
 from turnwright.domains.rules import Rule, presented
@@ -26,6 +27,17 @@ def policy_of(spec: Spec) -> str:
     lines += [*(sentence_of(spec, rule) for rule in spec.rules), *spec.policy]
     lines += [f"State only what the {user} or a tool has told you."]
     return f"You are the assistant of this service: {spec.description}\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+def citations_in(spec: Spec) -> list[Citation]:
+    """Only the sentences under `policy` are left to the owner."""
+    citations = [Citation(policy_of(spec.model_copy(update={"policy": ()})), "fixed")]
+    citations += [*citations_of(spec.cites, "domain"), *citations_of(spec.unchecked, "unchecked")]
+    for name, tool in spec.tools.items():
+        citations += citations_of(tool.cites, "tool", name)
+    for number, rule in enumerate(spec.rules, 1):
+        citations += citations_of(rule.cites, "rule", str(number))
+    return citations
 
 
 def sentence_of(spec: Spec, rule: RuleSpec) -> str:

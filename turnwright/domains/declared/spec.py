@@ -142,6 +142,7 @@ class ToolSpec(Part):
     when: Some[Text] = ()  # the statuses in which it works
     to: Text | None = None
     confirm: bool = False
+    cites: Some[Text] = ()
     phrases: Some[Text] = ()
     asks: Fields = Field(default={})
     returns: Fields = Field(default={})
@@ -167,6 +168,7 @@ class RuleSpec(Part):
     notice_days: Annotated[int, Field(ge=1, le=365)] | None = None
     within_days: Annotated[int, Field(ge=1, le=365)] | None = None
     max_open: Annotated[int, Field(ge=1, le=20)] | None = None
+    cites: Some[Text] = ()
 
     @model_validator(mode="after")
     def _one_limit(self) -> Self:
@@ -193,9 +195,17 @@ class Spec(Part):
     tools: Annotated[dict[Name, ToolSpec], Field(min_length=1, max_length=MAX_TOOLS)]
     rules: Annotated[Some[RuleSpec], Field(max_length=MAX_RULES)] = ()
     policy: Some[Text] = ()
+    cites: Some[Text] = ()
+    unchecked: Some[Text] = ()
     users: Annotated[int, Field(ge=1, le=1000)] = 60
     now: str = DEFAULT_NOW
     currency: Annotated[str, Field(max_length=4)] = "$"
+
+    @property
+    def uncited(self) -> dict[str, Json]:
+        """All that the tasks depend on."""
+        each: Json = {"__all__": {"cites"}}
+        return self.model_dump(exclude={"cites": True, "unchecked": True, "tools": each, "rules": each})
 
     def is_owned(self, noun: str) -> bool:
         return self.actor in self.entities[noun].links

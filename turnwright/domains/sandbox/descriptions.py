@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Sequence
 
-from turnwright.domains.code import codes_of
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Hints, ToolHints
 from turnwright.domains.values import as_json
@@ -32,7 +31,6 @@ def describe(domain: Domain) -> dict[str, Json]:
             "doc": inspect.getdoc(rule.function),
             "tools": rule.tools,
             "wants": rule.wants,
-            "texts": [one for code in codes_of(rule.function) for one in code.co_consts if isinstance(one, str)],
         }
         for rule in domain.rules
     ]
@@ -47,6 +45,7 @@ def describe(domain: Domain) -> dict[str, Json]:
         "hints": _hints(domain.hints),
         "tools": tools,
         "rules": rules,
+        "citations": [[one.quote, one.by, one.name] for one in domain.citations],
         "notes": domain.notes,
         "setters": sorted(domain.setters),
         "fingerprint": domain.fingerprint,

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from turnwright.domains.clauses import Citation
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor, Hints, ToolHints
 from turnwright.domains.rules import Rule, presented
@@ -67,6 +68,7 @@ class SandboxedDomain(Domain):
             schemas = tool["parameters"], tool["returns"]
             self.tools[tool["name"]] = Tool(tool["name"], tool["description"], *schemas, _only_in_the_sandbox, hints)
         self.rules = [Rule(_outline(rule), tuple(rule["tools"])) for rule in told["rules"]]
+        self.citations = [Citation(str(quote), by, str(name)) for quote, by, name in told["citations"]]
         vars(self)["fingerprint"] = told["fingerprint"]
 
     def world(self, scenario: str | None = None, seed: int = 0) -> World:
@@ -159,12 +161,11 @@ def _only_in_the_sandbox(*_: Any) -> Json:
 
 
 def _outline(told: dict[str, Json]) -> Callable[..., Any]:
-    """A function that does nothing, with a rule's name, parameters and texts, for those who read rules."""
+    """A function that does nothing, with a rule's name and parameters, for those who read rules."""
 
     def outline() -> None:
         pass
 
-    outline.__code__ = outline.__code__.replace(co_consts=(*outline.__code__.co_consts, *map(str, told["texts"])))
     return presented(outline, str(told["name"]), told["doc"], told["wants"])
 
 

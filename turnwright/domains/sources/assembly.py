@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from turnwright.domains.clauses import Citation
 from turnwright.domains.hints import suggestion
-from turnwright.domains.recipe_hints import hinted_now
+from turnwright.domains.recipe_hints import hinted_now, without_citations
 from turnwright.domains.sources.entities import Entity, Operation
 from turnwright.domains.sources.imagined import Imagined, guessed_result
 from turnwright.domains.sources.live import Live, LiveSource, may_write
@@ -58,7 +59,12 @@ def assemble(
     policy, synthetic = _POLICY + _DELETING * deletes, rows is None and not live
     domain = SourceDomain(name, scenarios=scenarios, policy=policy, now=now, synthetic=synthetic)
     domain.results, domain.recording = "recorded" if live else "simulated", RecordedResults()
-    domain.operations, domain.makes_up_records, domain.given_hints = kept, synthetic, digest(recipe.hints)
+    domain.operations, domain.makes_up_records, domain.given_hints = (
+        kept,
+        synthetic,
+        digest(without_citations(recipe.hints)),
+    )
+    domain.citations = [Citation(policy, "fixed")]
     source = LiveSource(recipe, domain.recording) if live else None
     domain.seconds = math.inf if live else domain.seconds  # each request has the limit, and a busy API is waited for
     domain.notes += notes

@@ -4,6 +4,7 @@ from functools import cached_property, partial
 
 from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, is_id, verb_of
 from turnwright.domains.paths import field_of, leaves, values_in
+from turnwright.domains.recipe_hints import without_citations
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.host import Host
 from turnwright.domains.sources.phrases import TWO_WORDS
@@ -36,7 +37,9 @@ class LiveSource:
         self.host = None if recipe.live.url == NO_HOST else Host(recipe.live, recipe.limits.seconds)
         self.recording = recording
         self.has_writes = bool(recipe.live.writes)
-        self.shown = {str(value) for value in values_in(recipe.hints)}  # the ids that a write may name
+        self.shown = {
+            str(value) for value in values_in(without_citations(recipe.hints))
+        }  # the ids that a write may name
 
 
 class Live:

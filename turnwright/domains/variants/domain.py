@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from turnwright.domains.clauses import resolved
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor
 from turnwright.domains.names import is_id, label, object_of
@@ -38,6 +39,10 @@ class Variant(Domain):
         self.originals = kept | {name: added.like for name, added in self.added.items()}
         self._called = {old: new for new, old in kept.items()}
         self.policy, self.results, self.seconds = names.text(base.policy), base.results, base.seconds
+        self.citations = [
+            replace(one, quote=names.text(one.quote), name=self._called.get(one.name, one.name))
+            for one in resolved(base.citations, base.policy)
+        ]
         self.surroundings = base.surroundings  # as it is: it names paths and SQL columns, which are not renamed
         self.notes, self.setters = [*base.notes], {self._called.get(name, name) for name in base.setters}
         self.definition = digest(spec.model_dump(exclude={"variant_of", "settings"}), base.fingerprint)
@@ -97,7 +102,6 @@ class Variant(Domain):
         def outline() -> None:
             pass
 
-        vars(outline)["__wrapped__"] = rule.function
         wants = [self.names.name(one) for one in rule.wants]
         return presented(outline, rule.function.__name__, inspect.getdoc(rule.function), wants)
 
