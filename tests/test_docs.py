@@ -6,6 +6,8 @@ from pathlib import Path
 
 import turnwright
 from tests.store.standin_rows import tools_called
+from turnwright.domains.coverage import uncovered_sentences
+from turnwright.domains.loading import load_domain
 
 ROOT = Path(__file__).parents[1]
 
@@ -14,6 +16,7 @@ def called_by_the_example_in(page, folder):
     (folder / "example.py").write_text(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1])
     rows = turnwright.preview(str(folder / "example.py"), n=12, model="none", embedding_model="none")["conversations"]
     assert len(rows) == 12
+    assert not uncovered_sentences(load_domain(str(folder / "example.py")))
     return tools_called(rows)
 
 
@@ -24,5 +27,4 @@ def test_the_guides_domain(tmp_path):
 def test_the_readmes_domain(tmp_path):
     orders = {f"W{n}0": {"order_id": f"W{n}0", "status": "pending" if n % 3 else "shipped"} for n in range(10, 30)}
     (tmp_path / "db.json").write_text(json.dumps({"orders": orders}))
-    (tmp_path / "policy.md").write_text("Confirm before you cancel.")
     assert called_by_the_example_in("README.md", tmp_path) == {"cancel_order"}

@@ -37,7 +37,7 @@ def _print(document: dict[str, Any]) -> None:
             line for one in document["unreachable"] for line in (f"# {' '.join(one['cause'].split())}", one["hint"])
         ],
         "No reader checks these sentences of the policy, which are about what is said:": document["unread"],
-        "generate will refuse this domain:": document["refusal"].splitlines(),
+        "As it stands, generate refuses this domain:": document["refusal"].splitlines(),
     }
     console = display.console()
     for heading, lines in sections.items():

@@ -30,7 +30,7 @@ def require_coverage(domains: Sequence[Domain]) -> None:
 def warn_of_coverage(domains: Sequence[Domain]) -> None:
     for domain in domains:
         if text := complaint(domain):
-            log.warning("generate will refuse this domain. %s", text)
+            log.warning("As it stands, generate refuses this domain. %s", text)
         if unread := unread_sentences(domain):
             log.warning("No reader checks what the policy of %s asks of the prose: %s", domain.name, " ".join(unread))
 

@@ -11,7 +11,7 @@ from turnwright.domains.declared.spec import CREATED, EntitySpec, RuleSpec, Spec
 from turnwright.domains.names import is_id
 
 # The keys that each kind of tool may have, beside those that all have.
-_COMMON = {"does", "entity", "description", "confirm", "phrases"}
+_COMMON = {"does", "entity", "description", "confirm", "cites", "phrases"}
 _KEYS = {
     "identify": {"takes"},
     "create": {"takes"},
