@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/.installed
 # uv installs no bytecode, and without a cache every process that a test starts compiles torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test lint format demo schemas constraints
+.PHONY: test lint format demo gpu-check schemas constraints
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -22,6 +22,9 @@ format: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/turnwright generate examples/demo.yaml --out runs/demo --show 1
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python -m benchmarks.gpu_check $(ARGS)
 
 schemas: $(INSTALLED)
 	$(BIN)/python -m tests.store.test_schemas

@@ -12,7 +12,7 @@ from turnwright.models.chat import ServerDown
 from turnwright.models.embedded.engine import Engine, Limits
 from turnwright.models.embedded.hardware import prepack_linear_layers
 from turnwright.models.embedded.network import Network
-from turnwright.models.embedded.sampling import Sampler
+from turnwright.models.embedded.sampling import Sampler, draw
 
 SIZES = {
     "vocab_size": 97,
@@ -60,10 +60,10 @@ class WatchedNetwork(Network):
         self.may_run = threading.Event()
         self.may_run.set()
 
-    def forward(self, spans):
+    def forward(self, spans, pool):
         self.may_run.wait()
         self.steps.append([len(span.tokens) for span in spans])
-        return super().forward(spans)
+        return super().forward(spans, pool)
 
 
 @pytest.fixture
@@ -147,7 +147,7 @@ def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(start):
 
 def test_samples_follow_the_distribution():
     sampler, logits = Sampler(temperature=0.5, seed=1), torch.tensor([0.0, 1.0, 0.0, 3.0]).log() / 2
-    draws = [sampler.choose(logits) for _ in range(1000)]
+    draws = [draw([sampler], logits[None])[0] for _ in range(1000)]
     assert set(draws) == {1, 3}
     assert 700 < draws.count(3) < 800
 

@@ -35,6 +35,13 @@ class Examples:
     def fingerprint(self) -> str:
         return self._hash.hexdigest()
 
+    def sequences(self) -> list["array[int]"]:
+        """All that the model will read: two for a pair."""
+        if "prompt_ids" not in self.columns:
+            return self.columns.get("input_ids", [])
+        prompts, sides = self.columns["prompt_ids"], (self.columns["chosen_ids"], self.columns["rejected_ids"])
+        return [prompt + turn for turns in sides for prompt, turn in zip(prompts, turns, strict=True)]
+
     def add_conversations(self, conversations: Iterable[Trajectory]) -> None:
         for conversation in conversations:
             self._examples += 1

@@ -33,10 +33,12 @@ from turnwright.simulators.user import User
 from turnwright.training import sampling
 from turnwright.training.data import Arena
 from turnwright.training.examples import Examples
+from turnwright.training.memory import sequences_that_fit
+from turnwright.training.packing import can_pack
 from turnwright.training.playing import casting, each, user_of
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.training.rollouts import Roller, Rollout, Row, Sample, tools_of
-from turnwright.training.trainers import Quiet, common_arguments, model_for
+from turnwright.training.trainers import Quiet, common_arguments, model_for, spare_memory, speed_up
 from turnwright.training.weights import Start
 from turnwright.verifiers import rewards
 
@@ -97,8 +99,10 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
         runner: asyncio.Runner,
         transport: Transport | None,
     ) -> None:
+        model = model_for(start, settings, arguments)
+        self._room, self._is_packed = spare_memory(model), can_pack(model)
         super().__init__(
-            model=model_for(start, settings, arguments),
+            model=model,
             args=arguments,
             reward_funcs=[lambda **_: []],  # TRL insists on one and on a dataset, and uses neither
             train_dataset=Dataset.from_dict({"prompt": [""]}),
@@ -106,6 +110,7 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
         )
         if not transport and (self.is_fsdp_enabled or self.is_deepspeed_enabled):
             raise InputError("Sharded weights can't be sampled in process. Give a vLLM --base-url.")
+        speed_up(self)
         self._settings, self._arena, self._user = settings, arena, user
         self._runner, self._transport, self._stops = runner, transport, start.renderer.stop_tokens
         self._roller = Roller(start.renderer, sampling.parser_for(start.renderer), settings, start.max_length)
@@ -120,10 +125,16 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
         rows = self._rows()
         trained = sum(sum(row.mask) for row in rows)
         self._metrics["train"]["trained_tokens"].append(trained)
-        # Every process takes as many micro-batches, and like lengths go together.
+        size = self._settings.micro_batch_size or 1
+        if rows and self._room and not self._settings.micro_batch_size:
+            size = sequences_that_fit(self.model, self._room, [row.tokens for row in rows], self._settings.group_size)
+        # Every process takes as many micro-batches. Rows go together that share a prefix, or else need little padding.
         rank, world = self.accelerator.process_index, self.accelerator.num_processes
-        rows = sorted(rows, key=lambda row: len(row.tokens)) + [_NO_ROW] * (-len(rows) % world)
-        own, size = rows[rank::world], self._settings.micro_batch_size
+        rows = sorted(rows, key=lambda row: row.tokens if self._is_packed else [len(row.tokens)])
+        rows += [_NO_ROW] * (-len(rows) % world)
+        own = (
+            rows[rank * len(rows) // world : (rank + 1) * len(rows) // world] if self._is_packed else rows[rank::world]
+        )
         loss = torch.zeros((), device=self.accelerator.device)
         for first in range(0, len(own), size):
             batch = self._batch(own[first : first + size], trained)

@@ -166,6 +166,8 @@ class Job:
     def _take_up(self, saved: Training) -> None:
         new = self.record
         changed = {key for key in new.settings if new.settings[key] != saved.settings.get(key)}
+        if new.settings["micro_batch_size"] is None or saved.settings.get("micro_batch_size") is None:
+            changed.discard("micro_batch_size")  # the default is whatever fits
         others = {"method": new.method != saved.method, "model": new.model != saved.model}
         others["data or template"] = new.fingerprint != saved.fingerprint
         differing = [name for name, differs in others.items() if differs] or sorted(changed - _MAY_CHANGE)

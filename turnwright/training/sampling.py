@@ -51,9 +51,10 @@ def in_process(model: Any, stop_tokens: set[int], temperature: float) -> Iterato
     """The embedded engine, lent the model for a while. A group computes its shared prefix once."""
     attention = model.config._attn_implementation
     try:
-        engine = Engine(Network(model), stop_tokens, Limits())
+        network = Network(model)
     except NotImplementedError as error:
         raise InputError(f"Can't sample from this model in process: {error}. Give a vLLM --base-url.") from None
+    engine = Engine(network, stop_tokens, Limits.of(network))
 
     async def sample(prompt: list[int], cap: int, seed: int, conversation: int) -> list[int]:
         return (await asyncio.wrap_future(engine.submit(prompt, cap, Sampler(temperature, seed)))).tokens

@@ -2,21 +2,26 @@
 
 import math
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from accelerate.utils import gather_object  # type: ignore[import-untyped]
 from datasets import Dataset  # type: ignore[import-untyped]
-from peft import PeftModel
+from transformers.modeling_layers import GradientCheckpointingLayer
 from trl.trainer.dpo_config import DPOConfig
 from trl.trainer.dpo_trainer import DPOTrainer
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from turnwright.models.embedded.hardware import accelerator, has_fast_bfloat16
+from turnwright.models.embedded.hardware import accelerator, free_memory, has_fast_bfloat16
 from turnwright.schemas.settings.training import DpoSettings, Method, TrainSettings
 from turnwright.training.examples import IGNORED, Examples
+from turnwright.training.memory import Checkpointing, room_for_activations, sequences_that_fit
+from turnwright.training.packing import Tree, can_pack, pack_batches, without_adapter
 from turnwright.training.weights import Start
 
 _LEARNING_RATES: dict[Method, float] = {"sft": 2e-5, "dpo": 1e-6, "grpo": 1e-6}  # of full weights
@@ -42,8 +47,7 @@ class _Sft(Quiet, SFTTrainer):
         def narrow(module: Any, given: Any, output: Any) -> None:
             output.last_hidden_state = output.last_hidden_state[:, wanted]
 
-        whole = self.accelerator.unwrap_model(model)
-        backbone: Any = (whole.get_base_model() if isinstance(whole, PeftModel) else whole).base_model
+        backbone = without_adapter(self.accelerator.unwrap_model(model)).base_model
         with backbone.register_forward_hook(narrow):
             narrowed = {**inputs, "shift_labels": targets[:, wanted]}
             return super().compute_loss(model, narrowed, *args, **options)  # type: ignore[no-untyped-call]
@@ -90,9 +94,37 @@ def model_for(start: Start, settings: TrainSettings, arguments: Any) -> Any:
     return start.model(torch.bfloat16 if arguments.bf16 and settings.lora_rank else torch.float32)
 
 
+def spare_memory(model: Any) -> float:
+    """What the default micro-batch may fill, the same in every process. None is spent where rows can't share it."""
+    if not torch.cuda.is_available() or not can_pack(model):
+        return 0
+    return room_for_activations(model, min(gather_object([free_memory()])))
+
+
+def speed_up(trainer: Any) -> None:
+    """Pack the batches. On a GPU, also compile the layers, and recompute only those that don't fit."""
+    model = without_adapter(trainer.model)
+    if is_packed := can_pack(model):
+        for each in filter(None, (model, getattr(trainer, "ref_model", None))):
+            pack_batches(each)
+    layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
+    if trainer.args.device.type != "cuda" or trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled or not layers:
+        return
+    for layer in layers if is_packed else ():
+        # The layers are alike, so one compilation serves them all.
+        layer.forward = partial(_compiled_if_training, layer.forward, torch.compile(layer.forward, dynamic=True))
+    if trainer.args.activation_checkpointing:
+        trainer.args.activation_checkpointing = trainer.args.gradient_checkpointing = False
+        Checkpointing(model.base_model, layers)
+
+
+def _compiled_if_training(plain: Callable[..., Any], compiled: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    return (compiled if isinstance(options["layout"], Tree) else plain)(*args, **options)
+
+
 def offline_trainer(start: Start, settings: TrainSettings, checkpoints: Path, train: Examples, held: Examples) -> Any:
     """For SFT or DPO."""
-    is_dpo, at_once = isinstance(settings, DpoSettings), min(settings.micro_batch_size, settings.batch_size)
+    is_dpo, at_once = isinstance(settings, DpoSettings), min(settings.micro_batch_size or 1, settings.batch_size)
     passes = math.ceil(settings.batch_size / (at_once * processes()))
     settings = settings.model_copy(update={"batch_size": passes * at_once * processes()})
     options: dict[str, Any] = common_arguments("dpo" if is_dpo else "sft", settings, checkpoints, len(train)) | {
@@ -110,13 +142,22 @@ def offline_trainer(start: Start, settings: TrainSettings, checkpoints: Path, tr
         arguments = DPOConfig(**options, beta=settings.beta, loss_type=[*losses], loss_weights=[*losses.values()])
     else:
         arguments = SFTConfig(**options, dataset_kwargs={"skip_prepare_dataset": True})
-    return (_Dpo if is_dpo else _Sft)(
-        model=model_for(start, settings, arguments),
+    model = model_for(start, settings, arguments)
+    if not settings.micro_batch_size and (room := spare_memory(model)):
+        sides = 2 if is_dpo else 1
+        fitting = sequences_that_fit(model, room, train.sequences() + held.sequences(), passes * sides) // sides
+        at_once = max(size for size in range(1, max(1, fitting) + 1) if passes % size == 0)
+        arguments.per_device_train_batch_size = arguments.per_device_eval_batch_size = at_once
+        arguments.gradient_accumulation_steps = passes // at_once
+    trainer = (_Dpo if is_dpo else _Sft)(
+        model=model,
         args=arguments,
         train_dataset=_dataset(train),
         eval_dataset=_dataset(held) if held else None,
         processing_class=start.tokenizer,
     )
+    speed_up(trainer)
+    return trainer
 
 
 def _dataset(examples: Examples) -> Dataset:

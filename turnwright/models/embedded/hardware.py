@@ -17,6 +17,11 @@ def accelerator() -> torch.device | None:
     return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
 
 
+def free_memory() -> int:
+    """Of the CUDA GPU, with what torch holds for reuse."""
+    return torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+
+
 def load_weights(name: str) -> Any:
     device = accelerator()
     dtype = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32

@@ -30,7 +30,7 @@ class EmbeddedModel:
         self._stop_tokens = {tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
         self._stop_tokens.discard(None)
         self._grammars = Grammars(tokenizer, network.vocabulary_size, self._stop_tokens)
-        self._engine = Engine(network, self._stop_tokens, Limits())
+        self._engine = Engine(network, self._stop_tokens, Limits.of(network))
 
     async def chat(self, prompt: Prompt) -> Reply:
         try:
@@ -81,7 +81,7 @@ def _load(name: str, needs_tools: bool) -> EmbeddedModel:
             template.require_tools()  # before the weights are downloaded
         network = Network(load_weights(name))
         with torch.inference_mode():  # an architecture that the engine can't run fails here, not in a conversation
-            network.forward([Span([0, 0], 0, network.new_memory(2), wants_logits=True)])
+            network.forward([Span([0, 0], 0, 0, wants_logits=True)], network.new_pool(2))
     except InputError:
         raise
     except Exception as error:

@@ -1,7 +1,7 @@
 """Choosing each token from a request's own random stream, within its JSON Schema if it has one."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -41,27 +41,35 @@ class Grammars:
 
 class Sampler:
     def __init__(self, temperature: float = 0.0, seed: int = 0, matcher: LLMatcher | None = None) -> None:
-        self._temperature = temperature
-        self._random = torch.Generator().manual_seed(seed % 2**63)
+        self.temperature = temperature
+        self.random = torch.Generator().manual_seed(seed % 2**63)
         self._matcher = matcher
 
     @property
     def is_complete(self) -> bool:
         return self._matcher is not None and self._matcher.is_stopped()
 
-    def choose(self, logits: Tensor) -> int:
-        if self._matcher is None:
-            return self._draw(logits)
-        allowed = np.unpackbits(np.frombuffer(self._matcher.compute_bitmask(), np.uint8), bitorder="little")
-        token = self._draw(logits.masked_fill(torch.from_numpy(allowed[: len(logits)] == 0), -torch.inf))
-        if not self._matcher.consume_token(token):
+    def accept(self, token: int) -> None:
+        if self._matcher is not None and not self._matcher.consume_token(token):
             raise GrammarError(self._matcher.get_error())
-        return token
 
-    def _draw(self, logits: Tensor) -> int:
-        if self._temperature < GREEDY_BELOW:
-            return int(logits.argmax())
+    def restrict(self, logits: Tensor) -> None:
+        if self._matcher is not None:
+            allowed = np.unpackbits(np.frombuffer(self._matcher.compute_bitmask(), np.uint8), bitorder="little")
+            logits.masked_fill_(torch.from_numpy(allowed[: len(logits)] == 0).to(logits.device), -torch.inf)
+
+
+def draw(samplers: Sequence[Sampler], logits: Tensor) -> list[int]:
+    """A token from each row, for its sampler to accept. The rows go together, so that a GPU is waited for once."""
+    if not logits.is_cuda:
+        logits = logits.cpu()  # Apple's GPUs have no float64
+    for sampler, row in zip(samplers, logits, strict=True):
+        sampler.restrict(row)
+    tokens = logits.argmax(1)
+    if warm := [row for row, sampler in enumerate(samplers) if sampler.temperature >= GREEDY_BELOW]:
+        temperatures = logits.new_tensor([[samplers[row].temperature] for row in warm])
         # torch.multinomial draws a number for every token in the vocabulary; this draws one.
-        cumulative = torch.softmax(logits / self._temperature, 0).cumsum(0, dtype=torch.float64)
-        point = torch.rand((), generator=self._random, dtype=torch.float64) * cumulative[-1]
-        return int(torch.searchsorted(cumulative, point, right=True))
+        points = torch.stack([torch.rand(1, generator=samplers[row].random, dtype=torch.float64) for row in warm])
+        cumulative = torch.softmax(logits[warm] / temperatures, 1).cumsum(1, dtype=torch.float64)
+        tokens[warm] = torch.searchsorted(cumulative, points.to(logits.device) * cumulative[:, -1:], right=True)[:, 0]
+    return tokens.tolist()

@@ -36,7 +36,9 @@ class TrainSettings(Record):
     epochs: float = Field(default=1, gt=0, le=1000)
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     batch_size: int = Field(default=8, ge=1, description="Rows, pairs or tasks in one step, over all processes.")
-    micro_batch_size: int = Field(default=1, ge=1, description="Sequences that one process holds at once.")
+    micro_batch_size: int | None = Field(
+        default=None, ge=1, description="Rows or pairs that one process holds at once. Default: what fits a GPU, or 1."
+    )
     max_length: int | None = Field(default=None, ge=16, description="Default: the model's window.")
     lora_rank: int = Field(default=16, ge=0, le=1024, description="0 trains the full weights.")
     lora_layers: int | None = Field(default=None, ge=1, description="Adapt only this many of the top layers.")

@@ -1,0 +1,86 @@
+"""A micro-batch as one row, with no padding, in which a prefix that several sequences share appears once.
+
+Conversations share their policy and tools, a pair its prompt, and a group its task. Attention is causal, so a shared
+token has the same state in each of them, and the loss and its gradient don't change. The trainers never see the packed
+row: the backbone packs what it is given, and unpacks what it returns. TRL's own packing can't share, and is for SFT only.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from peft import PeftModel
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from turnwright.models.embedded.attention import PACKED, Layout
+from turnwright.models.embedded.network import has_plain_attention
+from turnwright.training.rendering import shared_length
+
+# Each is tested against its unpacked self: one that mixed tokens anywhere else would silently train on wrong states.
+ARCHITECTURES = ("granite", "granitemoehybrid", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
+
+
+def without_adapter(model: Any) -> Any:
+    return model.get_base_model() if isinstance(model, PeftModel) else model
+
+
+def can_pack(model: Any) -> bool:
+    """Not with experts, whose balancing loss counts each row's tokens, nor with dropout, which rows would share."""
+    config = model.config
+    is_excluded = any(getattr(config, name, 0) for name in ("num_local_experts", "attention_dropout", "resid_pdrop"))
+    return config.model_type in ARCHITECTURES and has_plain_attention(without_adapter(model)) and not is_excluded
+
+
+def pack_batches(model: Any) -> None:
+    """From now on, batches that are padded on the right are packed."""
+    model = without_adapter(model)
+    model.set_attn_implementation(PACKED)
+    model.base_model.register_forward_pre_hook(_pack, with_kwargs=True)
+    model.base_model.register_forward_hook(_unpack, with_kwargs=True)
+
+
+class Tree(Layout):
+    """In sorted order, a sequence shares most with the one before it, and adds only the rest to the row."""
+
+    def __init__(self, sequences: Sequence[list[int]], device: torch.device) -> None:
+        self.tokens: list[int] = []
+        self.positions: list[int] = []
+        self.unpacked_tokens = sum(map(len, sequences))
+        paths, added = dict[int, Tensor](), dict[int, int]()  # by sequence: its places in the row, and how many are new
+        last, path = list[int](), torch.arange(0)
+        for number, sequence in sorted(enumerate(sequences), key=lambda pair: pair[1]):
+            shared = shared_length(last, sequence)
+            if new := len(sequence) - shared:
+                added[number] = new
+            paths[number] = path = torch.cat([path[:shared], len(self.tokens) + torch.arange(new)])
+            self.tokens += sequence[shared:]
+            self.positions += range(shared, len(sequence))
+            last = sequence
+        self.places = pad_sequence([paths[number] for number in sorted(paths)], batch_first=True).to(device)
+        seen = torch.cat([paths[number] for number in added]).to(device)
+
+        def lookup(layer: int, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+            return _rows(key.transpose(0, 1), seen).transpose(0, 1), _rows(value.transpose(0, 1), seen).transpose(0, 1)
+
+        super().__init__([*added.values()], [len(sequences[number]) for number in added], lookup, device)
+
+
+def _rows(table: Tensor, places: Tensor) -> Tensor:
+    """As `table[places]`, whose gradient is slow for a place that repeats."""
+    return torch.nn.functional.embedding(places, table.flatten(1)).unflatten(-1, table.shape[1:])
+
+
+def _pack(backbone: Any, args: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:
+    if "layout" in given:  # the engine's own row
+        return None
+    padded, lengths = given["input_ids"], given["attention_mask"].sum(1).tolist()
+    tree = Tree([row[:length] for row, length in zip(padded.tolist(), lengths, strict=True)], padded.device)
+    tree.places = torch.nn.functional.pad(tree.places, (0, padded.shape[1] - max(lengths)))
+    tokens, positions = torch.tensor([[tree.tokens], [tree.positions]], device=padded.device)
+    return args, given | {"input_ids": tokens, "position_ids": positions, "attention_mask": None, "layout": tree}
+
+
+def _unpack(backbone: Any, args: Any, given: dict[str, Any], output: Any) -> None:
+    if isinstance(tree := given["layout"], Tree):
+        output.last_hidden_state = _rows(output.last_hidden_state[0], tree.places)
