@@ -153,7 +153,8 @@ class Meter:
             else:
                 seen = (attention_mask.cumsum(1) * attention_mask)[:, -input_ids.shape[1] :]
             tokens, keys, trains = seen.count_nonzero().double(), seen.sum().double(), torch.is_grad_enabled()
-            self._flops += (1 + trains) * self._per_token * tokens + (1 + 2 * trains) * self._per_key * keys
+            flops = (1 + trains) * self._per_token * tokens + (1 + 2 * trains) * self._per_key * keys
+            self._flops = self._flops + flops  # not in place: the engine's tensors are for inference only
             if trains:
                 self.tokens += options["layout"].unpacked_tokens if "layout" in options else tokens
             return forward(backbone, input_ids, attention_mask, position_ids, **options)

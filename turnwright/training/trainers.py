@@ -110,6 +110,8 @@ def speed_up(trainer: Any) -> None:
     layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
     if trainer.args.device.type != "cuda" or trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled or not layers:
         return
+    # A layer has variants, with and without a gradient or the adapter, and transformers' wrappers count each twice.
+    torch._dynamo.config.cache_size_limit = max(torch._dynamo.config.cache_size_limit, 32)
     for layer in layers if is_packed else ():
         # The layers are alike, so one compilation serves them all.
         layer.forward = partial(_compiled_if_training, layer.forward, torch.compile(layer.forward, dynamic=True))
