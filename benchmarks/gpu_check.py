@@ -1,7 +1,7 @@
-"""The embedded engine, SFT, DPO and GRPO on this machine's GPU, each beside plain transformers or TRL: `make gpu-check`.
+"""The embedded engine, SFT, DPO and GRPO on this machine's GPU, beside plain transformers and TRL: `make gpu-check`.
 
-The model has Qwen3-8B's shape and chat template, and random weights, so nothing is downloaded. It fails if a part fails,
-or if ours and the plain run disagree on the same numbers.
+The model has Qwen3-8B's shape and chat template, and random weights, so nothing is downloaded. The check fails if a
+part does, or if ours and the plain run disagree on the same numbers.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import traceback
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -64,7 +65,7 @@ class Shape(NamedTuple):
 
 
 SHAPES = {
-    "8b": Shape((4096, 12288, 36, 32, 8, 128, 151936), "shop", 60, {"sft": 12, "dpo": 6, "grpo": 4}, 8, 32, 64),
+    "8b": Shape((4096, 12288, 36, 32, 8, 128, 151936), "shop", 60, {"sft": 8, "dpo": 6, "grpo": 4}, 8, 32, 64),
     "tiny": Shape((32, 64, 2, 4, 2, 8, 3000), "library", 4, {"sft": 3, "dpo": 3, "grpo": 3}, 2, 3, 16),
 }
 
@@ -72,9 +73,11 @@ SHAPES = {
 class Data(RunData):
     """A scripted run has no pairs, so each conversation's last turn stands in for one, against its first."""
 
+    limit = None  # of conversations
+
     def rows(self, folder, split, record):
         if folder != "preferences":
-            yield from super().rows(folder, split, record)
+            yield from islice(super().rows(folder, split, record), self.limit)
             return
         fault = Finding(turn=0, check="stand_in", severity="error", blame="agent", message="It repeats a turn.")
         for row in super().rows("trajectories", split, Trajectory):
@@ -131,17 +134,18 @@ class Meter:
     output layer count for nothing, and a shared prefix counts once.
     """
 
-    def __init__(self, shape):
+    def __init__(self, shape, warm_up=WARM_UP):
+        self._warm_up = warm_up
         hidden, intermediate, layers, heads, key_heads, channels, _ = shape.widths
         self._per_token = 2 * layers * hidden * (3 * intermediate + 2 * (heads + key_heads) * channels)
         self._per_key = 4 * layers * heads * channels
-        self._flops = self.tokens = 0
+        self._flops = self._computed = self.tokens = 0
         self._marks = []
 
     def mark(self, *_):
         if ON_GPU:
             torch.cuda.synchronize()
-        self._marks.append((time.perf_counter(), float(self.tokens), float(self._flops)))
+        self._marks.append((time.perf_counter(), float(self.tokens), float(self._computed), float(self._flops)))
 
     @contextmanager
     def watching(self):
@@ -155,6 +159,7 @@ class Meter:
             tokens, keys, trains = seen.count_nonzero().double(), seen.sum().double(), torch.is_grad_enabled()
             flops = (1 + trains) * self._per_token * tokens + (1 + 2 * trains) * self._per_key * keys
             self._flops = self._flops + flops  # not in place: the engine's tensors are for inference only
+            self._computed = self._computed + tokens
             if trains:
                 self.tokens += options["layout"].unpacked_tokens if "layout" in options else tokens
             return forward(backbone, input_ids, attention_mask, position_ids, **options)
@@ -165,10 +170,13 @@ class Meter:
             yield self
         self._peak = torch.cuda.max_memory_allocated() / 2**30 if ON_GPU else None
 
-    def figures(self, first=WARM_UP - 1):
-        seconds, tokens, flops = (b - a for a, b in zip(self._marks[first], self._marks[-1], strict=True))
-        start_up = self._marks[first][0] - self._began
-        return {"tokens/s": tokens / seconds, "TFLOP/s": flops / seconds / 1e12, "GiB": self._peak, "start": start_up}
+    def cells(self, peak_tflops):
+        first, last = self._marks[self._warm_up - 1], self._marks[-1]
+        seconds, *counts = (b - a for a, b in zip(first, last, strict=True))
+        tokens, computed, flops = (count / seconds for count in counts)
+        memory = f"{self._peak:.1f}" if ON_GPU else "-"
+        used = f"{flops / 1e12 / peak_tflops:.1%}" if peak_tflops else "-"
+        return f"{tokens:,.0f}", f"{computed:,.0f}", memory, used, f"{first[0] - self._began:.0f}"
 
 
 def release():
@@ -179,7 +187,7 @@ def release():
 
 
 class Check:
-    """Each part yields our figures, then the plain run's, and then asserts that they agree."""
+    """Each part yields our meter, then the plain run's, and then asserts that they agree."""
 
     def __init__(self, shape, run, folder):
         self._shape, self._data, self._folder, self._model = shape, Data(run), folder, str(folder / "model")
@@ -190,14 +198,14 @@ class Check:
         shape, job = self._shape, self._job("sft")
         rows = random.Random(0).sample([*zip(*job._examples.columns.values(), strict=True)], shape.prompts)
         prompts = [list(tokens[: next(n for n, label in enumerate(labels) if label >= 0)]) for tokens, labels in rows]
-        with Meter(shape).watching() as meter:
+        with Meter(shape, warm_up=1).watching() as meter:
             network = Network(model := load_weights(self._model))
             self._replies(network, [prompt[-40:] for prompt in prompts])
             meter.mark()
             replies = self._replies(network, prompts)
             meter.tokens = shape.prompts * shape.reply
             meter.mark()
-        yield meter.figures(0)
+        yield meter
         if ON_GPU:  # something else takes the memory that the engine had counted on
             limits = Limits.of(network)
             release()
@@ -211,12 +219,12 @@ class Check:
             del taken
         model.set_attn_implementation("sdpa")
         padded = job._start.tokenizer.pad({"input_ids": prompts}, padding_side="left", return_tensors="pt").to(DEVICE)
-        with Meter(shape).watching() as meter:
+        with Meter(shape, warm_up=1).watching() as meter:
             for length in 2, shape.reply:
                 model.generate(**padded, min_new_tokens=length, max_new_tokens=length, do_sample=False)
                 meter.tokens = shape.prompts * length * (length > 2)
                 meter.mark()
-        yield meter.figures(0)
+        yield meter
         # Rounding can swap two tokens that are nearly tied, so each need only be near the plain model's best.
         worst = 0.0
         for prompt, reply in zip(prompts * 2, replies, strict=False):
@@ -229,12 +237,17 @@ class Check:
 
     def sft(self):
         job = self._job("sft")
-        yield self._ours(job)
+        yield self._fit(job)
+        rows = self._rows_of(job)
+        del job
+        yield self._plain("sft", trl.SFTTrainer, trl.SFTConfig, rows, max_length=None)[0]
+        # One step of each on all the rows of two conversations.
+        job = self._job("sft", limit=2, batch_size=2, max_steps=1)
+        self._fit(job)
         job.save()  # merged, as by default
         rows, ours = self._rows_of(job), {name: job.record.curves[name][0][1] for name in ("loss", "grad_norm")}
         del job
-        figures, first = self._plain("sft", trl.SFTTrainer, trl.SFTConfig, rows, max_length=None)
-        yield figures
+        first = self._plain("sft", trl.SFTTrainer, trl.SFTConfig, rows, len(rows), max_steps=1, max_length=None)[1]
         for name, value in ours.items():
             print(f"SFT's first {name}: {value:.4f}, and {first[name]:.4f} in plain TRL.")
         assert abs(ours["loss"] / first["loss"] - 1) < TOLERANCE / 10
@@ -246,10 +259,11 @@ class Check:
                 return dataset
 
         job = self._job("dpo")
-        yield self._ours(job)
+        yield self._fit(job)
         rows = self._rows_of(job)
         del job
-        yield self._plain("dpo", OnTokens, trl.DPOConfig, rows, max_length=None, loss_type=["sigmoid", "sft"])[0]
+        losses = ["sigmoid", "sft"]
+        yield self._plain("dpo", OnTokens, trl.DPOConfig, rows, max_length=None, loss_type=losses)[0]
 
     def grpo(self):
         shape, scored = self._shape, Rollout.scored
@@ -260,7 +274,7 @@ class Check:
             return replace(scored(rollout), rewards=(stand_in_reward(rollout.tokens),) * len(rollout.turns))
 
         with patch.object(Rollout, "scored", rewarded):
-            yield self._ours(job)
+            yield self._fit(job)
         played = [
             task for step in range(shape.steps["grpo"]) for task in tasks_at(step, job._arena.tasks, job._settings)
         ]
@@ -285,27 +299,27 @@ class Check:
         finally:
             engine.close()
 
-    def _job(self, method, **settings):
+    def _job(self, method, limit=None, **settings):
+        self._data.limit = limit
         out = tempfile.mkdtemp(dir=self._folder)
         settings = {"batch_size": self._shape.batch, "max_steps": self._shape.steps[method]} | settings
         job = Job(method, self._data, SETTINGS[method](model=self._model, out=out, precision="bf16", **settings))
         audit = job.audit().audit
-        print(f"{method}: {audit.rows} rows, with lengths {audit.lengths}")
+        print(f"{method}: {audit.examples} examples in {audit.rows} rows, with lengths {audit.lengths}")
         return job
 
-    def _ours(self, job):
+    def _fit(self, job):
         with Meter(self._shape).watching() as meter, job.claimed():
             job.fit(Event())
-        return meter.figures()
+        return meter
 
     def _rows_of(self, job):
-        return job._trainer.train_dataset
+        return Dataset.from_dict({name: [*map(list, rows)] for name, rows in job._examples.columns.items()})
 
     def _plain(self, method, trainer, config, rows, passes=None, **options):
         """TRL's defaults, with our adapter, our batch size, and one row or pair a pass."""
         arguments = config(
             output_dir=tempfile.mkdtemp(dir=self._folder),
-            max_steps=self._shape.steps[method],
             per_device_train_batch_size=1,
             gradient_accumulation_steps=passes or self._shape.batch,
             model_init_kwargs={"dtype": torch.bfloat16},
@@ -315,7 +329,7 @@ class Check:
             save_strategy="no",
             disable_tqdm=True,
             report_to="none",
-            **options,
+            **{"max_steps": self._shape.steps[method]} | options,
         )
         lora = LoraConfig(task_type="CAUSAL_LM", r=16, lora_alpha=32, target_modules="all-linear")
         with Meter(self._shape).watching() as meter:
@@ -323,22 +337,7 @@ class Check:
             plain = quiet(model=self._model, args=arguments, train_dataset=rows, peft_config=lora)
             plain.remove_callback(transformers.PrinterCallback)
             plain.train()
-        return meter.figures(), plain.state.log_history[0]
-
-
-def report(part, who, figures, peak):
-    memory = f"{figures['GiB']:.1f}" if ON_GPU else "-"
-    used = f"{figures['TFLOP/s'] / peak:.1%}" if peak else "-"
-    cells = (
-        part,
-        who,
-        f"{figures['tokens/s']:,.0f}",
-        memory,
-        f"{figures['TFLOP/s']:.0f}",
-        used,
-        f"{figures['start']:.0f}",
-    )
-    return f"| {' | '.join(cells)} |"
+        return meter, plain.state.log_history[0]
 
 
 def main(arguments=None):
@@ -356,7 +355,7 @@ def main(arguments=None):
     shape, card, began = SHAPES[options.shape], torch.cuda.get_device_name() if ON_GPU else "CPU", time.perf_counter()
     peak = options.peak_tflops or next((peak for name, peak in PEAK_TFLOPS.items() if name in card), None)
     transformers.logging.disable_progress_bar()
-    lines, failed = ["| Part | Run by | Tokens/s | Peak GiB | TFLOP/s | MFU | Start-up, s |", "|---" * 7 + "|"], []
+    lines, failed = ["| Part | Run by | Tokens/s | Computed/s | Peak GiB | MFU | Start-up, s |", "|---" * 7 + "|"], []
     with tempfile.TemporaryDirectory(prefix="turnwright-gpu-check-") as scratch:
         run = Path(scratch, "run")
         if options.run:
@@ -369,8 +368,8 @@ def main(arguments=None):
         check = Check(shape, run, Path(scratch))
         for part in options.parts:
             try:
-                for who, figures in zip(("Turnwright", "plain"), getattr(check, part)(), strict=True):
-                    lines.append(report(part, who, figures, peak))
+                for who, meter in zip(("Turnwright", "plain"), getattr(check, part)(), strict=True):
+                    lines.append(f"| {' | '.join([part, who, *meter.cells(peak)])} |")
                     print(lines[-1], flush=True)
             except Exception:
                 traceback.print_exc()

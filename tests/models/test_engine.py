@@ -1,6 +1,7 @@
 """The batching engine against plain `generate`, on tiny models with random weights."""
 
 import copy
+import itertools
 import random
 import threading
 
@@ -8,7 +9,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from turnwright.models.chat import ServerDown
+from turnwright.models.chat import ContextOverflow, ServerDown
 from turnwright.models.embedded.engine import Engine, Limits
 from turnwright.models.embedded.hardware import prepack_linear_layers
 from turnwright.models.embedded.network import Network
@@ -183,6 +184,61 @@ def test_a_crash_in_the_model_reaches_the_caller(start):
     engine, _ = start(tiny_model())
     with pytest.raises(ServerDown, match="The embedded model failed"):
         engine.submit([10_000], 1, Sampler()).result(60)
+
+
+def short_of_memory(network, monkeypatch, *, pool_tokens=10**9, failing_steps=()):
+    """Stands in for a GPU that can't hold a larger pool, or that fails those steps."""
+    new_pool, forward, steps = network.new_pool, network.forward, itertools.count()
+
+    def limited_pool(tokens):
+        if tokens > pool_tokens:
+            raise torch.OutOfMemoryError
+        return new_pool(tokens)
+
+    def failing_forward(spans, pool):
+        logits = forward(spans, pool)
+        if next(steps) in failing_steps:
+            raise torch.OutOfMemoryError
+        return logits
+
+    monkeypatch.setattr(network, "new_pool", limited_pool)
+    monkeypatch.setattr(network, "forward", failing_forward)
+
+
+@pytest.mark.parametrize("lack", [{"pool_tokens": 130}, {"failing_steps": {0, 5, 6, 14}}])
+def test_running_out_of_memory_loses_no_reply_and_changes_none(start, monkeypatch, lack):
+    prompts, sampler = [tokens(20, "prefix") + tokens(9 * n, n) for n in range(6)], lambda index: Sampler(1.0, index)
+    expected = together(*start(tiny_model()), prompts, sampler=sampler)
+    engine, network = start(tiny_model())
+    short_of_memory(network, monkeypatch, **lack)
+    assert [each.tokens for each in together(engine, network, prompts, sampler=sampler)] == [e.tokens for e in expected]
+
+
+def test_only_the_job_that_no_memory_could_hold_fails(start, monkeypatch):
+    model = tiny_model()
+    engine, network = start(model)
+    short_of_memory(network, monkeypatch, pool_tokens=200)
+    before, huge, after = (engine.submit(tokens(size, size), 10, Sampler()) for size in (20, 500, 30))
+    assert isinstance(huge.exception(60), ContextOverflow)
+    assert [before.result(60).tokens, after.result(60).tokens] == [plain(model, tokens(n, n)) for n in (20, 30)]
+
+
+def test_the_batch_grows_back_once_memory_has_lasted(start, monkeypatch):
+    engine, network = start(tiny_model(), sequences=4)
+    short_of_memory(network, monkeypatch, failing_steps={0})
+    together(engine, network, [tokens(3, n) for n in range(80)], max_tokens=2)
+    assert max(map(len, network.steps[1:40])) == 2
+    assert max(map(len, network.steps[40:])) == 4
+
+
+def test_the_limits_follow_a_gpus_free_memory(monkeypatch):
+    network = Network(tiny_model())
+    assert Limits.of(network) == Limits()
+    network.device = torch.device("cuda")
+    for free in 2**30, 60 * 2**30:
+        monkeypatch.setattr("turnwright.models.embedded.engine.free_memory", lambda free=free: free)
+        limits = Limits.of(network)
+        assert free / 2 < limits.running_bytes + limits.prefix_bytes < 0.6 * free
 
 
 def test_a_model_with_recurrent_layers_is_refused():

@@ -18,7 +18,9 @@ IGNORED = -100  # the label of a token that is not trained on
 class Examples:
     """Columns of token rows, and the audit of how they were made."""
 
-    def __init__(self, renderer: Renderer, max_length: int) -> None:
+    def __init__(self, renderer: Renderer, max_length: int, are_packed: bool = False) -> None:
+        self.units: list[range] = []  # the rows that count as one in a batch: a conversation's, if they are packed
+        self._are_packed = are_packed
         self.columns: dict[str, list[array[int]]] = {}
         self.left_out: Counter[str] = Counter()
         self._renderer, self._max_length = renderer, max_length
@@ -35,21 +37,28 @@ class Examples:
     def fingerprint(self) -> str:
         return self._hash.hexdigest()
 
-    def sequences(self) -> list["array[int]"]:
-        """All that the model will read: two for a pair."""
+    def sequences(self) -> list[list["array[int]"]]:
+        """What the model reads for each unit."""
         if "prompt_ids" not in self.columns:
-            return self.columns.get("input_ids", [])
-        prompts, sides = self.columns["prompt_ids"], (self.columns["chosen_ids"], self.columns["rejected_ids"])
-        return [prompt + turn for turns in sides for prompt, turn in zip(prompts, turns, strict=True)]
+            return [[self.columns["input_ids"][row] for row in unit] for unit in self.units]
+        pairs = zip(*(self.columns[f"{part}_ids"] for part in ("prompt", "chosen", "rejected")), strict=True)
+        return [[prompt + chosen, prompt + rejected] for prompt, chosen, rejected in pairs]
 
     def add_conversations(self, conversations: Iterable[Trajectory]) -> None:
         for conversation in conversations:
             self._examples += 1
             rows = [*self._rows_of(conversation)]
-            if len(rows) > 1:
-                self._notes["The template rewrites earlier turns, so a conversation can take several rows."] = None
+            first = len(self)
             for tokens, labels in rows:
                 self._add(tokens, [label != IGNORED for label in labels], input_ids=tokens, labels=labels)
+            if len(rows) > 1:
+                self._notes["The template rewrites earlier turns, so a conversation can take several rows."] = None
+            if len(rows) > 1 and self._are_packed:
+                self._notes["A conversation's rows count as one in a batch, and what they share is computed once."] = (
+                    None
+                )
+                self.units[-len(rows) :] = [range(first, len(self))]
+                self._hash.update(b"unit")
 
     def add_pairs(self, pairs: Iterable[Preference]) -> None:
         encode = self._renderer.encode
@@ -130,6 +139,7 @@ class Examples:
         return length <= self._max_length
 
     def _add(self, tokens: list[int], trained: list[bool], **columns: list[int]) -> None:
+        self.units.append(range(len(self), len(self) + 1))
         self._lengths.append(len(tokens))
         self._trainable += sum(trained)
         self._shown = self._shown or [*zip(tokens, trained, strict=True)]

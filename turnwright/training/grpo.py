@@ -33,8 +33,7 @@ from turnwright.simulators.user import User
 from turnwright.training import sampling
 from turnwright.training.data import Arena
 from turnwright.training.examples import Examples
-from turnwright.training.memory import sequences_that_fit
-from turnwright.training.packing import can_pack
+from turnwright.training.memory import units_that_fit
 from turnwright.training.playing import casting, each, user_of
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.training.rollouts import Roller, Rollout, Row, Sample, tools_of
@@ -100,7 +99,7 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
         transport: Transport | None,
     ) -> None:
         model = model_for(start, settings, arguments)
-        self._room, self._is_packed = spare_memory(model), can_pack(model)
+        self._room, self._is_packed = spare_memory(model), start.can_pack
         super().__init__(
             model=model,
             args=arguments,
@@ -127,7 +126,7 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
         self._metrics["train"]["trained_tokens"].append(trained)
         size = self._settings.micro_batch_size or 1
         if rows and self._room and not self._settings.micro_batch_size:
-            size = sequences_that_fit(self.model, self._room, [row.tokens for row in rows], self._settings.group_size)
+            size = min(self._settings.group_size, units_that_fit(self.model, self._room, [[r.tokens] for r in rows]))
         # Every process takes as many micro-batches. Rows go together that share a prefix, or else need little padding.
         rank, world = self.accelerator.process_index, self.accelerator.num_processes
         rows = sorted(rows, key=lambda row: row.tokens if self._is_packed else [len(row.tokens)])

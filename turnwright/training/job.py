@@ -154,7 +154,7 @@ class Job:
             log.warning("Every group had equal rewards or was spoiled, so no weight changed. Start from an SFT model.")
 
     def _read(self, split: Split, limit: int | None) -> Examples:
-        examples = Examples(self._start.renderer, self._start.max_length)
+        examples = Examples(self._start.renderer, self._start.max_length, self._start.can_pack)
         if self._arena:
             self._arena = asyncio.run(playable(self._arena, self._start.renderer, examples))
         elif self._method == "dpo":

@@ -1,7 +1,8 @@
-"""Spending a GPU's memory on speed: how many sequences a pass takes, and which layers keep their activations."""
+"""Spending a GPU's memory on speed: how much a pass takes, and which layers keep their activations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Any
 
 import torch
@@ -21,19 +22,23 @@ def room_for_activations(model: Any, free: int) -> float:
     return float(USABLE * free - weights)
 
 
-def sequences_that_fit(model: Any, room: float, sequences: Sequence[Sequence[int]], most: int) -> int:
-    """Even if all are the longest, share only what all share, and have every layer recomputed."""
-    config, longest = model.config, max(map(len, sequences))
-    shared = shared_length(min(sequences), max(sequences))
+def units_that_fit(model: Any, room: float, units: Sequence[Sequence[Any]]) -> int:
+    """Each unit is some token sequences. All may be as the largest, share only what all share, and be recomputed."""
+    config, units = model.config, [sorted(unit) for unit in units]
+    shared = shared_length(min(unit[0] for unit in units), max(unit[-1] for unit in units))
     layer = 24 * config.hidden_size + 6 * config.intermediate_size  # numbers that one token leaves in one layer
     packed = model.dtype.itemsize * (config.num_hidden_layers * config.hidden_size + _LAYERS_IN_BACKWARD * layer)
-    unpacked = model.dtype.itemsize * 8 * config.hidden_size  # each sequence's own keys, values and last states
-    fitting = (room - shared * packed) / ((longest - shared) * packed + longest * unpacked)
-    return max(1, min(most, int(fitting)))
+    unpacked = model.dtype.itemsize * 4 * config.hidden_size  # a sequence's own keys, values and last states
+
+    def cost(unit: Sequence[Any]) -> int:
+        tokens = sum(map(len, unit))
+        return int(packed * (tokens - shared - sum(starmap(shared_length, pairwise(unit)))) + unpacked * tokens)
+
+    return max(1, int((room - shared * packed) / max(map(cost, units))))
 
 
 class Checkpointing:
-    """Recomputing a layer costs half as much again, so in each pass the first layers that fit keep their activations."""
+    """Recomputing costs up to half as much again, so in each pass the first layers keep what activations fit."""
 
     def __init__(self, backbone: Any, layers: Sequence[Any]) -> None:
         self._trained = [weight for weight in backbone.parameters() if weight.requires_grad]

@@ -2,7 +2,7 @@
 
 Conversations share their policy and tools, a pair its prompt, and a group its task. Attention is causal, so a shared
 token has the same state in each of them, and the loss and its gradient don't change. The trainers never see the packed
-row: the backbone packs what it is given, and unpacks what it returns. TRL's own packing can't share, and is for SFT only.
+row: the backbone packs what it is given, and unpacks what it returns. TRL's packing can't share, and is only for SFT.
 """
 
 from collections.abc import Sequence
@@ -25,15 +25,17 @@ def without_adapter(model: Any) -> Any:
     return model.get_base_model() if isinstance(model, PeftModel) else model
 
 
-def can_pack(model: Any) -> bool:
+def can_pack(config: Any) -> bool:
     """Not with experts, whose balancing loss counts each row's tokens, nor with dropout, which rows would share."""
-    config = model.config
     is_excluded = any(getattr(config, name, 0) for name in ("num_local_experts", "attention_dropout", "resid_pdrop"))
-    return config.model_type in ARCHITECTURES and has_plain_attention(without_adapter(model)) and not is_excluded
+    return config.model_type in ARCHITECTURES and has_plain_attention(config) and not is_excluded
 
 
 def pack_batches(model: Any) -> None:
-    """From now on, batches that are padded on the right are packed."""
+    """From now on, batches that are padded on the right are packed.
+
+    Given `wanted`, a mask over the batch, the backbone returns the states of only those tokens, in one row.
+    """
     model = without_adapter(model)
     model.set_attn_implementation(PACKED)
     model.base_model.register_forward_pre_hook(_pack, with_kwargs=True)
@@ -77,6 +79,8 @@ def _pack(backbone: Any, args: Any, given: dict[str, Any]) -> tuple[Any, dict[st
     padded, lengths = given["input_ids"], given["attention_mask"].sum(1).tolist()
     tree = Tree([row[:length] for row, length in zip(padded.tolist(), lengths, strict=True)], padded.device)
     tree.places = torch.nn.functional.pad(tree.places, (0, padded.shape[1] - max(lengths)))
+    if (wanted := given.pop("wanted", None)) is not None:
+        tree.places = tree.places[wanted][None]
     tokens, positions = torch.tensor([[tree.tokens], [tree.positions]], device=padded.device)
     return args, given | {"input_ids": tokens, "position_ids": positions, "attention_mask": None, "layout": tree}
 

@@ -128,5 +128,8 @@ class Renderer:
 
 
 def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
-    differing = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+    low, high = 0, min(len(one), len(other))
+    while low < high:  # by halves, since slices compare far faster than items do
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low

@@ -20,7 +20,7 @@ from trl.trainer.sft_trainer import SFTTrainer
 from turnwright.models.embedded.hardware import accelerator, free_memory, has_fast_bfloat16
 from turnwright.schemas.settings.training import DpoSettings, Method, TrainSettings
 from turnwright.training.examples import IGNORED, Examples
-from turnwright.training.memory import Checkpointing, room_for_activations, sequences_that_fit
+from turnwright.training.memory import Checkpointing, room_for_activations, units_that_fit
 from turnwright.training.packing import Tree, can_pack, pack_batches, without_adapter
 from turnwright.training.weights import Start
 
@@ -38,19 +38,22 @@ class Quiet:
 
 class _Sft(Quiet, SFTTrainer):
     def compute_loss(self, model: Any, inputs: Any, *args: Any, **options: Any) -> Any:
-        """On a CPU, TRL scores every position against the vocabulary. Most are masked, so it gets only the others."""
+        """Most positions are masked, so only the others are unpacked. On a CPU, TRL would even score them all."""
+        targets = torch.nn.functional.pad(inputs["labels"][:, 1:], (0, 1), value=IGNORED)
+        wanted = targets != IGNORED
+        narrowed = {**inputs, "shift_labels": targets[wanted][None]}
+        loss_of = super().compute_loss
+        backbone = without_adapter(self.accelerator.unwrap_model(model)).base_model
+        if can_pack(backbone.config):
+            return loss_of(model, narrowed | {"wanted": wanted}, *args, **options)  # type: ignore[no-untyped-call]
         if not self.args.use_cpu:
-            return super().compute_loss(model, inputs, *args, **options)  # type: ignore[no-untyped-call]
-        targets = inputs["labels"][:, 1:]
-        wanted = (targets != IGNORED).any(0).nonzero()[:, 0]
+            return loss_of(model, inputs, *args, **options)  # type: ignore[no-untyped-call]
 
         def narrow(module: Any, given: Any, output: Any) -> None:
-            output.last_hidden_state = output.last_hidden_state[:, wanted]
+            output.last_hidden_state = output.last_hidden_state[wanted][None]
 
-        backbone = without_adapter(self.accelerator.unwrap_model(model)).base_model
         with backbone.register_forward_hook(narrow):
-            narrowed = {**inputs, "shift_labels": targets[:, wanted]}
-            return super().compute_loss(model, narrowed, *args, **options)  # type: ignore[no-untyped-call]
+            return loss_of(model, narrowed, *args, **options)  # type: ignore[no-untyped-call]
 
 
 class _Dpo(Quiet, DPOTrainer):
@@ -63,7 +66,7 @@ def processes() -> int:
 
 
 def common_arguments(method: Method, settings: TrainSettings, checkpoints: Path, rows: int) -> dict[str, Any]:
-    """`rows` are those of one epoch."""
+    """`rows` counts the units, pairs or tasks of one epoch."""
     device = accelerator()
     by_default = _LEARNING_RATES[method] * (_LORA_FACTOR if settings.lora_rank else 1)
     steps = settings.max_steps or math.ceil(settings.epochs * rows / settings.batch_size)
@@ -96,7 +99,7 @@ def model_for(start: Start, settings: TrainSettings, arguments: Any) -> Any:
 
 def spare_memory(model: Any) -> float:
     """What the default micro-batch may fill, the same in every process. None is spent where rows can't share it."""
-    if not torch.cuda.is_available() or not can_pack(model):
+    if not torch.cuda.is_available() or not can_pack(model.config):
         return 0
     return room_for_activations(model, min(gather_object([free_memory()])))
 
@@ -104,7 +107,7 @@ def spare_memory(model: Any) -> float:
 def speed_up(trainer: Any) -> None:
     """Pack the batches. On a GPU, also compile the layers, and recompute only those that don't fit."""
     model = without_adapter(trainer.model)
-    if is_packed := can_pack(model):
+    if is_packed := can_pack(model.config):
         for each in filter(None, (model, getattr(trainer, "ref_model", None))):
             pack_batches(each)
     layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
@@ -129,7 +132,7 @@ def offline_trainer(start: Start, settings: TrainSettings, checkpoints: Path, tr
     is_dpo, at_once = isinstance(settings, DpoSettings), min(settings.micro_batch_size or 1, settings.batch_size)
     passes = math.ceil(settings.batch_size / (at_once * processes()))
     settings = settings.model_copy(update={"batch_size": passes * at_once * processes()})
-    options: dict[str, Any] = common_arguments("dpo" if is_dpo else "sft", settings, checkpoints, len(train)) | {
+    options: dict[str, Any] = common_arguments("dpo" if is_dpo else "sft", settings, checkpoints, len(train.units)) | {
         "per_device_train_batch_size": at_once,
         "per_device_eval_batch_size": at_once,
         "gradient_accumulation_steps": passes,
@@ -146,21 +149,35 @@ def offline_trainer(start: Start, settings: TrainSettings, checkpoints: Path, tr
         arguments = SFTConfig(**options, dataset_kwargs={"skip_prepare_dataset": True})
     model = model_for(start, settings, arguments)
     if not settings.micro_batch_size and (room := spare_memory(model)):
-        sides = 2 if is_dpo else 1
-        fitting = sequences_that_fit(model, room, train.sequences() + held.sequences(), passes * sides) // sides
-        at_once = max(size for size in range(1, max(1, fitting) + 1) if passes % size == 0)
+        fitting = min(passes, units_that_fit(model, room, train.sequences() + held.sequences()))
+        at_once = max(size for size in range(1, fitting + 1) if passes % size == 0)
         arguments.per_device_train_batch_size = arguments.per_device_eval_batch_size = at_once
         arguments.gradient_accumulation_steps = passes // at_once
+    dataset = _pairs if is_dpo else _units
     trainer = (_Dpo if is_dpo else _Sft)(
         model=model,
         args=arguments,
-        train_dataset=_dataset(train),
-        eval_dataset=_dataset(held) if held else None,
+        train_dataset=dataset(train),
+        eval_dataset=dataset(held) if held else None,
         processing_class=start.tokenizer,
     )
+    if not is_dpo:
+        trainer.data_collator = partial(_collate_units, trainer.data_collator)
     speed_up(trainer)
     return trainer
 
 
-def _dataset(examples: Examples) -> Dataset:
+def _units(examples: Examples) -> Dataset:
+    columns = examples.columns.items()
+    return Dataset.from_dict(
+        {name: [[np.asarray(rows[row]) for row in unit] for unit in examples.units] for name, rows in columns}
+    )
+
+
+def _collate_units(collate: Callable[[list[Any]], Any], units: list[dict[str, Any]]) -> Any:
+    rows = (row for unit in units for row in zip(unit["input_ids"], unit["labels"], strict=True))
+    return collate([{"input_ids": tokens, "labels": labels} for tokens, labels in rows])
+
+
+def _pairs(examples: Examples) -> Dataset:
     return Dataset.from_dict({name: [*map(np.asarray, rows)] for name, rows in examples.columns.items()})

@@ -15,6 +15,7 @@ from turnwright.domains.files import read_text
 from turnwright.errors import InputError
 from turnwright.models.loading import check_model_exists, first_line, load_cached_first
 from turnwright.schemas.settings.training import TrainSettings
+from turnwright.training.packing import can_pack
 from turnwright.training.rendering import Renderer, Unrenderable
 
 
@@ -32,7 +33,8 @@ class Start:
             self.base = str(PeftConfig.from_pretrained(self._name).base_model_name_or_path) if self._is_adapter else ""
             self.base = self.base or self._name
             check_model_exists(self.base)
-            self._config = _pretrained(AutoConfig, self.base).get_text_config()
+            config = _pretrained(AutoConfig, self.base)
+            self._config, self.can_pack = config.get_text_config(), can_pack(config)
             has_own = not self._is_adapter or (folder / "tokenizer_config.json").is_file()
             self.tokenizer = _pretrained(AutoTokenizer, self._name if has_own else self.base)
         if not self.tokenizer.eos_token:

@@ -21,16 +21,15 @@ class Span(NamedTuple):
     wants_logits: bool
 
 
-def has_plain_attention(model: Any) -> bool:
-    layer_types = set(getattr(model.config.get_text_config(), "layer_types", None) or ())
-    return model.is_backend_compatible() and layer_types <= ATTENTION_LAYERS
+def has_plain_attention(config: Any) -> bool:
+    return set(getattr(config, "layer_types", None) or ()) <= ATTENTION_LAYERS
 
 
 class Network:
     def __init__(self, model: Any) -> None:
-        if not has_plain_attention(model):
-            raise NotImplementedError("its layers are not all plain attention")
         config = model.config.get_text_config()
+        if not model.is_backend_compatible() or not has_plain_attention(config):
+            raise NotImplementedError("its layers are not all plain attention")
         model.set_attn_implementation(PACKED)
         self._model = model.eval()
         self._layers = config.num_hidden_layers
