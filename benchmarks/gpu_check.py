@@ -66,7 +66,7 @@ class Shape(NamedTuple):
 
 SHAPES = {
     "8b": Shape((4096, 12288, 36, 32, 8, 128, 151936), "shop", 60, {"sft": 8, "dpo": 6, "grpo": 4}, 8, 32, 64),
-    "tiny": Shape((32, 64, 2, 4, 2, 8, 3000), "library", 4, {"sft": 3, "dpo": 3, "grpo": 3}, 2, 3, 16),
+    "tiny": Shape((16, 32, 1, 2, 1, 8, 2048), "library", 3, {"sft": 3, "dpo": 3, "grpo": 3}, 2, 3, 16),
 }
 
 
@@ -303,7 +303,7 @@ class Check:
         self._data.limit = limit
         out = tempfile.mkdtemp(dir=self._folder)
         settings = {"batch_size": self._shape.batch, "max_steps": self._shape.steps[method]} | settings
-        job = Job(method, self._data, SETTINGS[method](model=self._model, out=out, precision="bf16", **settings))
+        job = Job(method, self._data, SETTINGS[method](model=self._model, out=out, **settings))
         audit = job.audit().audit
         print(f"{method}: {audit.examples} examples in {audit.rows} rows, with lengths {audit.lengths}")
         return job
@@ -322,7 +322,8 @@ class Check:
             output_dir=tempfile.mkdtemp(dir=self._folder),
             per_device_train_batch_size=1,
             gradient_accumulation_steps=passes or self._shape.batch,
-            model_init_kwargs={"dtype": torch.bfloat16},
+            model_init_kwargs={"dtype": torch.bfloat16 if ON_GPU else torch.float32},
+            bf16=ON_GPU,
             use_cpu=not ON_GPU,
             seed=0,
             logging_steps=1,
