@@ -70,7 +70,7 @@ class Tree(Layout):
 
 def _rows(table: Tensor, places: Tensor) -> Tensor:
     """As `table[places]`, whose gradient is slow for a place that repeats."""
-    return torch.nn.functional.embedding(places, table.flatten(1)).unflatten(-1, table.shape[1:])
+    return torch.nn.functional.embedding(places, table.flatten(1)).view(*places.shape, *table.shape[1:])
 
 
 def _pack(backbone: Any, args: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:

@@ -48,7 +48,7 @@ class Layout:
         if self._has_flash and query.dtype != torch.float32 and channels <= 128 and channels % 8 == 0:
             return self._all_at_once(query, keys, values, scale, window)
         outputs = []
-        for queries, start, length in zip(query.split(self._sizes, 1), self._starts, self._lengths, strict=True):
+        for queries, start, length in zip(torch.split(query, self._sizes, 1), self._starts, self._lengths, strict=True):
             first = max(0, length - queries.shape[1] + 1 - window) if window else 0
             seen = slice(start + first, start + length)
             outputs.append(self._one(queries[None], keys[None, :, seen], values[None, :, seen], scale, window)[0])
@@ -121,4 +121,4 @@ def _packed_attention(
 
 
 # A compiled layer would be compiled again for each layout.
-AttentionInterface.register(PACKED, torch.compiler.disable(_packed_attention))
+AttentionInterface.register(PACKED, torch.compiler.disable(_packed_attention))  # type: ignore[no-untyped-call]

@@ -35,9 +35,9 @@ class TrainSettings(Record):
     max_steps: int | None = Field(default=None, ge=1)
     epochs: float = Field(default=1, gt=0, le=1000)
     learning_rate: float | None = Field(default=None, gt=0, le=1)
-    batch_size: int = Field(default=8, ge=1, description="Rows, pairs or tasks in one step, over all processes.")
+    batch_size: int = Field(default=8, ge=1, description="Conversations, pairs or tasks in a step, in all processes.")
     micro_batch_size: int | None = Field(
-        default=None, ge=1, description="Rows or pairs that one process holds at once. Default: what fits a GPU, or 1."
+        default=None, ge=1, description="How many one process holds at once. Default: what fits a GPU, or 1."
     )
     max_length: int | None = Field(default=None, ge=16, description="Default: the model's window.")
     lora_rank: int = Field(default=16, ge=0, le=1024, description="0 trains the full weights.")
