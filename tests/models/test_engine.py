@@ -7,9 +7,11 @@ import threading
 
 import pytest
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from turnwright.models.chat import ContextOverflow, ServerDown
+from turnwright.models.embedded.attention import _flash_agrees
 from turnwright.models.embedded.engine import Engine, Limits
 from turnwright.models.embedded.hardware import prepack_linear_layers
 from turnwright.models.embedded.network import Network
@@ -244,3 +246,23 @@ def test_the_limits_follow_a_gpus_free_memory(monkeypatch):
 def test_a_model_with_recurrent_layers_is_refused():
     with pytest.raises(NotImplementedError, match="plain attention"):
         Network(tiny_model("granitemoehybrid", layer_types=["mamba", "attention"]))
+
+
+@pytest.mark.parametrize("has_window", [False, True])
+@pytest.mark.parametrize("kernel", ["right", "aligned to the first key", "refusing"])
+def test_flash_attention_is_used_only_if_it_agrees_with_plain_attention(monkeypatch, kernel, has_window):
+    def stand_in(query, keys, values, rows, starts, most_rows, most_keys, *, seqused_k, window_size_left, **_):
+        """A stand-in for the CUDA operator."""
+        if kernel == "refusing":
+            raise RuntimeError("FlashAttention only supports Ampere GPUs or newer.")
+        outputs = []
+        for number, length in enumerate((starts.diff() if seqused_k is None else seqused_k).tolist()):
+            own = query[rows[number] : rows[number + 1]]
+            seen = (each[starts[number] :][:length].transpose(0, 1) for each in (keys, values))
+            last = length - len(own) if kernel == "right" else 0
+            mask = torch.ones(len(own), length).tril(last).triu(last - (window_size_left or length)).bool()
+            outputs.append(scaled_dot_product_attention(own.transpose(0, 1), *seen, mask, enable_gqa=True))
+        return [torch.cat(outputs, 1).transpose(0, 1)]
+
+    monkeypatch.setattr(torch.ops.aten, "_flash_attention_forward", stand_in)
+    assert _flash_agrees.__wrapped__(torch.device("cpu"), torch.bfloat16, 4, 2, 16, has_window) == (kernel == "right")

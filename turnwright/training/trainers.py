@@ -113,11 +113,11 @@ def speed_up(trainer: Any) -> None:
     layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
     if trainer.args.device.type != "cuda" or trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled or not layers:
         return
-    # A layer has variants, with and without a gradient or the adapter, and transformers' wrappers count each twice.
-    torch._dynamo.config.cache_size_limit = max(torch._dynamo.config.cache_size_limit, 32)
+    # A layer has variants, with and without a gradient or the adapter. One that can't be compiled runs as it is.
+    lenient: Any = torch._dynamo.config.patch(cache_size_limit=32, suppress_errors=True)
     for layer in layers if is_packed else ():
-        # The layers are alike, so one compilation serves them all.
-        layer.forward = partial(_compiled_if_training, layer.forward, torch.compile(layer.forward, dynamic=True))
+        compiled = lenient(torch.compile(layer.forward, dynamic=True))  # the layers are alike, and share the result
+        layer.forward = partial(_compiled_if_training, layer.forward, compiled)
     if trainer.args.activation_checkpointing:
         trainer.args.activation_checkpointing = trainer.args.gradient_checkpointing = False
         Checkpointing(model.base_model, layers)

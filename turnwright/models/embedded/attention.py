@@ -5,6 +5,7 @@ transformers gives each sequence's tokens that sequence's keys and values. The e
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -40,13 +41,16 @@ class Layout:
         bounds = [0, *accumulate(sizes)], [*self._starts, self._starts[-1] + lengths[-1]], [*lengths, 0]
         self._query_bounds, self._key_bounds, used = torch.tensor(bounds, dtype=torch.int32, device=device)
         self._used = used[:-1] if starts else None
-        self._has_flash = device.type == "cuda" and _has_flash(device)
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor, scale: float | None, window: int | None) -> Tensor:
         """Returns [position, head, channel]."""
-        channels = query.shape[-1]
-        if self._has_flash and query.dtype != torch.float32 and channels <= 128 and channels % 8 == 0:
-            return self._all_at_once(query, keys, values, scale, window)
+        shape = query.shape[0], keys.shape[0], query.shape[2]
+        is_fast = query.is_cuda and _flash_agrees(query.device, query.dtype, *shape, window is not None)
+        return (self._all_at_once if is_fast else self._one_by_one)(query, keys, values, scale, window)
+
+    def _one_by_one(
+        self, query: Tensor, keys: Tensor, values: Tensor, scale: float | None, window: int | None
+    ) -> Tensor:
         outputs = []
         for queries, start, length in zip(torch.split(query, self._sizes, 1), self._starts, self._lengths, strict=True):
             first = max(0, length - queries.shape[1] + 1 - window) if window else 0
@@ -89,9 +93,26 @@ class Layout:
         return scaled_dot_product_attention(queries, keys, values, self._masks[shape], scale=scale, enable_gqa=True)
 
 
-def _has_flash(device: torch.device) -> bool:
-    is_built = torch.backends.cuda.is_flash_attention_available()
-    return is_built and not torch.version.hip and torch.cuda.get_device_capability(device) >= (8, 0)
+@cache
+def _flash_agrees(
+    device: torch.device, dtype: torch.dtype, heads: int, key_heads: int, channels: int, has_window: bool
+) -> bool:
+    """The operator is private to torch, and refuses older GPUs, fp32 and some shapes. So it is tried before use."""
+    random, window = torch.Generator().manual_seed(0), 9 if has_window else None
+    keys, values = torch.randn(2, key_heads, 400, channels, generator=random).to(device, dtype)
+    for sizes, starts in ([1, 1], [200, 0]), ([1, 20], [200, 0]), ([150, 20], None):
+        layout = Layout(sizes, [150, 31], lambda _, key, value: (key, value), device, starts)
+        query = torch.randn(heads, sum(sizes), channels, generator=random).to(device, dtype)
+        try:
+            found = layout._all_at_once(query, keys, values, None, window)
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError:
+            return False
+        expected = layout._one_by_one(query.float(), keys.float(), values.float(), None, window)
+        if not torch.allclose(found.float(), expected.float(), atol=0.05):
+            return False
+    return True
 
 
 def _causal_mask(size: int, length: int, window: int | None, like: Tensor) -> Tensor:
