@@ -36,6 +36,8 @@ DEFAULT_NOW = "2026-03-02T09:00"
 class Domain:
     """Files are found next to the module that makes the domain. See docs/domains.md."""
 
+    shows_state = True  # whether a world's data can be read as it changes, and not only as it began
+
     def __init__(
         self,
         name: str,
@@ -128,6 +130,10 @@ class Domain:
             return function
 
         return add(tools[0]) if tools and callable(tools[0]) else add
+
+    def undrafted(self, tool: Tool) -> Tool:
+        """The tool without any settings that were guessed for it. An author's own stay."""
+        return tool
 
     def use_scenarios(self, scenarios: Mapping[str, Mapping[str, Any]]) -> None:
         """In place of its own, on a domain that has opened no world yet."""

@@ -171,6 +171,10 @@ class State(MutableMapping[str, Any]):
         twin._rest, twin.session, twin.now = self._rest._fork(), clone(self.session), self.now
         return twin
 
+    def _view(self) -> "State":
+        """The data as it stands, for reading. Nothing that is done to it reaches this state."""
+        return self._fork()
+
     def _commit(self) -> list[Edit]:
         """End a call, and say what it changed."""
         edits = [_under(name, edit) for name, table in self._opened() if table._open for edit in table._commit()]

@@ -27,8 +27,6 @@ __all__ = ["ToolGraph", "build_graph"]
 
 
 def build_graph(domain: Domain, embedding_model: str, recordings: str | None = None) -> ToolGraph:
-    if domain.profile and domain.profile.workflows:
-        return workflow_graph(domain)
     flows = read_flows(recordings, domain) if recordings else Flows()
     learned = [(*flow, count) for flow, count in sorted(flows.counts.items())]
     cached = home("graphs") / f"{digest(domain.name, domain.fingerprint, embedding_model, learned, _code())}.json"
@@ -57,6 +55,8 @@ def _save(path: Path, document: bytes) -> None:
 
 
 def _built(domain: Domain, embedding_model: str, flows: Flows) -> ToolGraph:
+    if domain.profile and domain.profile.workflows:
+        return workflow_graph(domain)
     graph = ToolGraph(domain.name, [Node(name=name) for name in domain.tools])
     embed = None if embedding_model == "none" else load_embedder(embedding_model)
     flows.add_edges(graph)
@@ -80,5 +80,5 @@ def _built(domain: Domain, embedding_model: str, flows: Flows) -> ToolGraph:
 def _code() -> str:
     """All that decides what exploring finds: this folder, the domains' runtime, and the words and values they use."""
     package = Path(__file__).parents[1]
-    patterns = ("generators/**/*.py", "domains/**/*.py", "verifiers/english/*.py", "data/*.yaml")
+    patterns = ("generators/**/*.py", "domains/**/*.py", "profiles/*.py", "verifiers/english/*.py", "data/*.yaml")
     return digest([path.read_text("utf-8") for pattern in patterns for path in sorted(package.glob(pattern))])

@@ -43,7 +43,7 @@ class Sampler:
         self.stage.shared = Shared()
         self.stage.bars, self.stage.precautions = Barred(self.stage), Precautions(self.stage)
         has_workflows = bool(domain.profile and domain.profile.workflows)
-        catalog = workflow_kinds(domain) if has_workflows else KINDS
+        catalog = workflow_kinds(graph) if has_workflows else KINDS
         self._settle_after = SETTLE_WORKFLOWS_AFTER if has_workflows else SETTLE_AFTER
         self._repertoire = Repertoire(self.stage, recipe.hold_out, catalog)
         self._excluded = {*map(str, recipe.exclude)}

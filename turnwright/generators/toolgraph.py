@@ -5,7 +5,7 @@ from typing import Literal
 import networkx as nx
 from pydantic import BaseModel
 
-from turnwright.schemas.base import Json, PlainKind
+from turnwright.schemas.base import Json, Kind, PlainKind
 
 Effect = Literal["read", "login", "write", "action"]
 
@@ -40,6 +40,8 @@ class Node(BaseModel):
     kinds: list[PlainKind] = []
     leads: bool = False  # whether a follow-up can come after it
     problem: str | None = None
+    workflows: dict[Kind, list[str]] = {}  # those that have it as a goal, once for each trial run of that kind
+    changes: list[str] = []  # the tables that it changed in those runs
 
 
 class ToolGraph:

@@ -44,7 +44,8 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
             domain.tools.pop(name, None)
             domain.notes.append(f"{name} is left out: {entry.left_out.rstrip('.')}.")
         elif name in domain.tools:
-            domain.tools[name] = _described(domain.tools[name], entry, isinstance(base, SourceDomain))
+            tool = base.undrafted(domain.tools[name]) if entry.effect else domain.tools[name]
+            domain.tools[name] = _described(tool, entry)
     _follow_the_policy(domain, profile)
     return with_hints(domain, recipe.model_copy(update={"hints": _hints(domain, base, profile, recipe)}))
 
@@ -124,12 +125,10 @@ def _narrowed(schema: Json, paths: Sequence[Sequence[str]]) -> Json:
     return schema | {"properties": properties} | ({"additionalProperties": False} if is_whole else {})
 
 
-def _described(tool: Tool, entry: ToolEntry, is_drafted: bool) -> Tool:
-    """A source's own settings are guesses, which the profile replaces. An author's are not."""
+def _described(tool: Tool, entry: ToolEntry) -> Tool:
     acts = entry.effect in ("act", "handoff")
     said = {"confirm": entry.confirm, "public": entry.public, "login": entry.effect == "login", "acts": acts}
-    own = {} if is_drafted and entry.effect else {name: True for name in said if getattr(tool.hints, name)}
-    own |= {"acts": True} if is_drafted and tool.hints.acts and entry.effect == "write" else {}  # a live API's write
+    own = {name: True for name in said if getattr(tool.hints, name)}
     reads = tool.reads if entry.effect is None else entry.effect in ("read", "login", "scratchpad")
     return replace(tool, hints=tool.hints.model_copy(update=said | own), reads=reads)
 
@@ -140,6 +139,8 @@ def _follow_the_policy(domain: Domain, profile: Profile) -> None:
         domain.actor = Actor(table=profile.records.actor, knows=tuple(field for field in knows if field != "id"))
     domain.parallel = domain.parallel and all(one.setting != "one_call" for one in profile.policy)
     coded = [one for one in profile.policy if one.enforced_by == "rule" and one.code]
+    if coded and not domain.shows_state:
+        raise InputError(f"A profile's rule can't read the data of {domain.name}. Write it with @domain.rule instead.")
     domain.rules = [*domain.rules, *(rule for one in coded if (rule := rule_of(one, domain)))]
     # What an agent writes for a colleague or for itself is never the plan's text.
     effects = {name: entry.effect for name, entry in profile.tools.items()}
@@ -157,7 +158,7 @@ def _hints(domain: Domain, base: Domain, profile: Profile, recipe: Recipe) -> di
     tools = {}
     for name in domain.tools:
         given = profile.tools[name].hints if name in profile.tools else {}
-        own = set() if isinstance(base, SourceDomain) else base.tools[name].hints.model_dump(exclude_defaults=True)
+        own = base.undrafted(base.tools[name]).hints.model_dump(exclude_defaults=True) if name in base.tools else {}
         tools[name] = {key: value for key, value in given.items() if key not in own} | hinted.get(name, {})
     return recipe.hints | {"tools": tools}
 
@@ -172,7 +173,7 @@ class _CodedRule(Rule):
 
     def judge(self, state: State, tool: str, arguments: dict[str, Json], actor: Json) -> str | None:
         """A rule that crashes objects, so that no call passes for want of a verdict."""
-        host = readers(lambda: state, random.Random(0))
+        host = readers(state._view, random.Random(0))
         try:
             verdict = run_code(self.code, "rule", [tool, arguments, actor], host, state.now)
         except (CodeError, Skipped) as error:

@@ -1,6 +1,7 @@
 """The functions through which a profile's code reads and changes a world's tables."""
 
 import random
+from collections import ChainMap
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.state import State, Table
 from turnwright.domains.values import as_json
+from turnwright.domains.world import World
 from turnwright.profiles.sandbox import CodeError
 from turnwright.schemas.base import Json
 
@@ -18,7 +20,13 @@ class Skipped(Exception):
     """These records don't suit the code, which is no fault of it."""
 
 
-def readers(state: Callable[[], State], rng: random.Random) -> Host:
+def visible(world: World, scenario: str) -> Mapping[str, Any]:
+    """The world's tables as they stand. Those of a world that runs elsewhere are known only as they began."""
+    start = world.domain.scenarios[scenario]
+    return ChainMap(world._state._view(), dict(start)) if world.domain.shows_state else start
+
+
+def readers(state: Callable[[], Mapping[str, Any]], rng: random.Random) -> Host:
     def get(table: str, key: Json = None, /) -> Json:
         held = _table(state(), table)
         if not isinstance(held, Mapping):
@@ -73,7 +81,7 @@ def actor_record(domain: Domain, scenario: str, actor: Json) -> Json:
     return {"id": actor} | actors.record(actor) if actors and actor is not None else None
 
 
-def _table(state: State, name: str) -> Any:
+def _table(state: Mapping[str, Any], name: str) -> Any:
     if name not in (names := [*state]):
         raise CodeError(f"There is no table {name!r}.{suggestion(str(name), names)}")
     return state[name]

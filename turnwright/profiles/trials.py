@@ -17,7 +17,7 @@ from turnwright.domains.world import Result, World
 from turnwright.profiles.applying import RULE_CRASHED, rule_of
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
-from turnwright.profiles.tables import Skipped, actor_record, readers
+from turnwright.profiles.tables import Skipped, actor_record, readers, visible
 from turnwright.schemas.base import Json, rng_for, to_text
 from turnwright.schemas.profile import Sentence
 from turnwright.schemas.tasks import Path
@@ -147,7 +147,7 @@ def _tested(domain: Domain, code: str, scenario: str, actor: Json, rng: random.R
             bool(name in domain.tools and domain.tools[name].argument_problem(arguments)) or not run(name, arguments).ok
         )
 
-    host = readers(lambda: world._state._fork(), rng) | {"call": call, "refused": refused}
+    host = readers(lambda: visible(world, scenario), rng) | {"call": call, "refused": refused}
     run_code(code, "test", [me], host, domain.now, rng.getrandbits(31))
     return made
 

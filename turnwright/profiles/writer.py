@@ -314,6 +314,8 @@ class Writer:
             if is_enforced and not sentence.code:
                 by_tools = sentence.model_copy(update={"enforced_by": "tool"}).stamped(None)
                 return sentence if sentence.is_owners or sentence.setting else by_tools, {name: workflow}
+            if not self._domain.shows_state:
+                raise Failed("A profile's rule can't read this domain's data. Write it with @domain.rule.")
             question = prompt("rule", sentence=sentence.sentence, tools=self._in_full(tools))
             return await self._entry(sentence, None, tested, self._coding(), question), {name: workflow}
         except Failed as failure:

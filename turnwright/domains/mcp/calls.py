@@ -8,6 +8,7 @@ from turnwright.domains.mcp.fleet import Point
 from turnwright.domains.mcp.pool import Pool
 from turnwright.domains.mcp.processes import Reply
 from turnwright.domains.mcp.texts import structured
+from turnwright.domains.mcp.views import data_of
 from turnwright.domains.names import plural, singular, words
 from turnwright.domains.paths import MISSING
 from turnwright.domains.state import Edit, State
@@ -28,6 +29,9 @@ class ServerState(State):
 
     def _fork(self) -> "ServerState":
         return copy(self)
+
+    def _view(self) -> State:
+        return State(data_of(self.point.tree, self.point.view), self.now)
 
     def _commit(self) -> list[Edit]:
         before, self._committed = self._committed, self.point

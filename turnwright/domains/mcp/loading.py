@@ -34,6 +34,11 @@ class ServerDomain(Domain):
     pool: Pool
     stamp: Json
 
+    def undrafted(self, tool: Tool) -> Tool:
+        assert isinstance(tool.run, ServerTool)
+        plain = replace(tool, hints=ToolHints())
+        return replace(plain, run=replace(tool.run, tool=plain))
+
     @cached_property
     def _starts(self) -> dict[str, State]:
         return {name: ServerState(self.pool, self.now) for name in self.scenarios}

@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ class _Point:
 
 
 class SandboxedDomain(Domain):
+    shows_state = False
+
     def __init__(self, reference: str, folder: Path | None, recipe: Recipe) -> None:
         """`reference` is as the container sees it."""
         self._sandbox = Sandbox(recipe, folder, {"op": "load", "domain": reference, "hints": recipe.hints})
@@ -69,7 +71,11 @@ class SandboxedDomain(Domain):
             self.tools[tool["name"]] = Tool(tool["name"], tool["description"], *schemas, _only_in_the_sandbox, hints)
         self.rules = [Rule(_outline(rule), tuple(rule["tools"])) for rule in told["rules"]]
         self.citations = [Citation(str(quote), by, str(name)) for quote, by, name in told["citations"]]
-        vars(self)["fingerprint"] = told["fingerprint"]
+        self._fingerprint = dict(told["fingerprint"])
+
+    @cached_property
+    def fingerprint(self) -> dict[str, str]:
+        return self._fingerprint | ({"profile": super().fingerprint["profile"]} if self.profile else {})
 
     def world(self, scenario: str | None = None, seed: int = 0) -> World:
         return _SandboxedWorld(self, _Point([scenario or next(iter(self.scenarios)), seed]))

@@ -8,11 +8,14 @@ import json
 import random
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.hints import ToolHints
 from turnwright.domains.sources.entities import Operation
+from turnwright.domains.tools import Tool
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.models.chat import ChatModel
 from turnwright.schemas.base import Json, digest
@@ -83,6 +86,10 @@ class SourceDomain(Domain):
     operations: dict[str, Operation]  # by tool name: all that `include` names, even those that `tools` leaves out
     makes_up_records = False
     given_hints = ""  # a hash of the recipe's
+
+    def undrafted(self, tool: Tool) -> Tool:
+        """A live API's write changes no state of ours, so it acts."""
+        return replace(tool, hints=ToolHints(acts=tool.hints.acts and self.results == "recorded"))
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:

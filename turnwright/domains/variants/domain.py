@@ -22,6 +22,8 @@ from turnwright.schemas.tasks import Change
 
 
 class Variant(Domain):
+    shows_state = False
+
     def __init__(self, spec: VariantSpec, base: Domain) -> None:
         self.base, self.added, self.names = base, spec.tools.add, (names := Translation(spec))
         actor = base.actor and Actor(table=names.name(base.actor.table), knows=[*map(names.place, base.actor.knows)])

@@ -1,18 +1,16 @@
 """The kinds of request that workflows give: as they are recorded, or with something happening around them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import partial
 
-from turnwright.domains.domain import Domain
 from turnwright.domains.paths import value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds import changing, chatting, mistaking, recovering
 from turnwright.generators.kinds.catalog import Entry, Way
 from turnwright.generators.planning.plan import Bound, DeadEnd, NoneFits
 from turnwright.generators.planning.requests import Draft
+from turnwright.generators.toolgraph import ToolGraph
 from turnwright.generators.workflows.recorder import Recorded, record
-from turnwright.generators.workflows.trials import probes
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.tables import Skipped
 from turnwright.schemas.base import Kind
@@ -25,21 +23,19 @@ _ONE_WRITE: tuple[Kind, ...] = ("direct", "lookup")
 Transform = Callable[[Draft, Recorded], Draft]
 
 
-def workflow_kinds(domain: Domain) -> dict[Kind, Entry]:
-    giving: dict[tuple[Kind, str], list[str]] = defaultdict(list)  # once for each run, so the likelier is tried more
-    for name, run in ((name, run) for name, runs in probes(domain).items() for run in runs):
-        for tool in {example.tool for example in run.examples}:
-            giving[run.draft.requests[-1].kind, tool].append(name)
-
+def workflow_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
     def way(
         kinds: Collection[Kind], transform: Transform | None = None, only: Callable[[Tool], bool] = bool
     ) -> tuple[Way, ...]:
-        names = {tool: [name for kind in kinds for name in giving.get((kind, tool), ())] for tool in domain.tools}
+        names = {
+            tool: [name for kind in kinds for name in node.workflows.get(kind, ())]
+            for tool, node in graph.nodes.items()
+        }
         make = partial(_request, names, kinds, transform)
         return (Way(make, lambda _, tool: bool(names[tool.name]) and only(tool), sure=True, leads=not transform),)
 
     # Where there is a hand-off, that is what an agent does with a request that it has no tool for.
-    hands_off = any(kind == "unsupported" for kind, _ in giving)
+    hands_off = any("unsupported" in node.workflows for node in graph.nodes.values())
     chats = (chatting.about_the_date, chatting.a_sum)
     return {
         "direct": Entry(10, "a workflow that writes only what the user said", way(["direct"])),
@@ -118,17 +114,11 @@ def _without_its_tools(before: Draft, run: Recorded) -> Draft:
     """The agent is shown no tool that changes the same tables, since any of them might do in its place."""
     plan, request, (example,) = before.plan.fork(), run.draft.requests[-1], run.examples
     assert example.result and request.wording
-    tables = {change.path[0] for change in example.result.changes}
+    tables = {str(change.path[0]) for change in example.result.changes}
     hidden = {example.tool} | {
-        other.tool
-        for runs in probes(plan.domain).values()
-        for other in (other for one in runs for other in one.examples)
-        if other.result and any(change.path[0] in tables for change in other.result.changes)
-    }
-    hidden |= {
         name
         for name, node in plan.graph.nodes.items()
-        if node.problem and not plan.domain.tools[name].sounds_like_a_read
+        if not tables.isdisjoint(node.changes) or (node.problem and not plan.domain.tools[name].sounds_like_a_read)
     }
     if hidden & {*(one.step.tool for one in plan.runs), *plan.hidden_tools}:
         raise DeadEnd(f"the agent has used {example.tool} or its like already")

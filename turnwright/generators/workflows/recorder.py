@@ -4,8 +4,10 @@
 wording states, and what its calls return. So the gold calls can always be found from the conversation alone.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from turnwright.domains.paths import field_of, leaves, pattern_of, show, values_in
 from turnwright.domains.tools import Tool
@@ -14,7 +16,7 @@ from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
-from turnwright.profiles.tables import Host, Skipped, actor_record, readers
+from turnwright.profiles.tables import Host, Skipped, actor_record, readers, visible
 from turnwright.profiles.trials import Example, is_refused, login_arguments, logins, tool_named
 from turnwright.schemas.base import Json, Kind, to_text
 from turnwright.schemas.profile import Workflow
@@ -79,7 +81,7 @@ class _Recorder:
     def run(self, code: str) -> Recorded:
         plan, now = self.plan, self.domain.now
         me = actor_record(self.domain, plan.scenario, plan.actor)
-        looking = readers(lambda: plan.world._state._fork(), plan.rng)
+        looking = readers(cache(lambda: visible(plan.world, plan.scenario)), plan.rng)
         user: Host = {**looking, "peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
         run_code(code, "want", [me], user, now, plan.rng.getrandbits(31))
         if "request" not in self.texts:
@@ -222,18 +224,23 @@ class _Recorder:
         return tuple(dict.fromkeys(run.step.id for run in self.runs if run.step.effect == "read"))
 
     def _binding(self, tool: Tool, path: Path, value: Json) -> Binding:
-        source = None if value is None or isinstance(value, bool) else _find(self.sources, value) or self._result(value)
-        if source is None and value in self.derived:
-            source = Source(kind="computation")
-        if source is None:
-            slot = next((slot for slot in tool.all_slots if slot.key == pattern_of(path)), None)
-            is_told = plain_words(str(value)) in plain_words(to_text(tool.spec) + self.domain.system_message)
-            is_a_limit = tool.sounds_like_a_read and slot is not None and not slot.is_id and slot.type == "integer"
-            if not (value in (None, "", True, False) or is_told or is_a_limit):
-                raise CodeError(
-                    f"{tool.name}: {show(path)} is {value!r}, which is no fact and is in no result. "
-                    "Have the user say it, or wrap it in computed() if the agent can work it out."
-                )
+        slot = next((slot for slot in tool.all_slots if slot.key == pattern_of(path)), None)
+        is_blank = value is None or value == "" or isinstance(value, bool)
+        source = None if is_blank else _find(self.sources, value)
+        if not source and (is_blank or (slot and value in slot.choices)):
+            source = Source(kind="constant")
+        source = source or self._result(value) or (Source(kind="computation") if value in self.derived else None)
+        is_a_limit = tool.sounds_like_a_read and slot is not None and not slot.is_id and slot.type == "integer"
+        is_usual = value in (0, 1) or is_a_limit
+        if not (
+            source
+            or is_usual
+            or plain_words(str(value)) in plain_words(to_text(tool.spec) + self.domain.system_message)
+        ):
+            raise CodeError(
+                f"{tool.name}: {show(path)} is {value!r}, which is no fact and is in no result. "
+                "Have the user say it, or wrap it in computed() if the agent can work it out."
+            )
         return Binding(path=path, source=source or Source(kind="constant"))
 
     def _result(self, value: Json) -> Source | None:
@@ -359,7 +366,9 @@ def _texts(wordings: Sequence[Json], function: str) -> tuple[str, ...]:
     texts = values_in([*wordings])
     if not texts or not all(isinstance(text, str) and 0 < len(text.strip()) <= MAX_TEXT for text in texts):
         raise CodeError(f"{function}() takes wordings, each a text of at most {MAX_TEXT:,} characters.")
-    return tuple(text.strip()[0].upper() + text.strip()[1:] for text in texts)
+    # A quoted sentence brings its own full stop.
+    texts = [re.sub(r'(?<=[.!?]")\.(?=\s|$)', "", text.strip()) for text in texts]
+    return tuple(text[0].upper() + text[1:] for text in texts)
 
 
 def _states(text: str, value: Json) -> bool:

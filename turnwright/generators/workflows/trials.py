@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 
 from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
@@ -17,6 +16,7 @@ from turnwright.generators.workflows.recorder import Recorded, record
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.tables import Skipped
 from turnwright.profiles.trials import Example, offline, starts
+from turnwright.schemas.base import Json
 from turnwright.schemas.profile import Workflow
 from turnwright.schemas.tasks import Task
 from turnwright.simulators.conversation import rehearsal
@@ -103,38 +103,44 @@ async def _fault_in_play(domain: Domain, run: Recorded) -> str | None:
     return None
 
 
-@lru_cache(maxsize=16)
-def probes(domain: Domain) -> dict[str, list[Recorded]]:
-    """Some runs of each of the profile's workflows. They have their own dice, so no seed changes them."""
-    workflows = domain.profile.workflows if domain.profile else {}
-    return {
-        name: [run for run in _runs(domain, name, workflow, False) if isinstance(run, Recorded)]
-        for name, workflow in workflows.items()
-    }
-
-
 def workflow_graph(domain: Domain) -> ToolGraph:
-    """What the workflows' runs show: each tool's effect, and each result that fed an argument."""
+    """What some runs of each workflow show. They have their own dice, so no seed changes it."""
     graph = ToolGraph(domain.name, [Node(name=name, problem="no workflow calls it") for name in domain.tools])
-    for plan in (run.draft.plan for runs in probes(domain).values() for run in runs):
-        tools = {run.step.id: run.step.tool for run in plan.runs}
-        for step in (run.step for run in plan.runs if run.step.effect != "blocked"):
-            node = graph.nodes[step.tool]
-            assert step.effect != "blocked"
-            node.effect, node.problem, node.leads = step.effect, None, True
-            for binding in (binding for binding in step.bindings if binding.source.step):
-                source, output = tools[binding.source.step or ""], _general(pattern_of(binding.source.path))
-                parameter = pattern_of(binding.path)
-                edge = Edge(
-                    source=source, target=step.tool, output=output, parameter=parameter, score=1, evidence=["workflow"]
-                )
-                graph.add(edge.model_copy(update={"confirmed": True}))
+    for name, workflow in domain.profile.workflows.items() if domain.profile else ():
+        runs = [run for run in _runs(domain, name, workflow, False) if isinstance(run, Recorded)]
+        graph.notes += [] if runs else [f"The workflow {name} gives no task."]
+        for run in runs:
+            _add_steps(graph, run.draft.plan)
+            for tool in dict.fromkeys(example.tool for example in run.examples):
+                graph.nodes[tool].workflows.setdefault(run.draft.requests[-1].kind, []).append(name)
     if unused := [name for name, node in graph.nodes.items() if node.problem]:
         graph.notes.append(f"No workflow calls {', '.join(unused)}.")
-    graph.notes += (f"The workflow {name} gives no task." for name, runs in probes(domain).items() if not runs)
     return graph
+
+
+def _add_steps(graph: ToolGraph, plan: Plan) -> None:
+    tools = {run.step.id: run.step.tool for run in plan.runs}
+    for step, result in plan.runs:
+        if step.effect == "blocked":
+            continue
+        node = graph.nodes[step.tool]
+        node.effect, node.problem, node.leads = step.effect, None, True
+        node.changes = sorted({*node.changes, *(str(change.path[0]) for change in result.changes)})
+        for source, path in ((binding.source, binding.path) for binding in step.bindings):
+            if source.step:
+                ends: Json = {"output": _general(pattern_of(source.path)), "parameter": pattern_of(path)}
+                graph.add(
+                    Edge(
+                        source=tools[source.step],
+                        target=step.tool,
+                        score=1,
+                        evidence=["workflow"],
+                        confirmed=True,
+                        **ends,
+                    )
+                )
 
 
 def _general(pattern: str) -> str:
     """Without the ids that are keys on the way."""
-    return ".".join("*" if any(map(str.isdigit, part[-4:-1])) else part for part in pattern.split("."))
+    return ".".join("*" if sum(map(str.isdigit, part)) > 2 else part for part in pattern.split("."))
