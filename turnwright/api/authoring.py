@@ -45,7 +45,7 @@ def profile(source: Source, /, *, out: str | os.PathLike[str] = "profile.yaml", 
     if recipe.model == NO_MODEL:
         raise InputError("A model writes the profile. Without one, generate drafts what it can by itself.")
 
-    from turnwright.profiles.writer import NotCapable
+    from turnwright.profiles.writing.steps import NotCapable
     from turnwright.runs.profiling import not_capable, write_profile
 
     def work(interrupt: threading.Event) -> dict[str, Any]:

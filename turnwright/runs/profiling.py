@@ -15,9 +15,10 @@ from turnwright.generators.workflows.trials import try_workflow
 from turnwright.home import home
 from turnwright.models.casting import Hosting, choices, open_cast
 from turnwright.profiles.applying import with_profile
-from turnwright.profiles.asking import Asker
 from turnwright.profiles.files import profile_text, read_profile
-from turnwright.profiles.writer import NotCapable, Writer
+from turnwright.profiles.writing.asking import Asker
+from turnwright.profiles.writing.steps import NotCapable, written_profile
+from turnwright.profiles.writing.writer import Writer
 from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.vllm.keeping import serving
@@ -58,7 +59,9 @@ async def _written(
     async with open_cast(recipe, hosting) as cast:
         assert cast.agent
         asker = Asker(cast.agent, replies, ProgressLog(log).update)
-        return await until_interrupted(Writer(domain, recipe, asker, try_workflow, old).write(), interrupt), asker
+        return await until_interrupted(
+            written_profile(Writer(domain, recipe, asker, try_workflow, old)), interrupt
+        ), asker
 
 
 def summary(profile: Profile) -> dict[str, Json]:

@@ -30,7 +30,8 @@ def unmet(now: Situation) -> Iterator[tuple[str, str]]:
 
 def has_compared(now: Situation) -> bool:
     """A description can be matched at the first record that fits it, but a rank can't."""
-    reads = (now.steps[name][1] for goal in now.request.goals for name in goal.reads)
+    goals = now.request.goals[: 1 if now.request.wording else None]  # a workflow may read again between its writes
+    reads = (now.steps[name][1] for goal in goals for name in goal.reads)
     return now.request.kind != "compare" or all(made(now, step) for step in reads)
 
 

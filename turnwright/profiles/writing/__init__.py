@@ -1,0 +1,1 @@
+"""A model writes a profile. `steps` gives the order."""

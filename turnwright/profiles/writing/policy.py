@@ -1,0 +1,96 @@
+"""Finding what enforces each sentence of the policy, and writing a rule where nothing does."""
+
+from collections.abc import Sequence
+
+from turnwright.domains.clauses import sentences_of
+from turnwright.models.chat import strict_object
+from turnwright.profiles import trials
+from turnwright.profiles.sandbox import CodeError
+from turnwright.profiles.summaries import pieces
+from turnwright.profiles.trials import Example
+from turnwright.profiles.writing.asking import Failed, prompt
+from turnwright.profiles.writing.workflows import write_workflow
+from turnwright.profiles.writing.writer import Writer, free_name, list_of, named, one_of, spec_of, together
+from turnwright.schemas.base import Json
+from turnwright.schemas.profile import Sentence, Workflow
+
+_SETTINGS = ("login", "confirm", "own_records", "one_call", "grounded")
+
+
+async def write_policy(writer: Writer) -> None:
+    old = {one.sentence: one for one in writer.old.policy}
+    sentences = sentences_of(writer.domain.policy)
+    new = [sentence for sentence in sentences if sentence not in old]
+    for sorted_piece in await together(_sorted(writer, piece) for piece in pieces(new, str, 8000, 60)):
+        old |= {one.sentence: one for one in sorted_piece}
+    tools = dict(writer.profile.tools)
+    for name in (name for text in new if old[text].setting == "confirm" for name in old[text].tools):
+        if not (entry := tools[name]).is_owners and entry.effect != "read":
+            tools[name] = entry.model_copy(update={"confirm": True}).stamped(spec_of(writer.offered[name]))
+    writer.update(tools=tools, policy=tuple(old[text] for text in sentences if not old[text].code))
+    enforced = await together(_enforced(writer, old[text], number) for number, text in enumerate(sentences, 1))
+    workflows = {name: workflow for _, found in enforced for name, workflow in found.items()}
+    writer.update(policy=tuple(sentence for sentence, _ in enforced), workflows=workflows)
+
+
+async def _sorted(writer: Writer, sentences: Sequence[str]) -> list[Sentence]:
+    domain, numbers = writer.domain, [str(number) for number in range(1, len(sentences) + 1)]
+    kinds = one_of([*_SETTINGS, "restriction", "speech", "information"])
+    one = named(strict_object(kind=kinds, tools=list_of(one_of(domain.tools))), numbers)
+    holds = {"login": trials.logins(domain), "own_records": domain.actor}
+
+    async def tested(reply: Json) -> list[Sentence]:
+        said = {one["name"]: one for one in reply["sentences"]}
+        if missing := [number for number in numbers if number not in said]:
+            raise CodeError(f"These sentences are missing: {', '.join(missing)}.")
+        found = []
+        for number, sentence in zip(numbers, sentences, strict=True):
+            kind, tools = said[number]["kind"], tuple(said[number]["tools"])
+            setting = kind if kind in _SETTINGS and holds.get(kind, True) else None
+            others: Json = {"information": "information", "speech": "reader"}
+            by = "setting" if setting else others.get(kind, "nothing")
+            tools = tools if kind in ("confirm", "own_records", "restriction") else ()
+            found.append(Sentence(sentence=sentence, enforced_by=by, tools=tools, setting=setting).stamped(None))
+        return found
+
+    listed = "\n".join(f"{number}. {sentence}" for number, sentence in zip(numbers, sentences, strict=True))
+    question = prompt("policy", tools=writer.catalogue(domain.tools), sentences=listed)
+    try:
+        return await writer.asker.ask(writer.about(False), question, tested, strict_object(sentences=list_of(one)))
+    except Failed as failure:
+        writer.dropped[f"policy from {sentences[0][:40]!r}"] = str(failure)
+        return [Sentence(sentence=sentence, enforced_by="nothing").stamped(None) for sentence in sentences]
+
+
+async def _enforced(writer: Writer, sentence: Sentence, number: int) -> tuple[Sentence, dict[str, Workflow]]:
+    """A workflow gives calls on both sides of the sentence. If a wrong one is accepted, it needs a rule."""
+    tools = tuple(name for name in sentence.tools if name in writer.domain.tools)
+    restricts = sentence.enforced_by in ("rule", "tool", "nothing") or sentence.setting == "own_records"
+    if not (tools and restricts):
+        return sentence, {}
+    earlier = [(name, one) for name, one in writer.old.workflows.items() if one.sentence == sentence.sentence]
+    job = prompt("restriction", sentence=sentence.sentence)
+    fresh = Workflow(job=" ".join(job.split()), tools=tools, sentence=sentence.sentence).stamped(None)
+    name, workflow = earlier[0] if earlier else (free_name(f"policy_{number}", writer.old.workflows), fresh)
+    examples: list[Example] = []
+
+    async def tested(rule: str) -> Sentence:
+        written = sentence.model_copy(update={"enforced_by": "rule", "code": rule})
+        trials.try_rule(writer.domain, written, examples)
+        return written
+
+    try:
+        workflow = await write_workflow(writer, name, workflow, examples)
+        with trials.offline(writer.domain):
+            is_enforced = all(trials.is_refused(one) for one in examples if not one.result)
+        if is_enforced and not sentence.code:
+            by_tools = sentence.model_copy(update={"enforced_by": "tool"}).stamped(None)
+            return sentence if sentence.is_owners or sentence.setting else by_tools, {name: workflow}
+        if not writer.domain.shows_state:
+            raise Failed("A profile's rule can't read this domain's data. Write it with @domain.rule.")
+        question = prompt("rule", sentence=sentence.sentence, tools=writer.in_full(tools))
+        return await writer.entry(sentence, None, tested, writer.coding(), question), {name: workflow}
+    except Failed as failure:
+        writer.dropped[f"rule for {sentence.sentence[:80]!r}"] = str(failure)
+        unenforced = sentence.model_copy(update={"enforced_by": "nothing", "code": ""}).stamped(None)
+        return sentence if sentence.is_owners or sentence.setting else unenforced, {}

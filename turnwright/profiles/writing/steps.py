@@ -1,0 +1,31 @@
+"""A model writes a profile, entry by entry, and each is run before it is kept.
+
+The order is the tools' settings, made-up records, each tool's test or behaviour, the policy, and then the workflows.
+An entry of an earlier profile stays if its owner has edited it, or if what it rests on is the same and it still passes.
+"""
+
+from turnwright.profiles.writing.asking import Failed
+from turnwright.profiles.writing.policy import write_policy
+from turnwright.profiles.writing.tools import chosen_tools, write_records, write_tools
+from turnwright.profiles.writing.workflows import write_workflows
+from turnwright.profiles.writing.writer import Writer
+from turnwright.schemas.profile import Profile
+
+
+class NotCapable(Exception):
+    """The model's first entries failed their tests."""
+
+
+async def written_profile(writer: Writer) -> Profile:
+    try:
+        chosen = await chosen_tools(writer)
+        if writer.base.results == "simulated" and writer.base.synthetic:
+            writer.update(records=await write_records(writer, chosen))
+        await write_tools(writer, chosen)
+    except Failed as failure:
+        raise NotCapable(str(failure)) from None
+    await write_policy(writer)
+    await write_workflows(writer)
+    if not writer.profile.workflows:
+        raise NotCapable(f"No workflow passed its test. {[*writer.dropped.values(), ''][0]}")
+    return writer.profile.model_copy(update={"dropped": dict(sorted(writer.dropped.items()))})
