@@ -39,7 +39,8 @@ def cases(folder, effects):
         return load_domain(reference, Recipe(domain=reference, effects=effects, **settings)).world()
 
     shop, shelf, numbers = world("shop"), world(f"{folder}/shelf.py:Shelf"), count()
-    server = world("mcp:" + shlex.join([sys.executable, "-S", str(SERVER), "folder"]), mcp={"stateless": True})
+    command = shlex.join([sys.executable, "-S", str(SERVER), "folder"])
+    server = world(f"mcp:{command}", mcp={"folder": f"{folder}/notes", "stateless": True})
     order = next(key for key, one in shop.domain.scenarios["default"]["orders"].items() if one["status"] == "pending")
     return {
         "A Domain, a read": lambda: shop.call("get_order", {"order_id": order}),
@@ -58,8 +59,10 @@ def serve(pipe, folder, effects):
         assert all(call().ok for call in calls.values())
         pipe.send([*calls])
         while name := pipe.recv():
-            made, start = 0, time.perf_counter()
-            while (spent := time.perf_counter() - start) < SECONDS:
+            # CPU time is steadier on a busy machine, but would leave out the wait for another thread or process.
+            clock = time.perf_counter if "confined" in name or "MCP" in name else time.process_time
+            made, start = 0, clock()
+            while (spent := clock() - start) < SECONDS:
                 calls[name]()
                 made += 1
             pipe.send(made / spent)
@@ -73,11 +76,14 @@ def rate(pipe, name):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "shelf.py").write_text(OWN)
+        Path(folder, "notes").mkdir()
+        Path(folder, "notes", "notes.json").write_text('{"notes": []}')
         pipes, processes = [], []
         for effects in ({"network": True, "files": ["/"]}, {}):
             ours, theirs = multiprocessing.Pipe()
             processes.append(multiprocessing.Process(target=serve, args=(theirs, folder, effects)))
             processes[-1].start()
+            theirs.close()
             pipes.append(ours)
             names = ours.recv()
         for name in names:

@@ -15,6 +15,8 @@ from pydantic import BaseModel
 
 from turnwright.domains.classes import domain_from
 from turnwright.domains.recipe_hints import hinted_now
+from turnwright.domains.remembering import Shared, remembering
+from turnwright.domains.rules import Rule
 from turnwright.domains.snapshots import Snapshot
 
 SIZE = 40
@@ -132,6 +134,7 @@ ACTS = [
     lambda d, n: d.db["vans"].update({f"N{n}": {"van_id": f"N{n}", "load": n, "stops": []}}),
     lambda d, n: d.notes[n * 20].append("note"),
     lambda d, n: d.recent.move_to_end(n),
+    lambda d, n: d.recent[n].update({f"was {n}": d.recent[n].popitem()[1]}),
     lambda d, n: d.recent.copy()[n].update(hits=n),
     lambda d, n: (d.tags.add(str(n)), d.last.append(n)),
 ]
@@ -190,3 +193,22 @@ def test_a_value_that_cannot_be_wound_back_is_copied(domain):
     assert (len(world.changes()), len(fork.changes())) == (1, 3)
     assert world.changes()[0].after != next(change.after for change in fork.changes() if change.path == ("raw",))
     assert domain.world().call("get_van", {"n": 4}).value["load"] == 0
+
+
+def test_the_samplers_world_remembers_only_what_still_holds(domain):
+    start = remembering(domain, "default", 0, Shared())
+    first, world = start.call("get_van", {"n": 4}), start.fork()
+    assert world.call("get_van", {"n": 4}) is first
+    for load in (1, 2):
+        world.call("act", {"how": 13, "n": 4})
+        assert world.call("get_van", {"n": 4}).value["load"] == load
+    assert start.call("get_van", {"n": 4}).value["load"] == 0
+
+
+def test_a_rule_reads_the_object_as_it_is_now(domain):
+    ruled = copy.copy(domain)
+    ruled.rules = [Rule(lambda db, n: f"{db['by_plate'][str(n)]['load']} aboard", ("get_van",))]
+    world = ruled.world()
+    for load in (0, 1):
+        assert world.broken_rules("get_van", {"n": 4}, None) == [f"{load} aboard"]
+        world.call("act", {"how": 13, "n": 4})

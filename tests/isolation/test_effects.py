@@ -5,7 +5,9 @@ import json
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
+import pyarrow
 import pytest
 
 import turnwright
@@ -82,13 +84,13 @@ BEYOND_PYTHON = [
     ("", "os.system(f'echo x >> \"{KEPT}\"')", "write to .*kept.txt"),
     ("", "import subprocess as s; s.run(['sh', '-c', 'mv kept.txt moved.txt'], cwd=OUT)", "move .*kept.txt"),
     ("", "subprocess.run(['chmod', '600', KEPT])", "change"),
-    ("", PYTHON.format("""f'import socket; socket.create_connection(("127.0.0.1", {PORT}))'"""), "reach|connect"),
+    ("", PYTHON.format("""f'import socket; socket.create_connection(("127.0.0.1", {PORT}))'"""), "reach"),
     (
         "",
         PYTHON.format("""f'from socket import *; socket(type=SOCK_DGRAM).sendto(b"x", ("127.0.0.1", {UDP}))'"""),
-        "reach|sendto",
+        "reach",
     ),
-    ("", PYTHON.format("""f'import socket; socket.socket(socket.AF_UNIX).connect({UNIX!r})'"""), "reach|connect"),
+    ("", PYTHON.format("""f'import socket; socket.socket(socket.AF_UNIX).connect({UNIX!r})'"""), "reach"),
     (LIBC, "LIBC.unlink(bytes(KEPT))", "delete .*kept.txt"),
     ("LIBC = ctypes.PyDLL(None)", "LIBC.fopen(bytes(KEPT), b'w')", "write to .*kept.txt"),  # it keeps the GIL
     (f"{LIBC}; FD = os.open(KEPT, os.O_WRONLY)", "LIBC.write(FD, b'x', 1)", "write to .*kept.txt"),
@@ -161,6 +163,7 @@ def test_consent_runs_the_tool_under_the_interpreters_guard(no_kernel, load, out
         ("", f"e = {SQL}; e('PRAGMA journal_mode = WAL'); return e('SELECT count(*) FROM keys').fetchone()", [2]),
         ("", f"""return {SQL}("SELECT value FROM json_each('[7]')").fetchone()""", [7]),
         ("", "return asyncio.to_thread(KEPT.read_text)", "kept"),
+        ("UNUSED = open(KEPT, 'a')", "return 'os' in sys.modules", True),
         ("L = logging.Logger('x'); L.addHandler(logging.FileHandler(KEPT))", "L.error('x'); return 1", 1),
     ],
 )
@@ -216,6 +219,14 @@ def test_a_confined_call_that_hangs_is_one_crash(kernel, load):
     assert act(domain).value == 1
 
 
+def test_a_client_that_an_object_holds_is_found(kernel, load, outside):
+    setup = "class Client:\n def drop(self): subprocess.run(['rm', KEPT])\n"
+    body = "return self.clients['main'][0].drop()\n def __init__(self): self.clients = {'main': [Client()]}"
+    with pytest.raises(InputError, match=r"^act tried to delete"):
+        act(load(setup, body, "class"))
+    assert outside.is_untouched
+
+
 def test_a_rule_is_guarded_too(load, outside):
     domain = load("", "return 1\n@Thing.rule\ndef audit(db):\n    KEPT.unlink()")
     for judge in (domain.world().broken_rules, lambda *call: domain.world().grounds(*call, "*")):
@@ -226,6 +237,7 @@ def test_a_rule_is_guarded_too(load, outside):
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_tools_that_only_compute_need_no_kernel(no_kernel, name):
+    Literal[pyarrow.int8()]  # any library may leave its objects in typing's caches
     domain = load_domain(name)
     assert all(guard_of(domain).tool(domain, tool) for tool in domain.tools.values())
 

@@ -16,6 +16,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from operator import is_
 from pathlib import PurePath
 from types import BuiltinFunctionType, MemberDescriptorType, MethodType, SimpleNamespace
@@ -26,6 +27,7 @@ from turnwright.domains.paths import MISSING
 from turnwright.domains.snapshots import LEFT_OUT
 from turnwright.domains.tracking import Tracked, empty_twin
 
+MAX_PRINT = 200  # nodes; records that link to each other would each hold them all
 _ATOMS = frozenset({str, int, float, bool, type(None), bytes, object})
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo)
 _VALUES = (str, int, float, complex, bytes, range, Decimal, Fraction, Enum, PurePath, UUID, re.Pattern, *_TIMES)
@@ -59,6 +61,29 @@ class _Count:
         return self.__number__ - self.__step__
 
 
+class _Print:
+    """All of one record as it started, in a form that is compared without a step of Python for each node."""
+
+    def __init__(self, nodes: dict[int, Any], beyond: list[Any]) -> None:
+        self.ids, self.beyond = [*nodes], beyond
+        self._dicts = [node for node in nodes.values() if type(node) is dict]
+        self._sized = self._dicts + [node for node in nodes.values() if type(node) is list]
+        self._others = [node for node in nodes.values() if type(node) not in (dict, list)]
+        self._sizes, self._flat = [*map(len, self._sized)], self._read()
+
+    def is_unchanged(self) -> bool:
+        if self._sizes != [*map(len, self._sized)]:
+            return False
+        return len(flat := self._read()) == len(self._flat) and all(map(is_, flat, self._flat))
+
+    def _read(self) -> list[Any]:
+        flat = [*chain.from_iterable(self._sized), *chain.from_iterable(map(dict.values, self._dicts))]
+        for node in self._others:
+            flat += _contents(node)
+            flat.append(MISSING)
+        return flat
+
+
 class Heap:
     def __init__(self, instance: Any, tables: Iterable[Any], kept: Iterable[Any]) -> None:
         """Works on a copy, in which the `tables` are tracked and what is `kept` is the same. Raises Unwindable."""
@@ -78,7 +103,12 @@ class Heap:
         self._now: Edits = {}
         self._is_open = True
         self._caches: list[Callable[[], None]] = []
+        self._prints: dict[int, _Print] = {}
         self.start, self._now = self.close(strict=True), {}
+        records = (one for _, twin in twins if id(twin) in self.start for one in self.start[id(twin)].contents)
+        self._prints = {
+            id(record): made for record in records if id(record) in self.start and (made := self._print(record))
+        }
         # A method's cache is keyed by its object, which is now the same one in every version.
         kinds = {base for kind in {type(saved.node) for saved in self.start.values()} for base in kind.__mro__}
         members = [getattr(member, "fget", member) for kind in kinds for member in vars(kind).values()]
@@ -117,7 +147,7 @@ class Heap:
                 contents = node
             elif isinstance(node, Tracked):
                 tracked.append(node)
-                waiting += [one for one in node.handed_out if (at := id(one)) in start or at in now]
+                waiting += self._suspects(node.handed_out)
                 is_as_it_was = saved and isinstance(node, dict) and not node.is_edited
                 contents = saved.contents if saved and is_as_it_was else _contents(node)
             else:
@@ -140,6 +170,29 @@ class Heap:
         if strict and strange:
             raise Unwindable(type(strange[0]).__name__)
         return changed
+
+    def _suspects(self, handed_out: list[Any]) -> list[Any]:
+        """The nodes that need a closer look. A scan hands out whole tables, and changes few records."""
+        found, now = [], self._now
+        for identity, record in dict(zip(map(id, handed_out), handed_out, strict=True)).items():
+            known = self._prints.get(identity)
+            if known and now.keys().isdisjoint(known.ids) and known.is_unchanged():
+                found += known.beyond
+            elif identity in self.start or identity in now:
+                found.append(record)
+        return found
+
+    def _print(self, record: Any) -> _Print | None:
+        nodes, beyond, waiting = dict[int, Any](), list[Any](), [record]
+        while waiting:
+            if (node := waiting.pop()) is self.root or isinstance(node, Tracked):
+                beyond.append(node)
+            elif (identity := id(node)) not in nodes:
+                nodes[identity] = node
+                waiting += self.start[identity].children
+            if len(nodes) + len(waiting) > MAX_PRINT:
+                return None
+        return _Print(nodes, beyond)
 
     @property
     def version(self) -> Edits:

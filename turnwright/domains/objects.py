@@ -8,7 +8,7 @@ import datetime
 import random
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from turnwright.domains.state import Edit, State
 from turnwright.schemas.base import Json
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Version:
     """The object at one moment: an `instance` that is never handed out, or `edits` to a `heap`."""
 
@@ -54,7 +54,14 @@ class ObjectState(State):
 
     def __init__(self, version: Version, now: datetime.datetime) -> None:
         self._first = self._committed = self._version = version
-        vars(self).update(vars(version.view._fork()), now=now)
+        self.session, self.now = {}, now
+
+    def __getattr__(self, name: str) -> Any:
+        """The tables that a rule reads are made on demand, since most forks only run calls."""
+        if name not in ("_tables", "_places", "_own", "_rest"):
+            raise AttributeError(name)
+        vars(self).update(vars(self._version.view._fork()), now=self.now)
+        return vars(self)[name]
 
     def run(self, work: Callable[[Any], Json]) -> Json:
         """One call, on the object. What it changed stays changed if it fails."""
@@ -76,8 +83,8 @@ class ObjectState(State):
                 self._version = _after(old, old.heap)
 
     def _fork(self) -> "ObjectState":
-        twin = copy(self)
-        vars(twin).update(vars(self._version.view._fork()), now=self.now)
+        twin = ObjectState(self._version, self.now)
+        twin._first, twin._committed = self._first, self._committed
         return twin
 
     def _commit(self) -> list[Edit]:

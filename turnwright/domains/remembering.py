@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.objects import ObjectState
 from turnwright.domains.state import State
 from turnwright.domains.world import Result, World
 from turnwright.schemas.base import Json
@@ -90,13 +91,17 @@ class RememberingWorld(World):
 
     def _stored(self) -> object:
         """Stored values are replaced and never changed, so most of this compares by identity."""
+        if isinstance(self._state, ObjectState):
+            return self._state._version, self._writes
         return self._state._edits(), self._writes, repr(self._state.session)
 
 
 def remembering(domain: Domain, scenario: str, seed: int, shared: Shared) -> World:
-    """Only where the state is all that a tool has: not a server's, a sandbox's, an object's or a live API's world."""
+    """Only where the state is all that a tool has: not a server's, a sandbox's or a live API's world."""
     world = domain.world(scenario, seed)
-    if type(world.domain) is not Domain or type(world._state) is not State:
+    # A small object is copied by each call, so nothing says that it is still the same.
+    is_large_object = type(world) is World and isinstance(world._state, ObjectState) and world._state._version.heap
+    if not is_large_object and (type(world.domain) is not Domain or type(world._state) is not State):
         return world
     twin = object.__new__(RememberingWorld)
     start = shared.scenarios.setdefault(scenario, _Memory())

@@ -6,7 +6,7 @@ are spelled elsewhere (other records, and whatever holds the tables) appear in i
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from operator import is_
 from typing import Any
@@ -57,6 +57,36 @@ class _Record(Snapshot):
         return super()._spell(value, around, place)
 
 
+class _Table:
+    """A table's contents at one moment."""
+
+    def __init__(self, table: Any, is_data: Callable[[Any], bool]) -> None:
+        plain = getattr(table, "plain", type(table))
+        keys, records = ([*table], [*plain.values(table)]) if isinstance(table, dict) else (None, list.copy(table))
+        examples = dict(zip(map(type, records), records, strict=True))
+        if any(issubclass(kind, LEFT_OUT) for kind in examples):
+            kept = [*map(is_data, records)]
+            keys, records = keys and [*itertools.compress(keys, kept)], [*itertools.compress(records, kept)]
+        self.keys = [*map(key_text, keys)] if keys and {*map(type, keys)} != {str} else keys
+        self.records, self.ids = records, [*map(id, records)]
+        kinds = {kind for kind, one in examples.items() if _is_object(one)}
+        are_objects = map(kinds.__contains__, map(type, records))
+        self.objects = dict(itertools.compress(zip(self.ids, records, strict=True), are_objects)) if kinds else {}
+        self._has_repeats = bool(kinds) and len({*self.ids}) < len(self.ids)
+
+    def claim(self, met: dict[int, Any]) -> set[int]:
+        """Adds its objects to those that were met, and gives the positions of those that were there already."""
+        taken = set()
+        if self._has_repeats or not met.keys().isdisjoint(self.objects.keys()):
+            for at, identity in enumerate(self.ids):
+                if identity in met:
+                    taken.add(at)
+                elif identity in self.objects:
+                    met[identity] = self.objects[identity]
+        met.update(self.objects)
+        return taken
+
+
 class Spelling(Snapshot):
     """With a heap, it keeps each record's JSON for the next version."""
 
@@ -70,18 +100,21 @@ class Spelling(Snapshot):
     ) -> None:
         self._start, self._heap, self.transient = start, heap, start.transient
         self._records: dict[int, Json] = old._records.copy() if old else {}
+        self._kept: list[Any] = [*old._kept] if old else []  # records, so that no other value gets their ids
         self._holders: dict[int, list[int]] = {node: [*held] for node, held in old._holders.items()} if old else {}
         self._in_records: list[Any] = [*old._in_records] if old else []  # dice and locks
-        self._objects: Collection[int] = old._objects if old else ()
-        self._stale = [
-            identity for identity in changed if identity not in self._objects or identity not in start.labels
-        ]
-        for identity in changed:
-            self._records.pop(identity, None)
-        self._found, self._has_tables = deque[tuple[Any, Any]](), False
-        self._kept: list[Any] = [*old._kept] if old else []  # records, so that no other value gets their ids
+        self._objects: Collection[int] = old._objects if old else ()  # those that are spelled outside the records
+        self._unchanged: dict[int, _Table] = {k: v for k, v in old._tables.items() if k not in changed} if old else {}
+        self._tables: dict[int, _Table] = {}
+        self._found: list[tuple[_Table, Any]] = []
+        # A change to an object that has a label doesn't show in the records that refer to it.
+        self._stale = [node for node in changed if node not in self._objects or node not in start.labels]
+        for node in changed:
+            self._records.pop(node, None)
         super().__init__(instance, private=True, last=start.transient)
         self.shared += self._in_records
+        if not self._tables:  # nothing has said which are stale
+            self._records = {}
 
     @staticmethod
     def first(instance: Any, transient: tuple[str, ...], tables: Collection[Place], heap: Heap | None) -> "Spelling":
@@ -99,48 +132,29 @@ class Spelling(Snapshot):
     def _spell(self, value: Any, around: tuple[int, ...], place: Place) -> Json:
         if place not in self._start.tables or place[0] in self.transient or not isinstance(value, dict | list):
             return super()._spell(value, around, place)
-        self._found.append((value, spelled := {} if isinstance(value, dict) else list[Json]()))
+        table = self._tables[id(value)] = self._unchanged.get(id(value)) or _Table(value, self._is_data)
+        self._found.append((table, spelled := {} if isinstance(value, dict) else list[Json]()))
         return spelled
 
     def _after_a_pass(self) -> None:
-        if not self._found:
-            self._records = self._records if self._has_tables else {}  # nothing has said which are stale
+        found, self._found = [(table, spelled, table.claim(self._met)) for table, spelled in self._found], []
+        if not found:
             return
-        self._has_tables = True
-        tables = [self._claimed(*self._found.popleft()) for _ in range(len(self._found))]
         before, self._objects = self._objects, {*self._met}
         if self._heap and not self._start.labels:
             self._start.labels = {identity: stand_in(one) for identity, one in self._met.items()}
-        for identity in (*self._stale, *self._objects.symmetric_difference(before)) if before else ():
-            for record in (*self._start.holders.get(identity, ()), *self._holders.get(identity, ())):
+        for node in (*self._stale, *self._objects.symmetric_difference(before)) if before else ():
+            for record in (*self._start.holders.get(node, ()), *self._holders.get(node, ())):
                 self._records.pop(record, None)
-        for spelled, keys, records, taken in tables:
-            values = [*map(self._records.get, map(id, records))]
-            for at in [*itertools.compress(itertools.count(), map(is_, values, itertools.repeat(None)))]:
-                values[at] = None if at in taken else self._record(records[at])
-            for at in taken:
-                values[at] = stand_in(records[at])
-            spelled.extend(values) if keys is None else spelled.update(zip(keys, values, strict=True))
-
-    def _claimed(self, table: Any, spelled: Any) -> tuple[Any, list[str] | None, list[Any], set[int]]:
-        """Its keys and records, and the positions of the objects that are spelled in another place."""
-        plain = getattr(table, "plain", type(table))
-        keys, records = ([*table], [*plain.values(table)]) if isinstance(table, dict) else (None, list.copy(table))
-        kinds, taken = {*map(type, records)}, set()
-        if any(issubclass(kind, LEFT_OUT) for kind in kinds):
-            is_data = [*map(self._is_data, records)]
-            keys, records = keys and [*itertools.compress(keys, is_data)], [*itertools.compress(records, is_data)]
-        if keys and {*map(type, keys)} != {str}:
-            keys = [*map(key_text, keys)]
-        if not kinds <= {dict, list, float, *_ATOMS}:
-            examples = dict(zip(map(type, records), records, strict=True))
-            objects = {kind for kind, one in examples.items() if _is_object(one)}
-            for at, record in enumerate(records):
-                if type(record) in objects:
-                    if (identity := id(record)) in self._met:
-                        taken.add(at)
-                    self._met[identity] = record
-        return spelled, keys, records, taken
+        for table, spelled, taken in found:
+            values = [*map(self._records.get, table.ids)]
+            unknown = itertools.compress(itertools.count(), map(is_, values, itertools.repeat(None)))
+            for at in sorted({*unknown, *taken}):
+                values[at] = stand_in(table.records[at]) if at in taken else self._record(table.records[at])
+            if table.keys is None:
+                spelled += values
+            else:
+                spelled.update(zip(table.keys, values, strict=True))
 
     def _record(self, record: Any) -> Json:
         if type(record) in _ATOMS:

@@ -149,7 +149,7 @@ class World:
         if not (rules := [rule for rule in self.domain.rules if rule.covers(name) and known.issuperset(rule.wants)]):
             return []
 
-        judges = [self._judge(rule, name, arguments, actor) for rule in rules]
+        judges = [self._guarded(rule, name, arguments, actor) for rule in rules]
 
         def judged() -> list[str | None]:
             return [judge(self._state._fork()) for judge in judges]
@@ -166,7 +166,9 @@ class World:
         The objection `ANY_RULE` gives what all the tool's rules read, whether or not they object.
         """
         tool, rules = self.domain.tools[name], self.domain.rules
-        judges = [self._judge(rule, name, tool.with_defaults(arguments), actor) for rule in rules if rule.covers(name)]
+        judges = [
+            self._guarded(rule, name, tool.with_defaults(arguments), actor) for rule in rules if rule.covers(name)
+        ]
         guarded = guard_of(self.domain).tool(self.domain, tool)
 
         def watched() -> list[Ground]:
@@ -179,7 +181,7 @@ class World:
 
         return [(field, as_json(value)) for field, value in seeded(self._seed, self._state.now, watched)]
 
-    def _judge(self, rule: Rule, name: str, arguments: dict[str, Json], actor: Json) -> Callable[[State], Any]:
+    def _guarded(self, rule: Rule, name: str, arguments: dict[str, Json], actor: Json) -> Callable[[State], Any]:
         guarded = guard_of(self.domain).rule(self.domain, rule.function)
         return lambda state: guarded(partial(rule.judge, state, name, clone(arguments), actor))
 

@@ -14,6 +14,7 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import resolve_name
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
@@ -37,6 +38,7 @@ _ANY_NAME = frozenset({"getattr", "globals", "vars", "__dict__", "attrgetter", "
 _DATA = frozenset({str, int, float, bool, bytes, type(None)})
 _CONTAINERS = frozenset({dict, list, tuple, set, frozenset})
 _CODE = (type, FunctionType, BuiltinFunctionType, ModuleType)
+_CACHED = type(cache(int))
 _HANDLES = (io.FileIO, sqlite3.Connection, mmap.mmap)
 
 
@@ -73,13 +75,13 @@ class Survey:
                     if (kind := type(one)) in _DATA or (identity := id(one)) in seen:
                         continue
                     seen.add(identity)
-                    if kind in _CONTAINERS:
+                    if one is sys.modules:  # it leads to everything
+                        found[identity] = one
+                    elif kind in _CONTAINERS:
                         inner.append(one)
                     elif issubclass(kind, _CODE + _HANDLES):
                         found[identity] = one
-                    elif not issubclass(kind, logging.Logger | logging.Handler | FrameType) and not _is_our_object(
-                        kind
-                    ):
+                    elif not _leads_everywhere(one):
                         found[id(kind)] = kind
                         inner.append(one)
                 level = gc.get_referents(*inner)
@@ -112,7 +114,9 @@ class _Walk:
 
     def _visit(self, value: Any) -> None:
         kind = type(value)  # not `isinstance`, which a proxy can answer by running code
-        if issubclass(kind, sqlite3.Connection):
+        if value is sys.modules:
+            self._leaves_by("sys.modules")
+        elif issubclass(kind, sqlite3.Connection):
             self._reach.connections.append(value)
         elif issubclass(kind, io.FileIO):
             self._reach.files += [value] if not value.closed and value.writable() else []
@@ -143,6 +147,8 @@ class _Walk:
                 self._visit_function(value, top)
         elif is_module:
             members = {name: one for name, one in vars(value).items() if not name.startswith("__")}
+            if is_standard:  # its variables are everybody's
+                members = {name: one for name, one in members.items() if callable(one) or _is_a_way_in(one)}
             self.spaces.append((members, is_standard))
             if not is_standard and "__getattr__" in vars(value):
                 self.waiting.append(vars(value)["__getattr__"])
@@ -204,9 +210,18 @@ def _is_standard(module: str) -> bool:
 _STANDARD_FOLDERS = tuple(map(os.path.realpath, (sys.base_prefix, sys.base_exec_prefix)))
 
 
-def _is_our_object(kind: type) -> bool:
-    """A Domain or a Tool leads to every other tool. A tracked container holds the user's records."""
-    return str(kind.__module__).startswith("turnwright.") and not issubclass(kind, dict | list)
+def _leads_everywhere(value: Any) -> bool:
+    """A Domain holds every other tool, and a logger, an annotation or a library's cache what anybody has put there."""
+    kind = type(value)
+    if kind is _CACHED:
+        return _is_standard(getattr(value, "__module__", None) or "builtins")
+    if str(kind.__module__).startswith("turnwright."):
+        return not issubclass(kind, dict | list)  # a tracked container holds the user's records
+    return kind.__module__ == "typing" or issubclass(kind, logging.Logger | logging.Handler | FrameType)
+
+
+def _is_a_way_in(value: Any) -> bool:
+    return value is sys.modules or issubclass(type(value), ModuleType)
 
 
 def _is_compiled(value: Any) -> bool:

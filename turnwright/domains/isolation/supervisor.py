@@ -21,6 +21,7 @@ from queue import SimpleQueue
 from .allowance import Allowance, Attempt, is_bytecode, resolved
 from .kernel import CALLS, WRITES, filter_calls, restrict_files, system_call
 
+_PATIENCE = 2  # seconds, for a parent whose interpreter is locked
 _RECEIVE, _SEND, _CONTINUE, _GET_DESCRIPTOR, _HERE = 0xC0502100, 0xC0182101, 1, 438, -100
 # By call: a verb, whether it follows a link, and for each path the arguments that hold its folder and its name.
 _Places = tuple[tuple[int | None, int | None], ...]
@@ -90,7 +91,7 @@ class Supervisor:
                 self._check_signal(name, _signed(arguments[0]), arguments[1])
             else:
                 raise _Refused(Attempt("other", f"change the system with {name}()"))
-        except PermissionError:  # Yama hides the memory of a program that our parent has started
+        except PermissionError:  # the program hides its memory
             if not (self._has_landlock and name in _FILES and _FILES[name][0] != "change"):
                 kind = "files" if name in _FILES else "network"
                 raise _Refused(Attempt(kind, f"call {name}() in a program that it started")) from None
@@ -186,8 +187,26 @@ class Supervisor:
         return os.fsdecode(self._memory(at, 4096).partition(b"\0")[0])
 
     def _memory(self, at: int, size: int) -> bytes:
-        with open(f"/proc/{self._thread}/mem", "rb", buffering=0) as memory:
-            return os.pread(memory.fileno(), size, at)
+        is_a_sibling = self._parent and self._process() != self._parent
+        memory = self._opened_by_parent() if is_a_sibling else os.open(f"/proc/{self._thread}/mem", os.O_RDONLY)
+        try:
+            return os.pread(memory, size, at)
+        finally:
+            os.close(memory)
+
+    def _opened_by_parent(self) -> int:
+        """Under Yama, as on Ubuntu, only its ancestors may open a program's memory."""
+        with socket.socket(fileno=os.dup(0)) as parent:
+            parent.send(request := str(self._thread).encode())
+            while select.select([parent], [], [], _PATIENCE)[0]:
+                reply, opened, _, _ = socket.recv_fds(parent, 20, 1)
+                if reply == request and opened:
+                    return opened[0]
+                for late in opened:
+                    os.close(late)
+                if reply in (request, b""):
+                    break
+        raise PermissionError
 
 
 def _signed(argument: int) -> int:
@@ -235,10 +254,10 @@ def main(allowed: str, log: str, *task: str) -> None:
     listener: int | None
     if task[0] == "thread":
         listener, has_landlock, parent = int(task[1]), bool(task[2]), os.getppid()
-        sys.stdin.buffer.read(1)  # the parent has let us read its memory
+        os.read(0, 1)  # the parent has let us read its memory
         with open(f"/proc/{parent}/mem", "rb"):
-            print(flush=True)
-        waiting.register(0, select.POLLIN)  # it closes when the parent ends
+            os.write(0, b"\n")
+        waiting.register(0, select.POLLHUP)  # it closes when the parent ends
     else:
         told: SimpleQueue[tuple[int | None, bool]] = SimpleQueue()
         threading.Thread(target=_start, args=([*task], allowance, told)).start()

@@ -1,10 +1,12 @@
 """A thread that the kernel confines, for calls that may leave the interpreter. Confinement can't be lifted again."""
 
 import os
+import socket
 import subprocess
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
 from queue import Empty, SimpleQueue
@@ -38,24 +40,27 @@ class ConfinedThread:
         self._thread = threading.Thread(target=self._serve, args=(confined,), name="turnwright-tools", daemon=True)
         self._thread.start()
         has_landlock, listener = confined.result()
+        channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         try:
             self._supervisor = subprocess.Popen(
                 supervisor.command(allowance, log, "thread", str(listener), "landlock" * has_landlock),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                bufsize=0,
                 pass_fds=[listener],
                 start_new_session=True,  # Ctrl-C is for us
             )
         finally:
             os.close(listener)
-        assert self._supervisor.stdin and self._supervisor.stdout
+            theirs.close()
         kernel.let_read_memory(self._supervisor.pid)
-        self._supervisor.stdin.write(b"\n")
-        if not self._supervisor.stdout.readline():
+        channel.settimeout(None)
+        channel.send(b"\n")
+        if not channel.recv(1):
+            channel.close()
             self.close()
             raise OSError("no process may read another's memory here")
+        threading.Thread(target=_open_memories, args=(channel,), name="turnwright-supervisor", daemon=True).start()
 
     @property
     def is_usable(self) -> bool:
@@ -85,7 +90,7 @@ class ConfinedThread:
             self.is_spent = True
             self._jobs.put(None)
             self._supervisor.kill()
-            self._supervisor.communicate()
+            self._supervisor.wait()
 
     def _serve(self, confined: Future[tuple[bool, int]]) -> None:
         try:
@@ -102,3 +107,14 @@ class ConfinedThread:
                     outcomes.put((None, error))
         except Overrun:  # it came just after its call had ended
             pass
+
+
+def _open_memories(channel: socket.socket) -> None:
+    """For the supervisor, which is no ancestor of the programs that a call starts."""
+    with channel, suppress(ConnectionError):
+        while thread := channel.recv(20):
+            try:
+                with open(f"/proc/{int(thread)}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+                    socket.send_fds(channel, [thread], [memory.fileno()])
+            except (PermissionError, FileNotFoundError, ProcessLookupError):
+                channel.send(thread)
