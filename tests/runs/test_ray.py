@@ -37,7 +37,7 @@ def test_a_cluster_without_the_files_or_room_gives_the_same_rows(tmp_path, monke
 
     monkeypatch.setattr("turnwright.runs.workers.cluster.PLACING_SECONDS", 0.05)
     ray = StandInRay(monkeypatch, 2, cluster, on_init=file.unlink)
-    server, _ = imagining(lambda arguments, _: arguments | {"outlook": f"hail in {arguments['city']}"})
+    server, _ = imagining(lambda arguments, _: arguments | {"forecast": f"hail in {arguments['city']}"})
     with server:
         turnwright.generate(file, n=4, out=tmp_path / "alone", base_url=server.url, **SETTINGS)
         turnwright.generate(file, n=4, out=tmp_path / "ray", base_url=server.url, ray="auto", **SETTINGS)

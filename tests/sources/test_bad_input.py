@@ -39,7 +39,7 @@ def from_yaml(folder, text, encoding="utf-8"):
     ids=["BOM", "UTF-16 and CRLF", "Windows", "quoted"],
 )
 def test_a_document_gives_the_same_tool_however_it_was_saved(tmp_path, text, encoding):
-    tool = from_yaml(tmp_path, text, encoding).tools["listCafes"]
+    tool = from_yaml(tmp_path, text, encoding).operations["listCafes"]
     assert tool.description == "List cafés."
     assert tool.parameters["properties"] == {
         "since": {"type": "string", "enum": ["2031-02-03", "no"]},
@@ -80,7 +80,7 @@ def test_a_tool_that_refers_to_too_many_schemas_is_skipped(tmp_path):
     schemas = {f"S{number}": record(next=ref(f"S{number + 1}")) for number in range(1100)}
     paths = {"/a": {"put": operation("vast", body=content(ref("S0"))), "get": operation("small", NUMBER)}}
     domain = load_domain(saved(tmp_path, paths, schemas))
-    assert [*domain.tools] == ["small"] and "limit of 1,000 schemas" in domain.notes[0]
+    assert [*domain.operations] == ["small"] and "limit of 1,000 schemas" in domain.notes[0]
 
 
 @pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef", "$schema", "$id"])

@@ -103,10 +103,12 @@ def test_specs_give_conversations_that_use_every_tool(tmp_path):
 def test_any_other_tool_gives_a_fixed_valid_result_that_agrees_with_its_arguments(tmp_path):
     degrees = {"type": "integer", "minimum": -5, "maximum": 30}
     returns = {"properties": {"City": {"type": "string"}, "degrees": degrees, "success": {"type": "boolean"}}}
-    domain = loaded(tmp_path, spec("forecast", ["city"], returns, city="string"))
-    result = domain.world(seed=1).call("forecast", {"city": "Oslo"})
-    assert result.ok and result.value["City"] == "Oslo" and not domain.tools["forecast"].result_problem(result.value)
-    assert domain.world(seed=2).call("forecast", {"city": "Oslo"}) == result
+    domain = loaded(tmp_path, spec("get_forecast", ["city"], returns, city="string"))
+    result = domain.world(seed=1).call("get_forecast", {"city": "Oslo"})
+    assert (
+        result.ok and result.value["City"] == "Oslo" and not domain.tools["get_forecast"].result_problem(result.value)
+    )
+    assert domain.world(seed=2).call("get_forecast", {"city": "Oslo"}) == result
 
 
 @pytest.mark.parametrize("pattern", [r"^CH[0-9a-fA-F]{32}$", r"^(ab|cd)-\d{2,4}[^a-z]?\w+$"])

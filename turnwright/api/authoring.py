@@ -17,10 +17,13 @@ def graph(source: Source, /, **settings: Any) -> dict[str, Any]:
     """Find which tool's results feed which tool's parameters. Of the settings, those of the model don't matter."""
     recipe = read_recipe(source, settings)
 
+    from turnwright.generators.discovery.left_out import with_left_out
     from turnwright.generators.graph import build_graph
 
     def work(_: threading.Event) -> dict[str, Any]:
-        return build_graph(domain_of(source, recipe), recipe.embedding_model, recipe.recordings).to_json()
+        domain = domain_of(source, recipe)
+        built = build_graph(domain, recipe.embedding_model, recipe.recordings)
+        return with_left_out(domain, built, recipe.embedding_model).to_json()
 
     return outside_event_loop(work)
 

@@ -20,6 +20,7 @@ from turnwright.domains.isolation.guard import Guard, guard_of
 from turnwright.domains.mcp.commands import is_mcp
 from turnwright.domains.recipe_hints import hinted_now, with_hints
 from turnwright.domains.sources.loading import load_source
+from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.validation import validate
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.schemas.base import digest
@@ -74,6 +75,10 @@ def load_domain(reference: str, recipe: Recipe | None = None) -> Domain:
 
 def configured(domain: Domain, recipe: Recipe | None) -> Domain:
     """The domain under the recipe's hints and time limit, checked."""
+    if isinstance(domain, SourceDomain) and recipe and isinstance(tools := recipe.hints.get("tools"), dict):
+        # Hints for a tool that the draft leaves out wait for a profile that brings it back.
+        kept = {name: settings for name, settings in tools.items() if name not in domain.left_out}
+        recipe = recipe.model_copy(update={"hints": recipe.hints | {"tools": kept}})
     domain = with_hints(domain, recipe)
     if recipe and domain.seconds not in (recipe.limits.seconds, float("inf")):  # a live API keeps its own time
         domain = copy(domain)

@@ -6,6 +6,7 @@ from turnwright.domains.coverage import complaint, uncovered_sentences, unread_s
 from turnwright.domains.domain import Domain
 from turnwright.domains.names import READ_VERBS, words
 from turnwright.domains.tools import Tool
+from turnwright.generators.discovery.left_out import as_read, left_out
 from turnwright.generators.toolgraph import Node, ToolGraph
 from turnwright.schemas.base import Json, to_text
 
@@ -18,12 +19,17 @@ def check_document(domain: Domain, graph: ToolGraph) -> dict[str, Json]:
         for node in graph.nodes.values()
         if node.problem
     ]
+    unreachable += [
+        {"tool": name, "cause": cause, "hint": f"{name}: {{skip: true}}"} for name, cause in left_out(domain).items()
+    ]
+    tools = as_read(domain).tools
     return {
         "domain": domain.name,
-        "tools": [tool.spec for tool in domain.tools.values()],
+        "tools": [tool.spec for tool in tools.values()],
         "notes": [*domain.notes],
         "tokens": {
-            name: math.ceil(len(to_text(tool.spec)) / CHARACTERS_PER_TOKEN) for name, tool in domain.tools.items()
+            name: math.ceil(len(to_text(tool.spec)) / CHARACTERS_PER_TOKEN)
+            for name, tool in (tools | domain.tools).items()
         },
         "unreachable": unreachable,
         "uncovered": uncovered_sentences(domain),

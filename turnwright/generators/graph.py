@@ -12,6 +12,7 @@ from turnwright.generators.discovery.confirmation import confirm_edges
 from turnwright.generators.discovery.declared import declared_edges
 from turnwright.generators.discovery.exploration import Explorer
 from turnwright.generators.discovery.goals import find_goals
+from turnwright.generators.discovery.left_out import left_out_notes
 from turnwright.generators.discovery.matching import MAX_BY_MEANING, MAX_BY_NAME, Matcher
 from turnwright.generators.discovery.ranking import rank_producers
 from turnwright.generators.discovery.recorded import Flows, read_flows
@@ -37,7 +38,7 @@ def build_graph(domain: Domain, embedding_model: str, recordings: str | None = N
             _save(cached, document)
         # Through JSON, so that a fresh graph and a cached one can't differ, even in order.
         graph = ToolGraph.from_json(orjson.loads(document))
-    graph.notes += flows.notes
+    graph.notes = [*left_out_notes(domain), *graph.notes, *flows.notes]
     return graph
 
 

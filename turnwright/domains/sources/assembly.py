@@ -3,18 +3,24 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from turnwright.domains.clauses import Citation
-from turnwright.domains.hints import suggestion
+from turnwright.domains.hints import Hints, suggestion
+from turnwright.domains.names import is_id
 from turnwright.domains.recipe_hints import hinted_now, without_citations
-from turnwright.domains.sources.entities import Entity, Operation
+from turnwright.domains.sources.caution import Unexplained, cautious_parameters
+from turnwright.domains.sources.entities import Entity, Operation, Schema
 from turnwright.domains.sources.imagined import Imagined, guessed_result
 from turnwright.domains.sources.live import Live, LiveSource, may_write
+from turnwright.domains.sources.plausible import sample_of
 from turnwright.domains.sources.recording import RecordedResults, SourceDomain
-from turnwright.domains.sources.seeding import Tables, seed
+from turnwright.domains.sources.schemas import chosen, type_of
+from turnwright.domains.sources.seeding import Tables, is_generated, seed
 from turnwright.domains.sources.skipping import UNUSABLE, skipped
+from turnwright.domains.sources.soundness import settle_records
 from turnwright.domains.sources.store import Backed
 from turnwright.domains.sources.usage import Guide
 from turnwright.domains.tools import Tool
@@ -51,6 +57,7 @@ def assemble(
     listed = {op.entity.noun for op in kept.values() if op.entity and op.action == "list" and not op.required}
     scenarios: dict[str, Tables] = {"default": {}}
     if rows is None and not live:
+        settle_records(entities, operations)
         count = min(SCENARIOS, max(2, MAX_TABLES // len(entities))) if entities else 1
         scenarios = {f"records-{n + 1}": seed(entities, listed, now, n) for n in range(count)}
     elif rows is not None:
@@ -68,29 +75,65 @@ def assemble(
     source = LiveSource(recipe, domain.recording) if live else None
     domain.seconds = math.inf if live else domain.seconds  # each request has the limit, and a busy API is waited for
     domain.notes += notes
-    guide = Guide([*kept.values()], entities, next(iter(scenarios.values())), now)
-    for safe, operation in kept.items():
+    domain.notes += [f"{op.name} is renamed {safe}." for safe, op in kept.items() if safe != op.name]
+    domain.hints = Hints(hidden=_unspoken(entities, kept.values()))
+    drafts = {safe: (op, op.parameters) for safe, op in kept.items()} if live else _drafts(domain)
+    guide = Guide([op for op, _ in drafts.values()], entities, next(iter(scenarios.values())), now, not live)
+    for safe, (operation, parameters) in drafts.items():
         try:
-            hints, usage = guide.of(operation)
+            hints, usage = guide.of(operation, parameters)
+        except Unexplained as cause:
+            _leave_out(domain, safe, cause)
+            continue
         except UNUSABLE as error:
             domain.notes.append(skipped(operation.name, error))
             continue
-        if safe != operation.name:
-            domain.notes.append(f"{operation.name} is renamed {safe}.")
         run: Backed | Live = Backed(operation, entities)
         if source:
             acts = may_write(operation) and operation.action not in ("read", "list")
             run, hints = Live(operation, source), hints.model_copy(update={"acts": acts})
-        elif operation.action == "other":
-            if not operation.returns:
-                operation.returns = guessed_result(operation)
-                outcome = "its result's fields are guessed" if operation.returns else "it only repeats its arguments"
-                domain.notes.append(f"{safe} fits no record and has no result schema, so {outcome}.")
-            run = Imagined(operation, entities, domain.recording) if operation.returns else run
-        domain.tools[safe] = Tool(
-            safe, operation.description, operation.parameters, operation.returns, run, hints, usage
-        )
+        elif operation.action == "other" and operation.returns:
+            run = Imagined(operation, entities, domain.recording)
+        domain.tools[safe] = Tool(safe, operation.description, parameters, operation.returns, run, hints, usage)
     return domain
+
+
+def _drafts(domain: SourceDomain) -> dict[str, tuple[Operation, Schema]]:
+    """The tools that the record store can stand in for, each with the parameters that it obeys."""
+    drafts = {}
+    for name, operation in domain.operations.items():
+        notes = []
+        try:
+            if operation.action == "other" and not operation.returns and (guess := guessed_result(operation)):
+                operation = replace(operation, returns=guess)
+                notes.append(f"{name} fits no record and has no result schema, so its result's fields are guessed.")
+            parameters, dropped = cautious_parameters(operation)
+        except Unexplained as cause:
+            _leave_out(domain, name, cause)
+        except UNUSABLE as error:
+            domain.notes.append(skipped(operation.name, error))
+        else:
+            notes += [f"{name} lacks what the record store can't obey: {', '.join(dropped)}."] if dropped else []
+            drafts[name], domain.notes = (operation, parameters), domain.notes + notes
+    return drafts
+
+
+def _leave_out(domain: SourceDomain, name: str, cause: Unexplained) -> None:
+    domain.left_out = {**domain.left_out, name: str(cause)}
+    domain.notes.append(f"{name} is left out: {cause}.")
+
+
+def _unspoken(entities: Mapping[str, Entity], operations: Iterable[Operation]) -> tuple[str, ...]:
+    """Nobody asks for an id that isn't called one, or for a field that holds only what its schema makes it hold."""
+    taken = {operation.own_name(key) for operation in operations for key in operation.refers}
+    fields = ((entity, *pair) for entity in entities.values() for pair in (entity.seeded or {}).items())
+    unspoken = {
+        name
+        for entity, name, schema in fields
+        if name not in entity.links and not is_id(name) and type_of(chosen(schema)) not in ("object", "array")
+        if is_generated(name, entity) or sample_of(name, chosen(schema)) is None
+    }
+    return tuple(sorted(unspoken - taken))
 
 
 def safe_names(names: Sequence[str]) -> list[str]:
@@ -122,6 +165,7 @@ def _reached(operations: Sequence[Operation], entities: Mapping[str, Entity]) ->
     """The entities that these operations name, and all that those link to."""
     nouns = {operation.entity.noun for operation in operations if operation.entity}
     nouns |= {noun for operation in operations for noun in operation.refers.values()}
-    while more := {link.noun for noun in nouns for link in entities[noun].links.values()} - nouns:
+    leads = {n: {*(link.noun for link in one.links.values()), *one.inner.values()} for n, one in entities.items()}
+    while more := {other for noun in nouns for other in leads[noun]} - nouns:
         nouns |= more
     return {noun: entity for noun, entity in entities.items() if noun in nouns}

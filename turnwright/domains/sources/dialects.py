@@ -93,8 +93,11 @@ class Translator:
             schema = plain | nested
             if "items" in plain and "items" in nested:
                 schema["items"] = plain["items"] | nested["items"]
-            for part in node.get("allOf", ()):
-                schema = merged(merged(schema, self._inherited(node, part, within)), plain)
+            names = [name_of(node[_AS])] if _AS in node else []
+            for part in (self._inherited(node, part, within) for part in node.get("allOf", ())):
+                schema, names = merged(merged(schema, part), plain), names + part.get("$comment", "").split()
+            if self.is_result and names and "properties" in schema:  # which tells one kind of record from another
+                schema["$comment"] = " ".join(dict.fromkeys(name.replace(" ", "_") for name in names))
             schema = self._discriminated(node, schema, within)
         if node.get("nullable") is True or node.get("x-nullable") is True:
             return _or_null(schema)

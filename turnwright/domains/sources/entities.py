@@ -1,9 +1,11 @@
 """What a source is reduced to: kinds of record, and what each tool does to them."""
 
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Literal
 
 from turnwright.domains.names import ACQUIRE_VERBS, is_name, noun_of, plural, words
+from turnwright.domains.slots import inline, merged
 from turnwright.schemas.base import Json
 
 Schema = dict[str, Json]
@@ -13,11 +15,13 @@ ID_WORDS = ("id", "sid", "uuid", "guid")
 _STAMPS = {"created": "created", "creation": "created", "updated": "updated", "modified": "updated"}
 
 
+@cache
 def folded(name: str) -> str:
     """One spelling for `FriendlyName`, `friendly_name` and `friendly-name`."""
     return "".join(words(name))
 
 
+@cache
 def stamp_of(name: str) -> str | None:
     """Which of `created` and `updated` it is, for a date that the service sets by itself."""
     parts = {*words(name)} - {"at", "on", "date", "time", "last"}
@@ -28,6 +32,20 @@ def stamp_of(name: str) -> str | None:
 class Link:
     noun: str
     cascades: bool = False  # deleting the target deletes this record; otherwise the deletion is refused
+    embedded: bool = False  # results show the target, and not its id
+    many: bool = False
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A total: over its lines, a price times a quantity. The record may be its own one line."""
+
+    field: str
+    price: str
+    quantity: str | None
+    nested: str | None = None  # the field that holds the lines
+    children: tuple[str, str] | None = None  # or their noun, and their link to the record
+    priced_by: tuple[str, str] | None = None  # the line's link to the record that has the price, and its noun
 
 
 @dataclass(eq=False)
@@ -39,8 +57,20 @@ class Entity:
     unique: list[tuple[str, ...]] = field(default_factory=list)
     required: list[str] = field(default_factory=list)  # the fields that every record has
     single: bool = False  # one record for each parent, as settings are
+    schemas: list[list[str]] = field(default_factory=list)  # of each result: its name, and those that it extends
+    shown: list[str] = field(default_factory=list)  # the fields that result schemas have
+    is_read: bool = False  # whether a read or a list declares its result
+    is_kept: bool = False  # whether any tool does more to it than read one
+    inner: dict[str, str] = field(default_factory=dict)  # a place inside a field, as `items[].product_id`: its noun
 
-    @property
+    # What made-up records can hold without being wrong. See `soundness`.
+    seeded: dict[str, Schema] | None = None
+    derived: list[str] = field(default_factory=list)  # fields that follow from others, by a rule that isn't known
+    total: Sum | None = None
+    dates: list[str] = field(default_factory=list)  # the earliest first
+    crowded: list[str] = field(default_factory=list)  # searched by together, so they take few values
+
+    @cached_property
     def table(self) -> str:
         return plural(self.noun).replace(" ", "_")
 
@@ -67,6 +97,8 @@ class Entity:
         """`petId` and `id` both name a pet's id."""
         if self.id and words(self.id)[-1] == words(name)[-1] in ID_WORDS and noun_of(name) in ("", self.noun):
             return self.id
+        if self.id and words(name) == (*self.noun.split(), *words(self.id)):
+            return self.id
         wanted = folded(name)
         return next((own for own in self.fields if folded(own) == wanted), None)
 
@@ -84,10 +116,13 @@ class Operation:
     tags: tuple[str, ...] = ()
     styles: dict[str, str] = field(default_factory=dict)  # by argument: how a list or an object is written
     media: str = ""  # the body's
+    is_ours: bool = False  # suggested by a table, so that its parameters are ours to choose
     credential: tuple[str, str, str] = ("header", "Authorization", "Bearer")  # its place, name and scheme
 
     action: Action = "other"
     entity: Entity | None = None
+    problem: str = ""  # why the record store can't stand in for it
+    envelope: str = ""  # the argument whose fields are the record's. Below, those are named as `data.title`
     locates: dict[str, str] = field(default_factory=dict)  # argument: the field that it must equal
     writes: dict[str, str] = field(default_factory=dict)  # argument: the field that it sets
     sets: dict[str, Json] = field(default_factory=dict)  # field: its fixed new value, as in a status change
@@ -96,6 +131,10 @@ class Operation:
     search: str | None = None  # the argument that is looked for in names
     batch: str | None = None  # the argument that holds a list of records to create
     through: str | None = None  # a link: list its targets, in place of the linking records
+    among: tuple[str, str] | None = None  # an argument, and the field of its record that holds those to list
+    day: str | None = None  # the argument that gives the day of the records' first date
+    adds: bool | None = None  # whether it adds to the list that it writes, or takes from it
+    after: list[str] | None = None  # the statuses from which it may set its own
 
     @property
     def acquires(self) -> bool:
@@ -108,3 +147,49 @@ class Operation:
     @property
     def required(self) -> list[str]:
         return [*self.parameters.get("required", ())]
+
+    @cached_property
+    def inlined(self) -> tuple[Schema, Schema]:
+        """Its parameters and its result."""
+        return inline(self.parameters), inline(self.returns or {})
+
+    def open(self, envelope: str) -> None:
+        self.envelope = envelope
+        vars(self).pop("inputs", None)
+
+    @cached_property
+    def inputs(self) -> dict[str, Schema]:
+        """Its arguments, with the envelope's fields in the envelope's place."""
+        inputs: dict[str, Schema] = {}
+        for case in cases_of(self.inlined[0]):
+            inputs = inputs | case.get("properties", {}) | inputs
+        for case in cases_of(inputs.pop(self.envelope)) if self.envelope else ():
+            fields = {f"{self.envelope}.{name}": part for name, part in case.get("properties", {}).items()}
+            inputs |= {key: part for key, part in fields.items() if key not in inputs and not part.get("readOnly")}
+        return inputs
+
+    @property
+    def needed(self) -> list[str]:
+        """The inputs that it requires, or that one of its alternatives does."""
+        needed = [name for case in cases_of(self.inlined[0]) for name in case.get("required", ())]
+        for case in cases_of(self.inlined[0]["properties"][self.envelope]) if self.envelope else ():
+            needed += [f"{self.envelope}.{name}" for name in case.get("required", ())]
+        return [key for key in self.inputs if key in needed]
+
+    def own_name(self, key: str) -> str:
+        """An input's name, without the envelope's."""
+        return key.removeprefix(f"{self.envelope}.") if self.envelope else key
+
+    def flattened(self, arguments: dict[str, Json]) -> dict[str, Json]:
+        """By input."""
+        if not isinstance(fields := arguments.get(self.envelope), dict):
+            return arguments
+        outer = {name: value for name, value in arguments.items() if name != self.envelope}
+        return outer | {f"{self.envelope}.{name}": value for name, value in fields.items()}
+
+
+def cases_of(schema: Schema) -> list[Schema]:
+    """The schema once for each of its alternatives that isn't null."""
+    options = [part for part in schema.get("anyOf") or schema.get("oneOf") or () if part.get("type") != "null"]
+    rest = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")}
+    return [case for option in options for case in cases_of(merged(rest, option))] or [schema]

@@ -16,7 +16,6 @@ from turnwright.domains.names import (
     verb_of,
     words,
 )
-from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import ID_WORDS, Action, Operation
 from turnwright.domains.sources.schemas import chosen, records_at, type_of
 
@@ -43,6 +42,8 @@ class Intent:
     parents: tuple[tuple[str, str], ...] = ()  # arguments that name the records around it, with their nouns
     status_verb: str = ""
     single: bool = False
+    part: str = ""  # the one field that the route is about, as in /orders/{id}/status
+    adds: bool | None = None  # whether it adds to that field's list or takes from it
 
 
 def is_record_id(name: str) -> bool:
@@ -63,7 +64,7 @@ def of_route(operation: Operation, routes: Collection[Operation]) -> Intent:
     if not segments:
         return Intent()
     if parents and "{" in segments[-1]:
-        if method == "get" and type_of(chosen(inline(operation.returns or {}))) == "array":
+        if method == "get" and type_of(chosen(operation.inlined[1])) == "array":
             owner = noun_of(parents[-1][0]).removesuffix("name").strip() or "record"
             return Intent("list", parents[-1][1], parents=(*parents[:-1], (parents[-1][0], owner)))
         actions: dict[str, Action] = {"get": "read", "delete": "delete"}
@@ -72,6 +73,9 @@ def of_route(operation: Operation, routes: Collection[Operation]) -> Intent:
     if verb in _VERBS:
         if verb in STATUSES and len(segments) > 1 and "{" in segments[-2] and method != "get":
             return Intent("update", parents[-1][1], parents[-1][0], tuple(parents[:-1]), verb)
+        if verb in _MAKES | _DELETES and len(words(segments[-1])) > 1 and len(segments) > 1 and "{" in segments[-2]:
+            part = " ".join(words(segments[-1])[1:])
+            return Intent("update", parents[-1][1], parents[-1][0], tuple(parents[:-1]), part=part, adds=verb in _MAKES)
         around = _noun(segments[-2]) if len(segments) > 1 and "{" not in segments[-2] else ""
         action: Action = "list" if verb in _LISTS else "create" if verb in _MAKES else "other"
         return Intent(action if around else "other", around, parents=tuple(parents))
@@ -85,9 +89,11 @@ def _of_collection(
     (method, path), noun = operation.route, _noun(segments[-1])
     has_items = any(other.route and other.route[1].startswith(path.rstrip("/") + "/{") for other in routes)
     getter = next((other for other in routes if other.route == ("get", path)), None)
-    shown = inline(getter.returns) if getter and getter.returns else {}
+    shown = getter.inlined[1] if getter else {}
     is_plural = singular(words(segments[-1])[-1]) != words(segments[-1])[-1]
     if not has_items and shown.get("properties") and not records_at(shown, noun, many=True):
+        if getter and any(getter.places[name][0] == "query" for name in getter.required):
+            return Intent(parents=parents)  # what it gives depends on what it is asked
         literal = [_noun(segment) for segment in segments if "{" not in segment]
         single: Action = "read" if method == "get" else "other" if method == "delete" else "update"
         return Intent(single, " ".join(literal[-3:]), parents=parents, single=True)
@@ -99,7 +105,7 @@ def _of_collection(
     if key and method in ("put", "patch", "delete"):
         return Intent("delete" if method == "delete" else "update", noun, key, parents)
     if method in ("put", "patch") and parents and "{" in segments[-2]:
-        return Intent("update", parents[-1][1], parents[-1][0], parents[:-1])  # a part of a record, such as its status
+        return Intent("update", parents[-1][1], parents[-1][0], parents[:-1], part=segments[-1])
     return Intent(parents=parents)
 
 

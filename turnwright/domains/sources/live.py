@@ -85,14 +85,14 @@ class Live:
             raise RuntimeError("This write is not in the task's plan, so it was not sent.")
         request_for(operation, arguments, None)  # refuses what could never be sent
         made = db.session.setdefault("made", [])
-        for name, value in arguments.items():
+        for name, value in operation.flattened(arguments).items():
             names_one = name in operation.refers or operation.places.get(name, ("",))[0] == "path"
-            if names_one and value is not None and str(value) not in self.source.shown and str(value) not in made:
+            if names_one and {str(one) for one in values_in(value) if one is not None} - self.source.shown - {*made}:
                 # Not a refusal, which a task could be built on as if the API had said it.
                 raise RuntimeError(f"The API has not shown the {name} {value!r}.")
         if recording.deferred is not None:
             recording.deferred.append(partial(self._write, key, arguments))
-        result = self._shape.computed(arguments, db.now)
+        result = self._shape.computed(operation.flattened(arguments), db.now)
         made += _ids(result)
         return result
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from turnwright.domains.domain import DEFAULT_NOW, Domain
 from turnwright.domains.files import read_document
 from turnwright.domains.fitting import Validator
-from turnwright.domains.slots import inline
 from turnwright.domains.sources.assembly import assemble
 from turnwright.domains.sources.bundling import bundled
 from turnwright.domains.sources.entities import Operation
@@ -99,16 +98,14 @@ def _operations(file: Path, in_a_folder: bool, notes: list[str]) -> list[Operati
 
 
 def _usable(operations: list[Operation], notes: list[str]) -> Iterator[Operation]:
-    """Without repeats, and without result schemas that no made-up result fits."""
+    """Without repeats, and with a mark on those whose result schema no made-up result fits."""
     maker = Maker("", random.Random(0), datetime.datetime.fromisoformat(DEFAULT_NOW))
     for operation in {digest(op.name, op.parameters, op.returns, op.route): op for op in operations}.values():
         try:
-            inline(operation.parameters)
-            if operation.returns:
-                sample = made_up("", inline(operation.returns), maker, {}, True)
+            if returns := operation.inlined[1]:
+                sample = made_up("", returns, maker, {}, True)
                 if Validator(operation.returns).problem(sample):
-                    notes.append(f"{operation.name}: its result schema is left out, since no made-up result fits it.")
-                    operation.returns = None
+                    operation.problem = "no made-up result fits its result schema"
         except UNUSABLE as error:
             notes.append(skipped(operation.name, error))
         else:

@@ -9,6 +9,7 @@ from typing import Any
 MAX_LENGTH = 1000
 
 _parser: Any = importlib.import_module("re._parser")
+_PREFIX = re.compile(r"[A-Za-z]+[_-]|[A-Z]{1,4}(?=[0-9a-f]{4})|[A-Za-z]+(?=[0-9]+$)")
 _CLASSES = {"CATEGORY_DIGIT": string.digits, "CATEGORY_SPACE": " "}
 
 
@@ -19,6 +20,16 @@ def matching(pattern: str, rng: random.Random) -> str | None:
     except OverflowError:
         return None
     return text if re.search(pattern, text) else None
+
+
+def like(example: str, rng: random.Random) -> str:
+    """Another id of an example's form: its prefix stays, and the rest keeps each character's class."""
+    prefix = found[0] if (found := _PREFIX.match(example)) else ""
+    rest = example[len(prefix) : MAX_LENGTH]
+    rest = rest.ljust(4, "0") if rest.isdecimal() else rest
+    letters = "abcdef" if re.fullmatch(r"[0-9a-f-]+", rest) else string.ascii_lowercase
+    classes = ("123456789", letters, string.ascii_uppercase)  # no zero, which could lead a number
+    return prefix + "".join(rng.choice(next((one for one in classes if c in one), c)) for c in rest.replace("0", "1"))
 
 
 def _text(nodes: Any, rng: random.Random) -> str:

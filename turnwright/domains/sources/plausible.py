@@ -12,14 +12,16 @@ from typing import Any
 from turnwright.domains.files import read_document
 from turnwright.domains.names import PEOPLE, address_part, is_id, is_money, is_name, singular, words
 from turnwright.domains.sources.entities import Schema, stamp_of
-from turnwright.domains.sources.patterns import matching
-from turnwright.domains.sources.schemas import fits, type_of
+from turnwright.domains.sources.patterns import like, matching
+from turnwright.domains.sources.schemas import fits, is_dated, is_timed, type_of
 from turnwright.schemas.base import Json
 
 _PERSONS = PEOPLE | {"composer", "director", "owner", "assignee", "participant", "client", "teacher", "staff"}
 _FIRMS = frozenset("company vendor supplier organization publisher manufacturer brand carrier airline".split())
 NEW_NAMES = 5  # at the end of each list of names
 _PLACES = frozenset("location origin destination".split())
+_ENDS = frozenset("due deadline end expiry expires expiration return".split())
+_BIRTHS = frozenset("birth birthday dob".split())
 _HANDLES = frozenset("username login handle identity nickname".split())
 
 
@@ -30,9 +32,19 @@ class Maker:
         self.noun, self.rng, self.now = noun, rng, now
         self.new = new  # a value that a user brings, so not a name that seeded records have
         self.since = ""  # the day of its parent's creation, which no date of its own precedes
+        self._cities: dict[str, str] = {}
 
     def value(self, name: str, schema: Schema) -> Json:
         """A scalar that fits the schema, or None if nothing says what the field holds."""
+        if (guess := self.guess(name, schema)) is not None:
+            return guess
+        if examples := [example for example in schema.get("examples", ()) if example != "" and fits(example, schema)]:
+            return self.rng.choice(examples)
+        is_text = type_of(schema) in ("string", "")
+        return matching(schema["pattern"], self.rng) if "pattern" in schema and is_text else None
+
+    def guess(self, name: str, schema: Schema) -> Json:
+        """As `value`, from the field's name, choices and format alone."""
         if choices := [schema["const"]] if "const" in schema else [c for c in schema.get("enum", ()) if c is not None]:
             return self.rng.choice(choices)
         kind = type_of(schema)
@@ -40,11 +52,7 @@ class Maker:
             return self.rng.random() < 0.5
         numeric = kind in ("integer", "number")
         guess = self._number(name, schema) if numeric else self._text(name, schema) if kind in ("string", "") else None
-        if guess is not None and fits(guess, schema):
-            return guess
-        if examples := [example for example in schema.get("examples", ()) if example != "" and fits(example, schema)]:
-            return self.rng.choice(examples)
-        return matching(schema["pattern"], self.rng) if "pattern" in schema and not numeric else None
+        return guess if guess is not None and fits(guess, schema) else None
 
     def filler(self, name: str, schema: Schema) -> Json:
         """A scalar that fits the schema, for a field that must have one."""
@@ -54,6 +62,19 @@ class Maker:
             return self._between(1, 40, schema)
         text = self._title().ljust(min(schema.get("minLength", 0), 10_000), "x")
         return None if type_of(schema) == "null" else text[: schema.get("maxLength")]
+
+    def mapping(self, schema: Schema) -> dict[str, Json]:
+        """A few pairs for an object whose keys are free. Empty if nothing says what its values could be."""
+        if examples := [one for one in schema.get("examples", ()) if isinstance(one, dict) and one]:
+            return dict(self.rng.choice(examples))
+        if not isinstance(values := schema.get("additionalProperties"), dict):
+            return {}
+        # Any field that the vocabulary has short values for will do as a key.
+        banks = _vocabulary()["values" if type_of(values) in ("string", "") else "ranges"]
+        names = [keys.split()[0] for keys, bank in banks.items() if all(str(one).isalnum() for one in bank)]
+        picked = self.rng.sample(names, min(max(schema.get("minProperties", 0), self.rng.randint(1, 2)), len(names)))
+        pairs = {name: self.value(name, values) for name in picked[: schema.get("maxProperties")]}
+        return {name: value for name, value in pairs.items() if value is not None}
 
     def measures(self, name: str) -> bool:
         """Whether a text of this name is a finding about something, as a forecast is."""
@@ -66,6 +87,8 @@ class Maker:
             return str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
         if "pattern" in schema:
             return matching(schema["pattern"], self.rng)
+        if examples := [one for one in schema.get("examples", ()) if re.search(r"[0-9]", str(one))]:
+            return like(str(examples[0]), self.rng)
         text = f"{self.noun[:3].upper()}{self.rng.randint(10_000, 99_999)}"
         return text.ljust(min(schema.get("minLength", 0), 200), "0")[-schema.get("maxLength", 200) :]
 
@@ -76,6 +99,9 @@ class Maker:
         span = next(filter(None, (_bank("ranges", word) for word in reversed(words(name)))), None)
         if type_of(schema) == "integer" and singular(last) != last and not _bank("ranges", last):
             span = [1, 3]  # a count of things, even as `total_bags`
+        examples = [one for one in schema.get("examples", ()) if type(one) in (int, float)]
+        if span and examples and not span[0] <= examples[0] <= span[1] * 2:
+            return None  # it is on another scale
         if not span:
             return self._between(1, 40, schema) if schema.get("maximum", math.inf) <= 100 else None
         number = self._between(span[0], span[1], schema)
@@ -94,8 +120,8 @@ class Maker:
     def _text(self, name: str, schema: Schema) -> Json:
         parts, form = words(meaning_of(name, schema)), schema.get("format")
         last, (first_name, last_name) = parts[-1], self._person
-        if form in ("date", "date-time") or last in ("date", "at", "deadline", "birthday", "dob") or stamp_of(name):
-            return self._date(name, timed=form == "date-time" or (not form and last == "at"))
+        if is_dated(name, schema):
+            return self._date(name, is_timed(name, schema))
         if form == "email" or last == "email" or parts[-2:] == ("email", "address"):
             return f"{first_name}.{last_name}@example.com".lower()
         if form in ("uri", "url") or singular(last) in ("url", "uri", "link", "website"):
@@ -108,13 +134,21 @@ class Maker:
             return self._title().lower().replace(" ", ".")  # so that it can't contradict a person's name
         if last == "password":
             return f"{self._title().replace(' ', '')}{self.rng.randint(10, 99)}"
-        if part := address_part(name) or (last in _PLACES and "city"):
+        if form != "uuid" and (part := address_part(name) or (last in _PLACES and "city")):
+            if schema.get("examples") and part in ("state", "country"):  # it may be a status, or a code
+                return None
+            if last in _PLACES:  # an origin is not the destination
+                return self._cities.setdefault(last, _places()[(self._place + len(self._cities)) % len(_places())][0])
             return self._address[part]
         if form == "uuid" or is_id(name):
+            if schema.get("examples") and not last.endswith("id"):  # a code or a number may have a check digit
+                return None
             return Maker(parts[0] if len(parts) > 1 else self.noun, self.rng, self.now).identifier(schema)
         if is_name(name) or last in _PERSONS | _FIRMS:
             return self._name(parts)
-        return self.rng.choice(_bank("values", last) or _bank("findings", last) or [None])
+        bank = _bank("values", last) or _bank("findings", last) or [None]
+        # A word of ours for a type or a status would not be one of the API's, and its examples are.
+        return None if schema.get("examples") or form not in (None, "binary") else self.rng.choice(bank)
 
     def _name(self, parts: tuple[str, ...]) -> str:
         if parts[0] in ("first", "given", "last", "family"):
@@ -134,17 +168,22 @@ class Maker:
 
     def _date(self, name: str, timed: bool) -> str:
         parts = {*words(name)}
-        if parts & {"birth", "birthday", "dob"}:
+        if is_a_birth(name):
             days = -self.rng.randint(22 * 365, 60 * 365)
-        elif parts & {"due", "deadline", "end", "expiry", "expires", "expiration", "return"}:
+        elif is_an_end(name):
             days = self.rng.randint(3, 60)
         else:
             days = -(self.rng.randint(1, 20) if stamp_of(name) == "updated" else self.rng.randint(21, 300))
         day = (self.now + datetime.timedelta(days=days)).date().isoformat()
-        day = day if parts & {"birth", "birthday", "dob"} else max(day, self.since)
+        if day < self.since and not is_a_birth(name):
+            since = datetime.date.fromisoformat(self.since)
+            room = 0 if stamp_of(name) == "updated" else max((self.now.date() - since).days - 21, 0)
+            day = (since + datetime.timedelta(days=self.rng.randint(0, room))).isoformat()
         if timed and "date" in parts and not stamp_of(name):
             return f"{day}T00:00:00Z"  # nobody is hired, or born, at a quarter past eight
-        return f"{day}T{self.rng.randint(8, 17):02}:{self.rng.choice(['00', '15', '30'])}:00Z" if timed else day
+        # Descriptions compare days and say times, so records of one day have one time.
+        hour, quarter = divmod(datetime.date.fromisoformat(day).toordinal() * 7 % 40, 4)
+        return f"{day}T{8 + hour:02}:{15 * quarter:02}:00Z" if timed else day
 
     @cached_property
     def _person(self) -> tuple[str, str]:
@@ -152,10 +191,34 @@ class Maker:
         return self.rng.choice(first_names), self.rng.choice(last_names)
 
     @cached_property
+    def _place(self) -> int:
+        return self.rng.randrange(len(_places()))
+
+    @cached_property
     def _address(self) -> dict[str, str]:
-        city, state, code = self.rng.choice(_places())
+        city, state, code = _places()[self._place]
         street = f"{self.rng.randint(12, 2999)} {self.rng.choice(_people()[1])} {self.rng.choice(['Street', 'Road'])}"
         return {"street": street, "city": city, "state": state, "zip": code, "country": "USA"}
+
+
+def has_meaning(name: str, schema: Schema) -> bool:
+    """Whether its name, choices or format say what a field holds, other than an id."""
+    maker = Maker("", random.Random(0), datetime.datetime(2000, 1, 1))
+    return not is_id(name) and maker.guess(name, {k: v for k, v in schema.items() if k != "examples"}) is not None
+
+
+def sample_of(name: str, schema: Schema) -> Json:
+    """None if nothing says what the field holds."""
+    maker = Maker("", random.Random(0), datetime.datetime(2000, 1, 1))
+    return maker.mapping(schema) or None if type_of(schema) == "object" else maker.value(name or "?", schema)
+
+
+def is_an_end(name: str) -> bool:
+    return not _ENDS.isdisjoint(words(name))
+
+
+def is_a_birth(name: str) -> bool:
+    return not _BIRTHS.isdisjoint(words(name))
 
 
 def meaning_of(name: str, schema: Schema) -> str:

@@ -6,11 +6,13 @@ result for the time being, and is made for real only once it is a step of a fini
 
 import json
 import random
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import ToolHints
@@ -83,13 +85,20 @@ class RecordedResults:
 class SourceDomain(Domain):
     recording: RecordedResults
     from_tables = False  # its tools are the ones that a database's tables suggest
-    operations: dict[str, Operation]  # by tool name: all that `include` names, even those that `tools` leaves out
+    # By tool name: all that `include` names, even those that `tools` leaves out. A variant has none of its own.
+    operations: Mapping[str, Operation] = MappingProxyType({})
+    left_out: Mapping[str, str] = MappingProxyType({})  # by tool name: why the record store can't stand in for it
     makes_up_records = False
     given_hints = ""  # a hash of the recipe's
 
     def undrafted(self, tool: Tool) -> Tool:
         """A live API's write changes no state of ours, so it acts."""
         return replace(tool, hints=ToolHints(acts=tool.hints.acts and self.results == "recorded"))
+
+    def use_scenarios(self, scenarios: Mapping[str, Mapping[str, Any]]) -> None:
+        """What nobody asks about was so only of the made-up records."""
+        super().use_scenarios(scenarios)
+        self.hints = self.hints.model_copy(update={"hidden": ()})
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:

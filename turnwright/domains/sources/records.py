@@ -5,11 +5,10 @@ began with. What calls do to them is the simulator's, and is named by its versio
 """
 
 import json
-from copy import copy
-from functools import cached_property
 from pathlib import Path
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.recipe_hints import unsettled
 from turnwright.domains.sources.recording import FOLDER, SourceDomain
 from turnwright.domains.state import is_table
 from turnwright.errors import InputError
@@ -48,9 +47,6 @@ def with_stored_records(domain: Domain, run: Path, name: str = "") -> Domain:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{file} is damaged. Restore it, or delete it to have the records made up again.") from None
-    restored = copy(domain)
-    for attribute in [*vars(restored)]:
-        if isinstance(getattr(type(domain), attribute, None), cached_property):
-            delattr(restored, attribute)
-    restored._sources, restored._vocabularies = scenarios, {}
+    restored = unsettled(domain)
+    Domain.use_scenarios(restored, scenarios)  # the same records again, so their hints hold
     return restored

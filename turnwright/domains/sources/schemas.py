@@ -2,9 +2,12 @@
 
 import re
 
+from turnwright.domains.names import words
 from turnwright.domains.slots import merged
-from turnwright.domains.sources.entities import Schema
+from turnwright.domains.sources.entities import Schema, cases_of, stamp_of
 from turnwright.schemas.base import Json
+
+MAX_BESIDE = 5  # fields of an object that only wraps a record
 
 _TYPES: dict[type, tuple[str, ...]] = {
     type(None): ("null",),
@@ -15,7 +18,7 @@ _TYPES: dict[type, tuple[str, ...]] = {
     list: ("array",),
     dict: ("object",),
 }
-_WRAPPERS = frozenset("data result results response payload".split())
+WRAPPERS = frozenset("data result results response payload".split())
 
 
 def chosen(schema: Schema) -> Schema:
@@ -29,6 +32,34 @@ def chosen(schema: Schema) -> Schema:
 def type_of(schema: Schema) -> str:
     declared = schema.get("type") or ("object" if "properties" in schema else "array" if "items" in schema else "")
     return str(declared if isinstance(declared, str) else next((kind for kind in declared if kind != "null"), "null"))
+
+
+def is_dated(name: str, schema: Schema) -> bool:
+    """By its format or its example, or with neither, by its name."""
+    if type_of(schema) not in ("string", "") or "enum" in schema:
+        return False
+    if "format" in schema:
+        return schema["format"] in ("date", "date-time")
+    if examples := schema.get("examples"):
+        return bool(re.match(r"\d{4}-\d\d-\d\d", str(examples[0])))
+    return words(name)[-1] in ("date", "at", "deadline", "birthday", "dob") or bool(stamp_of(name))
+
+
+def is_timed(name: str, schema: Schema) -> bool:
+    """Whether a date has a time of day."""
+    if "format" in schema or not schema.get("examples"):
+        return schema.get("format", "date-time" if words(name)[-1] == "at" else "") == "date-time"
+    return len(str(schema["examples"][0])) > 10
+
+
+def case_for(value: Json, schema: Schema) -> Schema:
+    """The alternative that an object is."""
+    cases = cases_of(schema)
+    for case in cases if isinstance(value, dict) and len(cases) > 1 else ():
+        parts = case.get("properties", {})
+        if {*case.get("required", ())} <= {*value} and all(fits(value[n], parts[n]) for n in parts.keys() & value):
+            return case
+    return cases[0]
 
 
 def fits(value: Json, schema: Schema) -> bool:
@@ -62,9 +93,10 @@ def records_at(schema: Schema, noun: str, many: bool) -> tuple[tuple[str, ...], 
             lists_them = type_of(part) == "array" and (
                 type_of(chosen(part.get("items", {}))) == "object" or len(parts) == 1
             )
-            holds = (lists_them and not {"id", "sid"} & {*parts}) or plain in _WRAPPERS
+            holds = (lists_them and not {"id", "sid"} & {*parts}) or plain in WRAPPERS
         else:
-            holds = "properties" in part and plain in (own, *_WRAPPERS)
+            is_a_field = len(parts) > MAX_BESIDE  # a story may be about another `story`
+            holds = "properties" in part and (plain in WRAPPERS or (plain == own and not is_a_field))
         if holds and (inner := records_at(part, noun, many)):
             return (name, *inner[0]), inner[1]
     return None if many else ((), schema)

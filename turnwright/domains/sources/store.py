@@ -3,21 +3,21 @@
 import random
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import pairwise
 
 from turnwright.domains.names import label, with_article, words
-from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, folded, stamp_of
+from turnwright.domains.paths import leaves, pattern_of
+from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, stamp_of
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.schemas import chosen, type_of
-from turnwright.domains.sources.seeding import TRIES, Record, clashes, is_generated, key_of
-from turnwright.domains.sources.shapes import ResultShape
+from turnwright.domains.sources.seeding import ENDED, TRIES, Record, clashes, is_generated, key_of
+from turnwright.domains.sources.shapes import Page, ResultShape, page_of
+from turnwright.domains.sources.totals import with_total
 from turnwright.domains.state import State
 from turnwright.domains.tools import ToolError
 from turnwright.schemas.base import Json
 
-PAGE_SIZE = 50
 _KINDS = {str: "string", int: "integer"}
-_ENDED = frozenset("closed archived deleted".split())
-_LIMITS = ("limit", "pagesize", "perpage", "maxresults", "top")
 
 
 class Backed:
@@ -32,27 +32,55 @@ class Backed:
 
     def __call__(self, db: State, arguments: Record) -> Json:
         operation, entity = self.operation, self.operation.entity
+        arguments = operation.flattened(arguments)
         for name, noun in operation.refers.items():
-            if arguments.get(name) is not None and str(arguments[name]) not in db[self.entities[noun].table]:
-                raise ToolError(f"No {noun} {arguments[name]!r} was found.")
+            self._require_known(db, noun, arguments.get(name))
         if entity is None:
             return self._shape.computed(arguments, db.now)
         if operation.action == "list":
-            return self._shape.many(self._list(db, entity, arguments), arguments, db.now)
+            rows = self._list(db, entity, arguments)
+            page = page_of(operation, arguments, len(rows))
+            shown = [self._opened(db, entity, row) for row in rows[page.start : page.start + page.size]]
+            return self._shape.many(shown, arguments, db.now, page)
         if operation.batch:
             rows = [{entity.field_for(k) or k: v for k, v in row.items()} for row in arguments.get(operation.batch, ())]
-            return self._shape.many([self._create(db, entity, row) for row in rows], arguments, db.now)
+            made = [self._opened(db, entity, self._create(db, entity, row)) for row in rows]
+            return self._shape.many(made, arguments, db.now, Page(0, len(made), len(made)))
         written = {field: arguments[name] for name, field in operation.writes.items() if name in arguments}
+        written |= {f: [v] for f, v in written.items() if _is_many(entity, f) and not isinstance(v, list | None)}
+        for path, value in leaves(written) if entity.inner else ():
+            if named := entity.inner.get(pattern_of(path)):
+                self._require_known(db, named, value)
         if operation.action == "create":
-            return self._shape.one(self._create(db, entity, written), arguments, db.now)
+            return self._shape.one(self._opened(db, entity, self._create(db, entity, written)), arguments, db.now)
         key = self._locate(db, entity, arguments)
         record = db[entity.table][key]
         if operation.action == "update":
             record = self._update(db, entity, key, written)
-        elif operation.action == "delete":
-            for table, doomed in self._doomed(db, entity, key, {}):
-                del db[table][doomed]
-        return self._shape.one(record, arguments, db.now)
+        shown = self._opened(db, entity, record)
+        if operation.action == "delete":
+            self._delete(db, entity, key)
+        return self._shape.one(shown, arguments, db.now)
+
+    def _require_known(self, db: State, noun: str, ids: Json) -> None:
+        for one in ids if isinstance(ids, list) else [ids]:
+            if one is not None and not isinstance(one, dict) and str(one) not in db[self.entities[noun].table]:
+                raise ToolError(f"No {noun} {one!r} was found.")
+
+    def _opened(self, db: State, entity: Entity, record: Record, schema: Schema | None = None) -> Record:
+        """With the linked records that the schema shows whole in the place of their ids, and none that is gone."""
+        if not (held := [name for name, link in entity.links.items() if link.embedded or link.many]):
+            return record
+        schema = (self._shape.place or ((), {}))[1] if schema is None else schema
+        opened, shown = dict(record), schema.get("properties", {})
+        for name in (name for name in held if name in record and (name in shown or not shown)):
+            link, target = entity.links[name], self.entities[entity.links[name].noun]
+            ids = [one for one in (record[name] if link.many else [record[name]]) or () if str(one) in db[target.table]]
+            part = chosen(chosen(shown.get(name, {})).get("items", shown.get(name, {})))
+            if "properties" in part:
+                ids = [self._opened(db, target, db[target.table][str(one)], part) for one in ids]
+            opened[name] = ids if link.many else next(iter(ids), None)
+        return opened
 
     def _wanted(self, arguments: Record) -> Record:
         return {f: arguments[name] for name, f in self.operation.locates.items() if arguments.get(name) is not None}
@@ -68,32 +96,49 @@ class Backed:
         raise ToolError(f"No {entity.noun} was found with {_described(wanted)}.")
 
     def _list(self, db: State, entity: Entity, arguments: Record) -> list[Record]:
-        operation, wanted = self.operation, self._wanted(arguments)
+        operation, wanted = self.operation, self._wanted(self._defaults | arguments)
         # Links hold exact values, so the table can narrow by them without copying every record.
         exact = {
             f: v for f, v in wanted.items() if f in entity.links and type_of(entity.fields[f]) == _KINDS.get(type(v))
         }
         rows = [row for row in db[entity.table].where(**exact) if _matches(row, wanted)]
+        if operation.among:
+            name, field = operation.among
+            held = db[self.entities[operation.refers[name]].table][str(arguments[name])].get(field)
+            rows = [row for row in rows if _matches(row, {entity.id or "": held})]
+        if moment := str(arguments.get(operation.day or "") or "")[:16]:
+            rows = [row for row in rows if moment <= (at := row.get(entity.dates[0], "")) and at[:10] == moment[:10]]
         if query := str(arguments.get(operation.search or "") or "").casefold():
             rows = [row for row in rows if query in " ".join(str(row.get(n, "")) for n in entity.names).casefold()]
         if operation.through:
             targets = db[self.entities[entity.links[operation.through].noun].table]
             rows = [targets[key] for row in rows if (key := str(row.get(operation.through))) in targets]
-        paging = {folded(name): value for name, value in arguments.items() if type(value) is int and value >= 0}
-        size = next((paging[name] for name in _LIMITS if name in paging), PAGE_SIZE)
-        first_page = next((s.get("minimum", 1) for n, s in operation.arguments.items() if folded(n) == "page"), 1)
-        start = paging.get("offset", max(0, paging.get("page", 0) - int(first_page)) * size)
-        return rows[start : start + size]
+        return rows
+
+    @cached_property
+    def _defaults(self) -> Record:
+        """Of filters. A switch that is off by default, such as `only_free`, filters only when it is given."""
+        defaults = {name: schema.get("default") for name, schema in self.operation.inputs.items()}
+        return {name: value for name, value in defaults.items() if name in self.operation.locates and value}
 
     def _create(self, db: State, entity: Entity, written: Record) -> Record:
         table, maker = db[entity.table], Maker(entity.noun, random.Random(random.getrandbits(64)), db.now)
-        record = {name: _initial(name, chosen(schema), db) for name, schema in entity.fields.items()}
+        record = dict.fromkeys(entity.fields)
+        record |= {name: _initial(name, chosen(entity.fields[name]), db) for name in entity.seeded or entity.fields}
         for name, link in entity.links.items():
             target = self.entities[link.noun]
-            if target is not entity and (parent := db[target.table].get(str(written.get(name)))):
+            if target is not entity and not link.many and (parent := db[target.table].get(str(written.get(name)))):
                 self._require_usable(target, parent, link)
-                shared = ((entity.field_for(key), parent[key]) for key in target.links if key in parent)
-                record |= {own: value for own, value in shared if own in entity.links and own not in entity.key}
+                shared = (
+                    (entity.field_for(key), parent[key])
+                    for key, to in target.links.items()
+                    if key in parent and not to.many
+                )
+                for own, value in shared:
+                    if own in entity.links and own not in entity.key and not entity.links[own].many:
+                        if entity.links[own].cascades and str(written.get(own, value)) != str(value):
+                            raise ToolError(f"That {target.noun} is in another {entity.links[own].noun}.")
+                        record |= {own: value} if entity.links[own].cascades or not link.embedded else {}
         record |= written
         for name in (name for name in entity.key if record[name] is None):
             if not is_generated(name, entity):
@@ -107,21 +152,36 @@ class Backed:
         if key in table:
             raise ToolError(f"That {entity.noun} exists already.")
         self._require_unique(db, entity, key, record)
-        table[key] = record
+        _require_in_order(entity, record)
+        table[key] = record = with_total(record, entity, self.entities, db)
+        self._add_up(db, entity, record)
         return record
+
+    def _add_up(self, db: State, entity: Entity, *lines: Record) -> None:
+        """The totals that these records are lines of."""
+        for name, link in entity.links.items():
+            if (parent := self.entities[link.noun]).total and parent.total.children == (entity.noun, name):
+                for key in {str(line.get(name)) for line in lines} & db[parent.table].keys():
+                    db[parent.table][key] = with_total(db[parent.table][key], parent, self.entities, db)
 
     def _require_usable(self, target: Entity, parent: Record, link: Link) -> None:
         """Only what is available can be ordered, and nothing is added to what is closed."""
         if not (field := target.status) or (status := parent.get(field)) is None:
             return
         is_taken = self.operation.acquires and "available" in target.statuses and str(status).lower() != "available"
-        if is_taken or (link.cascades and self.operation.route and str(status).lower() in _ENDED):
+        if is_taken or (link.cascades and self.operation.route and str(status).lower() in ENDED):
             raise ToolError(f"The {target.noun} is {status}.")
 
     def _update(self, db: State, entity: Entity, key: str, written: Record) -> Record:
         old, fixed = db[entity.table][key], self.operation.sets
         if fixed and _matches(old, fixed):
             raise ToolError(f"The {entity.noun} already has {_described(fixed)}.")
+        if self.operation.after and (status := old.get(next(iter(fixed)))) not in (None, *self.operation.after):
+            raise ToolError(f"The {entity.noun} is {status}.")
+        if self.operation.adds is not None:
+            written = {
+                name: self._members(old.get(name) or [], ids, entity.links[name]) for name, ids in written.items()
+            }
         if any(str(written[name]) != str(old.get(name)) for name in entity.key if name in written):
             raise ToolError(f"The {label(entity.key[0])} of {with_article(entity.noun)} can't be changed.")
         new: Record = old | {name: value for name, value in written.items() if name not in entity.key} | fixed
@@ -129,8 +189,23 @@ class Backed:
             self._require_unique(db, entity, key, new)
             stamps = (name for name in entity.fields if stamp_of(name) == "updated" and name not in written)
             new |= {name: _initial(name, chosen(entity.fields[name]), db) for name in stamps}
-            db[entity.table][key] = new
+            _require_in_order(entity, new)
+            db[entity.table][key] = new = with_total(new, entity, self.entities, db)
+            self._add_up(db, entity, old, new)
         return new
+
+    def _members(self, held: list[Json], given: list[Json], link: Link) -> list[Json]:
+        if odd := [one for one in given if (one in held) == self.operation.adds]:
+            raise ToolError(f"The {link.noun} {odd[0]!r} is {'already' if self.operation.adds else 'not'} there.")
+        return [*held, *given] if self.operation.adds else [one for one in held if one not in given]
+
+    def _delete(self, db: State, entity: Entity, key: str) -> None:
+        by_table = {one.table: one for one in self.entities.values()}
+        gone = [(by_table[table], at, db[table][at]) for table, at in self._doomed(db, entity, key, {})]
+        for kind, at, _ in gone:
+            del db[kind.table][at]
+        for kind, _, record in gone:
+            self._add_up(db, kind, record)
 
     def _require_unique(self, db: State, entity: Entity, key: str, record: Record) -> None:
         for fields in entity.unique:
@@ -143,7 +218,9 @@ class Backed:
         own = db[entity.table][key].get(entity.id or "")
         for other in self.entities.values():
             for name, link in other.links.items():
-                if link.noun != entity.noun or not (rows := db[other.table].where(**{name: own})):
+                # Results pass over a loose link to a record that is gone.
+                is_loose = link.many or (link.embedded and not link.cascades and name not in other.required)
+                if link.noun != entity.noun or is_loose or not (rows := db[other.table].where(**{name: own})):
                     continue
                 if not link.cascades:
                     raise ToolError(f"The {entity.noun} still has {label(other.table)}.")
@@ -151,6 +228,16 @@ class Backed:
                     if (other.table, at) not in found:
                         self._doomed(db, other, at, found)
         return [*found]
+
+
+def _is_many(entity: Entity, field: str) -> bool:
+    return field in entity.links and entity.links[field].many
+
+
+def _require_in_order(entity: Entity, record: Record) -> None:
+    for first, second in pairwise(name for name in entity.dates if isinstance(record.get(name), str)):
+        if record[second][: len(record[first])] < record[first][: len(record[second])]:
+            raise ToolError(f"The {label(second)} can't be before the {label(first)}.")
 
 
 def _initial(name: str, schema: Schema, db: State) -> Json:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from turnwright.domains.names import label, noun_of, plural
 from turnwright.domains.sources.entities import Action, Operation, Schema, stamp_of
 from turnwright.domains.sources.seeding import is_generated
+from turnwright.domains.sources.shapes import PAGE_SIZE
 from turnwright.domains.sources.sqlite import SqlTable
-from turnwright.domains.sources.store import PAGE_SIZE
 
 _PAGING: dict[str, Schema] = {"offset": {"type": "integer", "minimum": 0, "description": "Records to skip."}}
 _AT_MOST = f" At most {PAGE_SIZE} are returned."
@@ -82,6 +82,7 @@ def _operation(
         text,
         parameters,
         tags=(table.name,),
+        is_ours=True,
         action=action,
         entity=entity,
         locates={called[field]: field for field in locates},

@@ -1,29 +1,35 @@
 """Telling the sampler how people use an operation: which arguments they give, with what values, in what words."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import (
-    READ_VERBS,
-    address_part,
-    is_trait,
-    noun_of,
-    verb_of,
-    words,
-)
+from turnwright.domains.names import address_part, is_trait, noun_of, singular, verb_of, words
 from turnwright.domains.slots import Slot, inline, slots_of
-from turnwright.domains.sources.entities import Entity, Operation, Schema, folded, stamp_of
-from turnwright.domains.sources.phrases import REPORTS, TWO_WORDS, phrases_for
-from turnwright.domains.sources.plausible import Maker, meaning_of
-from turnwright.domains.sources.schemas import fits
-from turnwright.domains.sources.seeding import Tables, is_generated
+from turnwright.domains.sources.caution import (
+    Unexplained,
+    has_values,
+    input_of,
+    is_required_within,
+    named_by,
+    only_reads,
+)
+from turnwright.domains.sources.entities import Entity, Operation, Schema, cases_of, folded, stamp_of
+from turnwright.domains.sources.phrases import REPORTS, phrases_for
+from turnwright.domains.sources.plausible import Maker, is_a_birth, meaning_of
+from turnwright.domains.sources.results import made_up
+from turnwright.domains.sources.schemas import fits, is_dated, is_timed
+from turnwright.domains.sources.seeding import Tables, is_a_timetable, is_generated, searched_days
 from turnwright.domains.sources.shapes import ResultShape
+from turnwright.domains.sources.soundness import is_conditional
 from turnwright.domains.tools import SlotUsage
 from turnwright.schemas.base import Json, rng_for
 
 MAX_OPTIONAL = 4  # each is given now and then, so with more a request becomes a form
 EXAMPLES = 24
+DAYS = 10  # from which a user picks a date
 _TECHNICAL = frozenset(
     "password secret token attributes metadata index limit offset page cursor sort timestamp".split()
 )
@@ -36,110 +42,188 @@ _AGREEING = frozenset("email firstname lastname phone".split())  # the sampler m
 
 class Guide:
     def __init__(
-        self, operations: Sequence[Operation], entities: Mapping[str, Entity], tables: Tables, now: datetime.datetime
+        self,
+        operations: Sequence[Operation],
+        entities: Mapping[str, Entity],
+        tables: Tables,
+        now: datetime.datetime,
+        is_cautious: bool,
     ) -> None:
         self.entities, self.tables, self.now = entities, tables, now
+        self._is_cautious = is_cautious  # a value that nothing explains is then left to the owner's hints
         lists = (self._result_nouns(operation) for operation in operations if operation.action == "list")
         self.findable = {noun for nouns in lists for noun in nouns.values()}
 
-    def of(self, operation: Operation) -> tuple[ToolHints, SlotUsage]:
-        slots = [slot for slot in slots_of(inline(operation.parameters)) if slot.path]
-        always = self._always(operation)
-        needed = [slot for slot in slots if slot.required or slot.path[-1 if operation.batch else 0] in always]
-        optional = [slot for slot in slots if slot not in needed and self._is_worth_giving(operation, slot)]
+    def of(self, operation: Operation, parameters: Schema) -> tuple[ToolHints, SlotUsage]:
+        """`parameters` are those that the agent is shown."""
+        slots = [slot for slot in slots_of(inline(parameters)) if slot.path]
+        always = self._always(operation, {input_of(operation, slot) for slot in slots})
+        whole = [slot for slot in slots if is_required_within(operation, slot)]
+        needed = [slot for slot in slots if slot.required or (operation.batch and slot.path[-1] in always)]
+        needed += [slot for slot in whole if input_of(operation, slot) in always and slot not in needed]
+        # What only one alternative requires is given whenever that one is chosen.
+        either = [slot for slot in slots if slot not in needed and any(one and one.required for one in slot.cases)]
+        optional = [slot for slot in whole if slot not in needed + either and self._is_worth_giving(operation, slot)]
         if operation.action == "create" and always:
             optional = [slot for slot in optional if folded(slot.name) not in _SECONDARY]
-        if operation.action == "update" and not any(s.path[0] in operation.writes for s in needed + optional):
-            optional = [slot for slot in slots if slot.path[0] in operation.writes and slot.name.isidentifier()]
-            optional = [] if operation.sets else optional[:1]
-        optional.sort(key=lambda slot: (str(slot.path[0]) in operation.refers, slot.type == "boolean"))
+        optional.sort(key=lambda slot: (input_of(operation, slot) in operation.refers, bool(slot.choices)))
+        says_nothing = not any(_is_sent(operation, slot) for slot in needed)
+        if operation.action == "create" and says_nothing and optional:
+            needed.append(optional.pop(0))
         address = [slot for slot in optional if address_part(slot.name) and not slot.choices]
-        used = needed + [slot for slot in optional if slot not in address][:MAX_OPTIONAL] + address
-        examples = {slot.name: values for slot in used if (values := self._examples(operation, slot))}
+        used = needed + either + [slot for slot in optional if slot not in address][:MAX_OPTIONAL] + address
+        used = [slot for slot in used if not self._is_cautious or has_values(operation, slot)]
+        missing = [
+            key for key in always if key in operation.inputs and all(input_of(operation, s) != key for s in used)
+        ]
+        if self._is_cautious and {*missing} - {*operation.needed}:
+            raise Unexplained(f"nothing says what {missing[0]} could be")
         verb = verb_of(operation.name)
-        fetches = operation.route and operation.route[0] == "get" and operation.returns and verb not in TWO_WORDS
         hints = ToolHints(
             confirm=operation.action == "delete",
-            acts=operation.action == "other" and not fetches and verb not in READ_VERBS,
-            examples=examples,
+            acts=operation.action == "other" and not only_reads(operation),
+            examples=self._all_examples(operation, used),
             valid=_goes_somewhere if _journeys(operation.arguments) else None,
             phrases=phrases_for(operation, used),
             reports=() if operation.entity else REPORTS.get(verb, ()),
         )
+        nouns = {slot.key: noun for slot in slots if (noun := named_by(operation, slot))}
         usage = SlotUsage(
-            nouns=operation.refers,
+            nouns=nouns,
             result_nouns=self._result_nouns(operation),
             nested=tuple(s.key for s in slots if operation.places.get(s.key, ("",))[0] == "path"),
             always=frozenset(slot.key for slot in needed),
             never=frozenset(slot.key for slot in slots if slot not in used),
-            unlinked=frozenset(slot.key for slot in used if operation.entity and slot.key not in operation.refers),
+            unlinked=frozenset(slot.key for slot in used if operation.entity and slot.key not in nouns),
         )
         return hints, usage
 
-    def _always(self, operation: Operation) -> list[str]:
+    def _always(self, operation: Operation, shown: Collection[str]) -> list[str]:
         """What a request would be empty without, though the schema leaves it optional."""
         entity = operation.entity
         if not entity and verb_of(operation.name) == "upload":
             return [name for name, schema in operation.arguments.items() if schema.get("format") == "binary"][:1]
         if not entity or operation.action != "create":
-            return [name for name, field in operation.locates.items() if entity and field in entity.key]
+            whole = [key for key in operation.writes if operation.places.get(key) == ("body", "")]
+            sole = [*operation.writes] if operation.adds is not None else whole
+            located = [name for name, field in operation.locates.items() if entity and field in entity.key]
+            # A filter that the description speaks of is mostly one that the list can't do without.
+            cited = [key for key in re.findall(r"`(\w+)`", operation.description) if key in operation.refers]
+            located += cited[:1] if operation.action == "list" and not operation.required else []
+            return [key for key in (*located, *sole, *_in_every_case(operation)) if key in shown]
         names = entity.names[: 2 if entity.names and words(entity.names[0])[0] in ("first", "last") else 1]
         own = [field for field in entity.key if not is_generated(field, entity)]
         writes = {name: name for name in entity.fields} if operation.batch else operation.writes
-        main = [name for name, f in writes.items() if f in (*names, *own) or words(f)[-1] in _CONTENT]
-        linked = [name for name in operation.writes if name in operation.refers or words(name)[-1] == "quantity"]
-        says_something = any(words(writes[name])[-1] in ("body", "text", "content") for name in main)
-        return [name for name in main if not (says_something and folded(name) in _SECONDARY)] or linked
+        writes = {key: field for key, field in writes.items() if key in shown or operation.batch}
+        held = {key: field for key, field in writes.items() if field in (entity.seeded or entity.fields)}
+        main = [key for key, f in held.items() if f in (*names, *own) or words(f)[-1] in _CONTENT]
+        has_text = any(words(writes[key])[-1] in ("body", "text", "content") for key in main)
+        main = [key for key in main if not (has_text and folded(operation.own_name(key)) in _SECONDARY)]
+        # A booking is of a trip, even where the schema doesn't insist.
+        links = {key: link for key, field in writes.items() if (link := entity.links.get(field)) and not link.many}
+        linked = [key for key, link in links.items() if link.noun == noun_of(operation.own_name(key)) != entity.noun]
+        linked = [*dict.fromkeys([*linked, *(key for key, link in links.items() if link.cascades)])]
+        is_placed = any(key in operation.needed for key in links)
+        linked = linked[: 0 if is_placed and main else 1 if main else 2]
+        counted = [key for key in writes if words(key)[-1] == "quantity"]
+        # What has no name or text is about its parts, as an order is about its lines.
+        parts = [key for key in writes if not main and key in operation.inputs and key not in operation.refers]
+        counted += [key for key in parts if any(slot.name for slot in slots_of(operation.inputs[key]))]
+        return [*(key for key in main if key not in operation.needed), *linked, *counted, *_in_every_case(operation)]
 
     def _is_worth_giving(self, operation: Operation, slot: Slot) -> bool:
-        name = str(slot.path[0])
-        if not name.isidentifier() or len(slot.path) > 1 + slot.many or _TECHNICAL & {*words(name)} or stamp_of(name):
+        key = input_of(operation, slot)
+        name = operation.own_name(key)
+        if (
+            not name.isidentifier()
+            or slot.key not in (key, f"{key}[]")
+            or _TECHNICAL & {*words(name)}
+            or stamp_of(name)
+        ):
             return False
-        if operation.action in ("read", "delete") or operation.places.get(name, ("",))[0] in ("header", "cookie"):
+        if operation.action in ("read", "delete") or operation.places.get(key, ("",))[0] in ("header", "cookie"):
             return False
         if operation.action == "list":
-            return name == operation.search or (
-                name in operation.locates and (is_trait(name) or name in operation.refers)
-            )
-        entity, field = operation.entity, operation.writes.get(name)
-        if entity and (not field or field in entity.key):
+            return key == operation.search or (key in operation.locates and (is_trait(name) or key in operation.refers))
+        entity, field = operation.entity, operation.writes.get(key)
+        if entity and (not field or field in entity.key or field not in (entity.seeded or entity.fields)):
             return False
-        if name in operation.refers or slot.is_id:
-            return name in operation.refers and noun_of(name) == operation.refers[name]
+        if entity and (link := entity.links.get(field or "")):
+            is_clear = noun_of(name) == link.noun or link.embedded
+            return is_clear and not link.many and not (link.cascades and link.embedded) and link.noun != entity.noun
+        if slot.is_id or (entity and field and is_conditional(slot.schema, entity, field)):
+            return False
         if operation.action == "update" and {"first", "birth", "dob", "birthday"} & {*words(name)}:
             return False  # a random new one would make it somebody else
         is_progress = slot.type == "boolean" or (words(name)[-1] in ("status", "state") and slot.choices)
         if operation.action == "create" and is_progress:
             return False
-        return self._maker(operation).value(slot.name, slot.schema) is not None
+        return has_values(operation, slot)
+
+    def _all_examples(self, operation: Operation, used: Sequence[Slot]) -> dict[str, str | tuple[Json, ...]]:
+        # The wording knows a field by its last name, so objects that share one are each given whole.
+        names = Counter(slot.name for slot in used if not address_part(slot.name) or operation.envelope)
+        shared = {str(slot.path[0]) for slot in used if names[slot.name] > 1 and len(slot.path) > 1}
+        inside = [slot for slot in used if slot.path[0] in shared]
+        if operation.envelope in shared or any(named_by(operation, slot) for slot in inside):
+            if self._is_cautious:
+                raise Unexplained(
+                    f"a request can't say which of its fields called {names.most_common(1)[0][0]} is which"
+                )
+            shared, inside = set(), []
+        examples = {s.name: values for s in used if s not in inside and (values := self._examples(operation, s))}
+        for name in sorted(shared):
+            makers = (Maker(singular(name), rng_for(name, n), self.now, new=True) for n in range(EXAMPLES))
+            examples[name] = tuple(made_up(name, operation.inputs[name], maker, {}, False, 1) for maker in makers)
+        return examples
 
     def _examples(self, operation: Operation, slot: Slot) -> str | tuple[Json, ...]:
-        name, entity = str(slot.path[0]), operation.entity
-        if noun := operation.refers.get(name):
+        key, entity = input_of(operation, slot), operation.entity
+        if noun := named_by(operation, slot):
             return "" if noun in self.findable else self._column(self.entities[noun], self.entities[noun].id)
         if operation.action == "update" and _PASSING & {str(choice).lower() for choice in slot.choices}:
             return tuple(choice for choice in slot.choices if str(choice).lower() not in _PASSING)  # the service's own
-        if words(name)[-1] == "quantity" and any(
-            "sold" in self.entities[n].statuses for n in operation.refers.values()
-        ):
+        if words(key)[-1] == "quantity" and any("sold" in self.entities[n].statuses for n in operation.refers.values()):
             return (1,)  # what is either for sale or sold is one of a kind
-        if slot.choices or (slot.is_id and not entity and slot.required):
+        if slot.choices or (slot.is_id and not entity and slot.required and "pattern" not in slot.schema):
             return ()
-        if entity and name == operation.search:
+        if key == operation.day:
+            return tuple(f"{day}{'T00:00:00Z' * is_timed(key, slot.schema)}" for day in searched_days(self.now))
+        if entity and key == operation.search:
             return self._column(entity, max(entity.names, key=lambda field: words(field)[0] == "last"))
-        if entity and name in operation.locates:
-            return self._column(entity, operation.locates[name])
-        stored = entity.fields[operation.writes[name]] if entity and name in operation.writes else {}
+        if entity and key in operation.locates:
+            return self._column(entity, operation.locates[key])
+        stored = entity.fields[operation.writes[key]] if entity and key in operation.writes else {}
         if choices := tuple(choice for choice in stored.get("enum", ()) if choice and fits(choice, slot.schema)):
             return choices
-        dated = slot.schema.get("format") in ("date", "date-time") or words(slot.name)[-1] == "date"
+        if slot.type == "object":
+            pairs = (self._maker(operation, n).mapping(slot.schema) for n in range(EXAMPLES))
+            return tuple(filter(None, pairs))
         if slot.type == "string" and "pattern" not in slot.schema and meaning_of(slot.name, slot.schema) == slot.name:
-            if dated or address_part(slot.name) not in (None, "state") or "".join(words(slot.name)) in _AGREEING:
+            if is_dated(slot.name, slot.schema):
+                return () if is_a_birth(slot.name) else self._days(operation, slot)
+            if "".join(words(slot.name)) in _AGREEING or address_part(slot.name) in ("street", "city", "zip"):
                 return ()
-            if address_part(slot.name) and sum(bool(address_part(other)) for other in operation.arguments) > 1:
+            if address_part(slot.name) and sum(bool(address_part(words(other)[-1])) for other in operation.inputs) > 1:
+                return ()
+            if address_part(slot.name) and len(slot.path) > 1 + bool(operation.envelope):
                 return ()
         values = (self._maker(operation, n).filler(slot.name, slot.schema) for n in range(EXAMPLES))
-        return () if slot.type in ("object", "array") else tuple(dict.fromkeys(v for v in values if _is_scalar(v)))
+        return () if slot.type == "array" else tuple(dict.fromkeys(v for v in values if _is_scalar(v)))
+
+    def _days(self, operation: Operation, slot: Slot) -> tuple[Json, ...]:
+        """Each of a record's dates has days of its own, after those of the date before it."""
+        entity, field = operation.entity, operation.writes.get(input_of(operation, slot))
+        if not entity or field not in entity.dates:
+            return ()
+        first = 2 + DAYS * entity.dates.index(field)
+        first -= (2 + DAYS * len(entity.dates)) * any(words(name)[0].endswith("ed") for name in entity.dates)
+        days = (self.now.date() + datetime.timedelta(days=first + day) for day in range(DAYS))
+        is_a_moment = is_timed(slot.name, slot.schema)
+        if is_a_moment and is_a_timetable(entity):  # a meeting ends on the day that it starts
+            day, hour = self.now.date() + datetime.timedelta(days=DAYS), 8 + 4 * entity.dates.index(field)
+            return tuple(f"{day}T{hour + half // 2:02}:{half % 2 * 30:02}:00Z" for half in range(6))
+        return tuple(f"{day}{f'T{9 + day.day % 8:02}:00:00Z' * is_a_moment}" for day in days)
 
     def _column(self, entity: Entity, field: str | None) -> str:
         """Where the sampler finds a field's values; for a list of objects, their names."""
@@ -165,9 +249,21 @@ class Guide:
         nouns = {entity.id: entity.noun} if entity.id else {}
         if operation.action == "read" and len(operation.locates) == 1:
             given = operation.locates.values()
-            nouns |= {f: link.noun for f, link in entity.links.items() if noun_of(f) == link.noun and f not in given}
+            flat = {field: link for field, link in entity.links.items() if not (link.embedded or link.many)}
+            nouns |= {f: link.noun for f, link in flat.items() if noun_of(f) == link.noun and f not in given}
         fields = {name: entity.field_for(name) or "" for name in schema.get("properties", entity.fields)}
         return {f"{prefix}.{name}".lstrip("."): nouns[field] for name, field in fields.items() if field in nouns}
+
+
+def _in_every_case(operation: Operation) -> list[str]:
+    """The fields that an envelope requires, even if it is optional itself."""
+    cases = cases_of(operation.inlined[0]["properties"][operation.envelope]) if operation.envelope else [{}]
+    names = [name for name in cases[0].get("required", ()) if all(name in case.get("required", ()) for case in cases)]
+    return [f"{operation.envelope}.{name}" for name in names]
+
+
+def _is_sent(operation: Operation, slot: Slot) -> bool:
+    return operation.places.get(slot.key, ("",))[0] not in ("path", "header", "cookie")
 
 
 def _journeys(arguments: Mapping[str, Json]) -> list[tuple[str, str]]:

@@ -13,7 +13,14 @@ titles:
   - [Harbor, Meadow, Signal, Lantern, River, Compass, Orchard, Horizon, Echo, Summit, Garden, Voyage, Bridge, Canyon, Sparrow, Avenue, Island, Ember]
 # Values by the last word of a field's name.
 values:
-  description summary note notes comment comments text body content message memo bio review:
+  description summary bio:
+    - Added ahead of the spring review
+    - The one that we use most often
+    - Kept on file until next year
+    - New this season and still being tried out
+    - A long-standing favorite with few changes
+    - Set up on request earlier this year
+  note notes comment comments text body content message memo review:
     - Please get back to me when you can
     - Checked this again today and nothing has changed
     - This needs another look before Friday

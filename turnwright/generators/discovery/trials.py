@@ -39,7 +39,7 @@ class Trials:
         self.outputs = {name: {slot.key: slot.type for slot in tool.outputs} for name, tool in tools.items()}
 
     def effort(self, most: int, least: int) -> int:
-        return max(least, min(most, most * FULL_EFFORT // len(self.samples)))
+        return max(least, min(most, most * FULL_EFFORT // max(len(self.samples), 1)))
 
     def attempt(self, tool: Tool, rng: random.Random, roles: dict[str, str], forced: Edge | None = None) -> bool:
         """Try one call, and keep it as a sample if it works."""

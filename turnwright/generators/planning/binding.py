@@ -191,13 +191,27 @@ def _reference(plan: Plan, bound: Bound, slot: Slot, aim: Aim, role: str) -> Sub
     inner = Aim(seeking=(*aim.seeking, noun), taken=taken, silent=aim.silent)
     findable = role == "reference" and slot.is_id
     if findable and (aim.silent or must_describe or (aim.manner != "told" and plan.rng.random() < 0.6)):
-        subject = find(plan, bound.tool, slot, inner, hidden, bind)
+        subject = _with_roles(find(plan, bound.tool, slot, inner, hidden, bind))
     elif must_describe and not aim.silent:
         raise DeadEnd(f"no tool finds the {slot.name} that {bound.tool.name} needs")
     else:
         subject = _told(plan, bound.tool, slot, inner._replace(silent=True), role)
     plan.focus += (subject,)
     return subject
+
+
+def _with_roles(subject: Subject) -> Subject:
+    """A trip found by two stations is not "from" both: each is named by the part that it plays."""
+    mention = subject.mention
+    if not mention or len({outer.noun for outer in mention.within}) == len(mention.within):
+        return subject
+    if any(outer.how not in ("id", "description") or outer.within for outer in mention.within):
+        raise DeadEnd(f"nothing tells the records apart by which the {mention.noun} is found")
+    roles = {
+        outer.parameter: " ".join(map(str, outer.where.values())) or f"{outer.noun} {outer.value}"
+        for outer in mention.within
+    }
+    return subject._replace(mention=mention.model_copy(update={"within": (), "where": roles | mention.where}))
 
 
 def _told(plan: Plan, tool: Tool, slot: Slot, aim: Aim, role: str) -> Subject:

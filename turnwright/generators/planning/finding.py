@@ -26,13 +26,14 @@ class _Candidates(NamedTuple):
     run: Run
     paths: dict[Json, Path]
     rows: dict[Json, Row]
+    are_own: bool  # the tool's source says that these are the listed records' ids, whatever they are called
 
     def source(self, value: Json) -> Source:
         return Source(kind="result", step=self.run.step.id, path=self.paths[value])
 
     def is_own_id(self, value: Json) -> bool:
         row, field = self.rows[value], field_of(self.paths[value])
-        return not row or field == own_id_field(row) or not noun_of(field)
+        return self.are_own or not row or field == own_id_field(row) or not noun_of(field)
 
 
 def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind) -> Subject:
@@ -75,7 +76,8 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
 
 
 def _candidates(plan: Plan, run: Run, edge: Edge) -> _Candidates:
-    found = _Candidates(run, {}, {})
+    usage = plan.domain.tools[edge.source].usage
+    found = _Candidates(run, {}, {}, bool(usage and "[]" in edge.output and edge.output in usage.result_nouns))
     for value, path in run.result.places.get(edge.output, {}).items():
         holder = value_at(run.result.value, path[:-1]) if path else None
         if value is not None and not plan.is_anothers(holder):

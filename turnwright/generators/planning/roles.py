@@ -20,6 +20,7 @@ from turnwright.domains.names import (
     is_money,
     label,
     object_of,
+    plural,
     verb_of,
     words,
 )
@@ -65,6 +66,9 @@ def candidate_roles(plan: Plan, tool: Tool, slot: Slot, fall_back: bool) -> list
     if slot.is_id:
         if not plan.actors and _comes_from_login(plan, tool, slot):
             return reference
+        table = f"{plural(slot.noun).replace(' ', '_')}."  # a source's records begin with their ids
+        if slot.noun and (ids := next((key for key in plan.columns.cells if key.startswith(table)), None)):
+            return reference + [COLUMN + ids] * fall_back
         return reference + (_proven(plan, slot) + columns + examples + specific + generic if fall_back else [])
     columns = _proven(plan, slot) + columns
     if tool.sounds_like_a_read:

@@ -23,6 +23,9 @@ def just_met(requests: Sequence[Request], runs: Sequence[Run]) -> list[tuple[str
 def check_mentions(met: Sequence[tuple[str, Json]], bound: Bound) -> None:
     if any(m.how == "description" and not m.hidden and (m.noun, m.value) in met for m in nested(bound.mentions)):
         raise DeadEnd("nobody describes a record that they have just talked about")
+    nouns = [record.noun for record in bound.records]
+    if bound.tool.usage and bound.tool.sounds_like_a_read and len({*nouns}) < len(nouns):
+        raise DeadEnd("a question can't say which of two such records is which")
     has_it = any(m.how == "description" and outer.owned for m in bound.mentions for outer in m.within)
     if has_it and verb_of(bound.tool.name) in ACQUIRE_VERBS:
         raise DeadEnd("the user has that already")
