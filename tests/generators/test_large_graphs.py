@@ -38,8 +38,8 @@ def test_descriptions_rank_the_producers_that_no_call_can_prove(tmp_path):
 def test_tools_that_all_share_a_field_get_few_producers_and_few_calls(tmp_path, monkeypatch):
     calls, call = Counter(), World.call
     monkeypatch.setattr(World, "call", lambda world, name, given: calls.update([name]) or call(world, name, given))
-    fields = {"region": TEXT, "total": {"type": "number"}}
-    graph = graph_of(tmp_path, [spec(f"estimate_{n}", {"region": TEXT, "city": TEXT}, fields) for n in range(200)])
+    fields = {"city": TEXT, "population": {"type": "number"}}
+    graph = graph_of(tmp_path, [spec(f"estimate_{n}", {"city": TEXT}, fields) for n in range(200)])
     producers = Counter(target for _, target in {(edge["source"], edge["target"]) for edge in graph["edges"]})
     assert len(producers) == 200 and max(producers.values()) == 4
     assert all("question" in tool["kinds"] for tool in graph["tools"])
