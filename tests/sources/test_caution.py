@@ -244,3 +244,10 @@ def test_a_body_with_free_keys_gets_pairs(tmp_path, values, kind):
     calls = calls_in(saved(tmp_path, paths), 4, kinds="lookup")
     bodies = [arguments["body"] for name, arguments in calls if name == "setMarks"]
     assert bodies and all({*map(type, body.values())} == {kind} for body in bodies) and "listHouses" in dict(calls)
+
+
+def test_a_route_in_a_tools_name_is_not_said(tmp_path):
+    file = saved(tmp_path, {"/lamps/": {"get": operation("list_lamps_lamps__get", many(LAMP))}})
+    rows = turnwright.preview(file, n=4, kinds="question", **SCRIPTED)["conversations"]
+    asked = [row["messages"][1]["content"] for row in rows]
+    assert asked and not any(re.search(r"lamps lamp|lamps? get", text) for text in asked)

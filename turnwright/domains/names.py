@@ -147,8 +147,9 @@ def verb_of(tool: str) -> str:
 @cache
 def object_of(tool: str) -> str:
     """What a tool acts on: `find_customer_by_email` gives "customer", and `get_order_details` gives "order"."""
-    parts = [*words(tool)]
-    verb = verb_of(tool)
+    parts = [*words(_without_route(tool))]
+    if (verb := verb_of(tool)) not in parts:
+        parts.insert(0, verb)
     if len(parts) > 2 and parts.index(verb) == 1:
         del parts[0]  # a prefix
     parts.remove(verb)
@@ -159,6 +160,14 @@ def object_of(tool: str) -> str:
         if word not in ("all", "my", "a", "an", "the", "up", "details", "detail", "info", "information", "id", "ids"):
             kept.append(word)
     return " ".join(kept)
+
+
+def _without_route(tool: str) -> str:
+    """FastAPI names an operation by its function, path and method, as in `read_item_items__item_id__get`."""
+    found = re.fullmatch(r"(\w+?)(?:_api)?(?:_v\d+)?_[a-z0-9]+(?:__\w+)?_+(?:get|post|put|patch|delete)", tool)
+    stems = [*map(singular, words(tool))]
+    again = next((place for place, stem in enumerate(stems) if stem in stems[:place]), None)
+    return "_".join(words(found[1])[:again]) if found and ("__" in tool or again) else tool
 
 
 def nested(records: Sequence[tuple[str, str]]) -> str:

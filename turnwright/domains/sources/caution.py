@@ -13,7 +13,7 @@ from turnwright.domains.sources.intents import is_record_id
 from turnwright.domains.sources.phrases import TWO_WORDS
 from turnwright.domains.sources.plausible import sample_of
 from turnwright.domains.sources.results import outcome
-from turnwright.domains.sources.schemas import chosen, is_dated, records_at, type_of
+from turnwright.domains.sources.schemas import WRAPPERS, chosen, is_dated, records_at, type_of
 from turnwright.domains.sources.shapes import ResultShape, is_obeyed_paging
 from turnwright.domains.sources.soundness import money_in, numbers_in, pruned
 from turnwright.errors import InputError
@@ -82,11 +82,13 @@ def has_values(operation: Operation, slot: Slot) -> bool:
         return True
     if slot.type in ("object", "array") or not slot.path:
         return bool(sample_of("", slot.schema))
-    # An example that is a number in quotes is some record's id, and not one that the store has.
-    is_an_id = slot.type == "string" and any(str(one).isdecimal() for one in slot.schema.get("examples", ()))
-    if is_an_id and not slot.is_id and sample_of(slot.name, slot.schema | {"examples": []}) is None:
-        return False
-    return sample_of(slot.name, slot.schema) is not None
+    return not names_a_stranger(slot.name, slot.schema) and sample_of(slot.name, slot.schema) is not None
+
+
+def names_a_stranger(name: str, schema: Schema) -> bool:
+    """An example that is a number in quotes is some record's id, and nothing says whose."""
+    is_an_id = type_of(schema) == "string" and any(str(one).isdecimal() for one in schema.get("examples", ()))
+    return is_an_id and not is_id(name) and sample_of(name, schema | {"examples": []}) is None
 
 
 def _unobeyed(operation: Operation, key: str) -> str | None:
@@ -127,7 +129,7 @@ def _unwritten(operation: Operation, entity: Entity, key: str, field: str) -> st
         return None
     # What no result shows can't be told from a setting, such as whether to notify.
     is_a_setting = entity.is_read and field not in (*entity.shown, *entity.links)
-    is_a_stray_id = field not in (*entity.links, *entity.key) and is_record_id(field)
+    is_a_stray_id = field not in (*entity.links, *entity.key) and is_record_id(field) and operation.action != "create"
     if schema.get("deprecated") or is_a_setting or is_a_stray_id:
         return f"nothing says how {key} acts"
     return None
@@ -187,6 +189,9 @@ def _require_a_whole_body(operation: Operation, entity: Entity, reasons: Collect
     for key, field in operation.writes.items() if operation.action == "create" else ():
         if chosen(operation.inputs[key]).get("format") == "binary":
             raise Unexplained(f"{key} is a file")
+        is_unnamed = not {*entity.names} & {*operation.writes.values()} and field in entity.shown
+        if is_unnamed and key not in operation.refers and names_a_stranger(field, chosen(operation.inputs[key])):
+            raise Unexplained(f"nothing says which kind of record {key} names")
         if key in reasons and field in money_in(entity.fields) and field in entity.derived and not entity.names:
             raise Unexplained(f"nothing says how {key} follows from other records")
 
@@ -211,9 +216,8 @@ def _require_a_free_result(operation: Operation) -> None:
         raise Unexplained(f"nothing says what it {'gives of' if only_reads(operation) else 'does to'} the {noun}")
     given = {folded(key) for key in operation.inputs}
     slots = slots_of(operation.inlined[1]) if operation.returns else []
-    told = [
-        slot for slot in slots if given.isdisjoint(folded(str(part)) for part in slot.path) and slot.type != "object"
-    ]
+    slots = [slot for slot in slots if slot.type != "object" or slot.name not in ("", *WRAPPERS)]
+    told = [slot for slot in slots if given.isdisjoint(folded(str(part)) for part in slot.path)]
     news = [slot for slot in told if not slot.path or not _is_a_receipt(slot.name, slot.schema)]
     asked = [slot for slot in slots_of(operation.inlined[0]) if slot.required and slot.path]
     amounts = [slot for slot in asked if slot.type in ("integer", "number") and not slot.is_id]

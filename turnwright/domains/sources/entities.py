@@ -134,7 +134,7 @@ class Operation:
     among: tuple[str, str] | None = None  # an argument, and the field of its record that holds those to list
     day: str | None = None  # the argument that gives the day of the records' first date
     adds: bool | None = None  # whether it adds to the list that it writes, or takes from it
-    after: list[str] | None = None  # the statuses from which it may set its own
+    after: str | None = None  # the status from which it may set its own
 
     @property
     def acquires(self) -> bool:

@@ -8,7 +8,6 @@ from turnwright.domains.sources.entities import Entity, Link, Operation, Schema,
 from turnwright.domains.sources.intents import STATUSES, Intent, is_record_id, of_name, of_route
 from turnwright.domains.sources.links import Linker, family_of
 from turnwright.domains.sources.schemas import WRAPPERS, chosen, is_dated, records_at, type_of
-from turnwright.domains.sources.seeding import DONE, ENDED
 
 _KEY_KEYWORDS = ("type", "pattern", "format", "minLength", "maxLength", "minimum", "maximum", "examples")
 
@@ -40,7 +39,6 @@ def infer(operations: Sequence[Operation]) -> dict[str, Entity]:
     for operation, intent in intents.items():
         _settle(operation, intent, linker)
     _set_aside_strangers(intents)
-    _order_statuses([operation for operation in operations if operation.sets])
     return entities
 
 
@@ -120,7 +118,8 @@ def _find_keys(intents: dict[Operation, Intent], entities: dict[str, Entity]) ->
         if ending and not own and not entity.field_for(key or "?"):
             own = ending[:1]
         elif key and not (is_record_id(key) and own):
-            is_its_id = own and not entity.field_for(key) and folded(key) == folded(entity.noun)  # as in /pets/{pet}
+            # As in /pets/{pet} and /pets/{pid}.
+            is_its_id = own and not entity.field_for(key) and folded(key).endswith((folded(entity.noun), "id"))
             limits = {k: v for k, v in chosen(schema).items() if k in _KEY_KEYWORDS}
             own = own if is_its_id else [_add(entity, key, limits)]
         elif not own:
@@ -277,6 +276,9 @@ def _settle(operation: Operation, intent: Intent, linker: Linker) -> None:
         else:
             operation.sets = {field or _add(entity, "status", {"type": "string"}): value}
             operation.status_verb = intent.status_verb
+            # No rule is known, but a list of statuses mostly begins with the one that any verb may leave.
+            first = next(iter(enums.get(field or "", ())), value)
+            operation.after = None if first == value else first
 
 
 def _settle_filter(operation: Operation, entity: Entity, key: str, schema: Schema, linker: Linker) -> None:
@@ -290,15 +292,3 @@ def _settle_filter(operation: Operation, entity: Entity, key: str, schema: Schem
             entity.links[field] = link
     elif not entity.shown and "enum" in schema and not any(map(is_paging, words(key))):
         operation.locates[key] = _add(entity, key, schema)
-
-
-def _order_statuses(operations: Sequence[Operation]) -> None:
-    """No rule is known. Statuses are mostly listed in the order of a record's life, so only the first two are left."""
-    for operation in operations:
-        assert operation.entity
-        ((field, status),) = operation.sets.items()
-        choices = [one for one in operation.entity.fields[field].get("enum", ()) if isinstance(one, str)]
-        if choices and status != choices[0]:
-            reached = {other.sets.get(field) for other in operations if other.entity is operation.entity}
-            later = [one for one in choices[1:2] if one not in reached and one.lower() not in DONE | ENDED]
-            operation.after = [choices[0], *later]

@@ -51,6 +51,8 @@ def phrases_for(operation: Operation, used: Sequence[Slot]) -> tuple[str, ...]:
         return (f"add {member} to {it}" if operation.adds else f"remove {member} from {it}",)
     if operation.sets:
         return (f"{operation.status_verb} {it}",)
+    if sum(key in operation.needed for key in operation.writes) > 1:  # none of them can be changed alone
+        return (f"replace the details of {it}",)
     return tuple(dict.fromkeys(_edits(operation, used, it)))
 
 

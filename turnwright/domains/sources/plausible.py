@@ -143,12 +143,14 @@ class Maker:
         if form == "uuid" or is_id(name):
             if schema.get("examples") and not last.endswith("id"):  # a code or a number may have a check digit
                 return None
+            schema = {"format": "uuid"} | schema if last in ("uuid", "guid") and "pattern" not in schema else schema
             return Maker(parts[0] if len(parts) > 1 else self.noun, self.rng, self.now).identifier(schema)
         if is_name(name) or last in _PERSONS | _FIRMS:
             return self._name(parts)
         bank = _bank("values", last) or _bank("findings", last) or [None]
         # A word of ours for a type or a status would not be one of the API's, and its examples are.
-        return None if schema.get("examples") or form not in (None, "binary") else self.rng.choice(bank)
+        is_a_term = schema.get("examples") and len(str(bank[0]).split()) < 4
+        return None if is_a_term or form not in (None, "binary") else self.rng.choice(bank)
 
     def _name(self, parts: tuple[str, ...]) -> str:
         if parts[0] in ("first", "given", "last", "family"):

@@ -200,7 +200,8 @@ def _order_dates(entity: Entity) -> None:
 
 
 def _seeded(entity: Entity, operations: Sequence[Operation], written: Collection[str]) -> Iterator[tuple[str, Schema]]:
-    used = {*written, *entity.required, *entity.key, *entity.names[:2], *entity.dates[:2], entity.status}
+    used = {*written, *entity.required, *entity.key, *entity.dates[:2], entity.status}
+    used |= {name for name in entity.names if len(words(name)) == 1 or {*entity.names} & {*written}}
     used |= (filtered := {field for operation in operations for field in operation.locates.values()})
     used |= {name for name, link in entity.links.items() if link.cascades or link.many}
     for name, schema in entity.fields.items():
@@ -212,6 +213,8 @@ def _seeded(entity: Entity, operations: Sequence[Operation], written: Collection
             # And a second link to the kind around it may well be the first again.
             is_a_second = any(one.cascades and one.noun == link.noun for one in entity.links.values())
             is_unused = name not in (*written, *filtered) and not link.cascades
+            if entity.is_read and name not in (*entity.shown, *filtered) and not link.cascades:
+                continue
             if is_needed or not (link.embedded and (link.noun == entity.noun or (is_a_second and is_unused))):
                 yield name, schema
         elif is_needed or ((name in entity.shown or not entity.is_read) and _stands_alone(name, entity, written)):

@@ -176,7 +176,7 @@ class Backed:
         old, fixed = db[entity.table][key], self.operation.sets
         if fixed and _matches(old, fixed):
             raise ToolError(f"The {entity.noun} already has {_described(fixed)}.")
-        if self.operation.after and (status := old.get(next(iter(fixed)))) not in (None, *self.operation.after):
+        if self.operation.after and (status := old.get(next(iter(fixed)))) not in (None, self.operation.after):
             raise ToolError(f"The {entity.noun} is {status}.")
         if self.operation.adds is not None:
             written = {
@@ -223,7 +223,12 @@ class Backed:
                 if link.noun != entity.noun or is_loose or not (rows := db[other.table].where(**{name: own})):
                     continue
                 if not link.cascades:
-                    raise ToolError(f"The {entity.noun} still has {label(other.table)}.")
+                    whose = (
+                        f"The {entity.noun}"
+                        if next(iter(found)) == (entity.table, key)
+                        else f"One of its {label(entity.table)}"
+                    )
+                    raise ToolError(f"{whose} still has {label(other.table)}.")
                 for at in [at for at, row in db[other.table].items() if row in rows]:
                     if (other.table, at) not in found:
                         self._doomed(db, other, at, found)

@@ -17,6 +17,7 @@ from turnwright.domains.sources.caution import (
     only_reads,
 )
 from turnwright.domains.sources.entities import Entity, Operation, Schema, cases_of, folded, stamp_of
+from turnwright.domains.sources.intents import is_record_id
 from turnwright.domains.sources.phrases import REPORTS, phrases_for
 from turnwright.domains.sources.plausible import Maker, is_a_birth, meaning_of
 from turnwright.domains.sources.results import made_up
@@ -125,6 +126,7 @@ class Guide:
         linked = [*dict.fromkeys([*linked, *(key for key, link in links.items() if link.cascades)])]
         is_placed = any(key in operation.needed for key in links)
         linked = linked[: 0 if is_placed and main else 1 if main else 2]
+        linked += [] if links else [key for key, f in held.items() if is_record_id(f) and f not in entity.key][:1]
         counted = [key for key in writes if words(key)[-1] == "quantity"]
         # What has no name or text is about its parts, as an order is about its lines.
         parts = [key for key in writes if not main and key in operation.inputs and key not in operation.refers]
