@@ -270,14 +270,15 @@ def _settle(operation: Operation, intent: Intent, linker: Linker) -> None:
     if entity and (status := STATUSES.get(intent.status_verb)):
         enums = {name: schema.get("enum", ()) for name, schema in entity.fields.items()}
         spelled = [(f, one) for f in enums for one in enums[f] if str(one).lower()[:5] == status[:5]]
-        field, value = next((pair for pair in spelled if entity.status in (None, pair[0])), (entity.status, status))
+        fitting = (pair for pair in spelled if entity.status in (None, pair[0]))
+        field, value = next(fitting, (entity.status or "", status))
         if not spelled and (entity.statuses or (entity.shown and not field)):
             operation.problem = f"nothing says which status it gives the {entity.noun}"
         else:
             operation.sets = {field or _add(entity, "status", {"type": "string"}): value}
             operation.status_verb = intent.status_verb
             # No rule is known, but a list of statuses mostly begins with the one that any verb may leave.
-            first = next(iter(enums.get(field or "", ())), value)
+            first = next(iter(enums.get(field, ())), value)
             operation.after = None if first == value else first
 
 

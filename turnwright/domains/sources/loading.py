@@ -104,7 +104,7 @@ def _usable(operations: list[Operation], notes: list[str]) -> Iterator[Operation
         try:
             if returns := operation.inlined[1]:
                 sample = made_up("", returns, maker, {}, True)
-                if Validator(operation.returns).problem(sample):
+                if Validator(operation.returns or {}).problem(sample):
                     operation.problem = "no made-up result fits its result schema"
         except UNUSABLE as error:
             notes.append(skipped(operation.name, error))

@@ -48,7 +48,7 @@ def is_dated(name: str, schema: Schema) -> bool:
 def is_timed(name: str, schema: Schema) -> bool:
     """Whether a date has a time of day."""
     if "format" in schema or not schema.get("examples"):
-        return schema.get("format", "date-time" if words(name)[-1] == "at" else "") == "date-time"
+        return str(schema.get("format", "date-time" if words(name)[-1] == "at" else "")) == "date-time"
     return len(str(schema["examples"][0])) > 10
 
 

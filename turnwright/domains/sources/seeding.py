@@ -195,7 +195,8 @@ def _dates(entity: Entity, maker: Maker) -> Record:
     is_ahead = is_a_timetable(entity)
     day = maker.now.date() + datetime.timedelta(days=rng.randint(2, 30) if is_ahead else -rng.randint(15, 20))
     day = rng.choice(searched_days(maker.now)) if entity.dates[0] in entity.crowded else day
-    moment, dates = datetime.datetime.combine(day, datetime.time(rng.randint(6, 14), rng.choice([0, 15, 30]))), {}
+    moment = datetime.datetime.combine(day, datetime.time(rng.randint(6, 14), rng.choice([0, 15, 30])))
+    dates: Record = {}
     for name in entity.dates:
         if dates and is_ahead:
             moment += datetime.timedelta(minutes=30 * rng.randint(2, 14))

@@ -137,7 +137,7 @@ class ResultShape:
 
     def _around(self, schema: Schema, skipped: str, maker: Maker, page: Page | None) -> dict[str, Json]:
         """What the schema requires beside the records, and how many there are."""
-        around = {}
+        around: dict[str, Json] = {}
         for name, part in schema.get("properties", {}).items():
             told, is_required = self._beside(name, chosen(part), page), name in schema.get("required", ())
             if name == skipped or not (is_required or (folded(name) in _COUNTS and told is not None)):

@@ -48,7 +48,7 @@ def read_specs(specs: list[Json], tag: str, notes: list[str], file: Path | None 
 
 def _operation(spec: Schema, tag: str, notes: list[str], file: Path | None) -> Operation:
     given = [_as_schema(spec[key]) for key in _INPUTS if spec.get(key)]
-    root = reduce(merged, given, {} if given else {"properties": {}})
+    root: Schema = reduce(merged, given, {} if given else {"properties": {}})
     inputs = Translator(root := bundled(root, file) if file else root)
     parameters = inputs.opened(root)
     if type_of(parameters) not in ("object", ""):

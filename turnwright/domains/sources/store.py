@@ -40,8 +40,8 @@ class Backed:
         if operation.action == "list":
             rows = self._list(db, entity, arguments)
             page = page_of(operation, arguments, len(rows))
-            shown = [self._opened(db, entity, row) for row in rows[page.start : page.start + page.size]]
-            return self._shape.many(shown, arguments, db.now, page)
+            rows = [self._opened(db, entity, row) for row in rows[page.start : page.start + page.size]]
+            return self._shape.many(rows, arguments, db.now, page)
         if operation.batch:
             rows = [{entity.field_for(k) or k: v for k, v in row.items()} for row in arguments.get(operation.batch, ())]
             made = [self._opened(db, entity, self._create(db, entity, row)) for row in rows]

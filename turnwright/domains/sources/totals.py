@@ -7,7 +7,9 @@ from turnwright.domains.sources.entities import Entity
 from turnwright.schemas.base import Json
 
 
-def with_total(record: dict[str, Json], entity: Entity, entities: Mapping[str, Entity], db: Mapping[str, Any]) -> Json:
+def with_total(
+    record: dict[str, Json], entity: Entity, entities: Mapping[str, Entity], db: Mapping[str, Any]
+) -> dict[str, Json]:
     """A line without a price leaves the record without a total."""
     if not (total := entity.total):
         return record
@@ -22,7 +24,7 @@ def with_total(record: dict[str, Json], entity: Entity, entities: Mapping[str, E
         if total.priced_by:
             link, noun = total.priced_by
             priced = db[entities[noun].table].get(str(line.get(link))) or {}
-        price, quantity = priced.get(total.price), line.get(total.quantity, 1)
+        price, quantity = priced.get(total.price), line.get(total.quantity or "", 1)
         if not isinstance(price, int | float) or not isinstance(quantity, int | float):
             return {name: value for name, value in record.items() if name != total.field}
         amount += price * quantity
