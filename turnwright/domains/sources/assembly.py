@@ -124,7 +124,7 @@ def _leave_out(domain: SourceDomain, name: str, cause: Unexplained) -> None:
 
 
 def _unspoken(entities: Mapping[str, Entity], operations: Iterable[Operation]) -> tuple[str, ...]:
-    """Nobody asks for an id that isn't called one, or for a field that holds only what its schema makes it hold."""
+    """Nobody asks for a URL or an id, whatever it is called, or for a field that holds only a filler."""
     taken = {operation.own_name(key) for operation in operations for key in operation.refers}
     fields = ((entity, *pair) for entity in entities.values() for pair in (entity.seeded or {}).items())
     unspoken = {
@@ -133,6 +133,8 @@ def _unspoken(entities: Mapping[str, Entity], operations: Iterable[Operation]) -
         if name not in entity.links and not is_id(name) and type_of(chosen(schema)) not in ("object", "array")
         if is_generated(name, entity) or sample_of(name, chosen(schema)) is None
     }
+    every = ((name, chosen(schema)) for entity in entities.values() for name, schema in entity.fields.items())
+    unspoken |= {name for name, schema in every if schema.get("items", schema).get("format") == "uri"}
     return tuple(sorted(unspoken - taken))
 
 

@@ -173,7 +173,7 @@ def _map_arguments(operation: Operation, intent: Intent, entities: dict[str, Ent
             taken = [*operation.writes.values(), *(operation.locates.get(name, "") for name in parents)]
             if field not in taken:
                 operation.writes[key] = _add(entity, field or own, schema)
-                linker.link_fields(entity, [operation.writes[key]])
+                linker.link_written(entity, operation.writes[key], schema)
         elif operation.action == "list" and key in operation.required and not _filtered(entity, key):
             _map_filter(operation, entity, key, items or chosen(schema), entities, linker)
     if entity.single:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from turnwright.domains.names import is_id, noun_of, plural, singular, words
 from turnwright.domains.slots import slots_of
@@ -29,6 +30,17 @@ class Linker:
             elif "properties" in chosen(schema.get("items", schema)):
                 ids = (slot for slot in slots_of({"properties": {name: schema}}) if is_record_id(slot.name))
                 entity.inner |= {slot.key: noun for slot in ids if (noun := self._by_name(slot.name, slot.schema))}
+
+    def link_written(self, entity: Entity, name: str, given: Schema) -> None:
+        """What a call gives by its id, a result may show as an object that says nothing of its kind."""
+        self.link_fields(entity, [name])
+        shown = chosen(entity.fields[name]).get("properties", ())
+        if (
+            name not in entity.links
+            and (link := self.link(name, given, entity))
+            and self._targets[link.noun].id in shown
+        ):
+            entity.links[name] = replace(link, embedded=True)
 
     def link(self, name: str, schema: Schema, own: Entity | None) -> Link | None:
         many = type_of(schema := chosen(schema)) == "array"
@@ -90,8 +102,8 @@ def _is_written_as(name: str, schema: Schema, target: Entity) -> bool:
         return False
     if "pattern" in schema or "format" in schema:
         return all(schema.get(part) == key.get(part) for part in ("pattern", "format")) and type_of(key) == "string"
-    is_called_so = singular(" ".join(words(name))) == target.noun and is_id(target.id or "")
-    if is_called_so and words(target.id or "")[-1] in words(str(schema.get("description") or "?")):
+    cites_key = words(target.id or "")[-1] in words(str(schema.get("description") or "?"))
+    if cites_key and singular(" ".join(words(name))) == target.noun and is_id(target.id or ""):
         return True
     forms = [{re.sub(r"[0-9]+", "0", str(one)) for one in part.get("examples", ())} for part in (schema, key)]
-    return type_of(key) == "string" and bool(forms[0] & forms[1]) and not has_meaning(name, schema)
+    return type_of(key) == "string" and bool(forms[0] & forms[1]) and (cites_key or not has_meaning(name, schema))

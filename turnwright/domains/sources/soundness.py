@@ -33,7 +33,8 @@ def settle_records(entities: Mapping[str, Entity], operations: Sequence[Operatio
         entity.total = _total(entity, entities, children[noun])
         _order_dates(entity)
         entity.derived += _derived_numbers(entity, entities, [child for child, _ in children[noun]], written)
-        entity.seeded = dict(_seeded(entity, own[noun], written))
+        listed = {one.among[1] for one in operations if one.among and one.refers.get(one.among[0]) == noun}
+        entity.seeded = dict(_seeded(entity, own[noun], written | listed))
         for operation in (one for one in own[noun] if one.action == "list"):
             asked = [key for key in operation.required if operation.places.get(key, ("",))[0] != "path"]
             fields = [operation.locates[key] for key in asked if key in operation.locates]
@@ -203,7 +204,7 @@ def _seeded(entity: Entity, operations: Sequence[Operation], written: Collection
     used = {*written, *entity.required, *entity.key, *entity.dates[:2], entity.status}
     used |= {name for name in entity.names if len(words(name)) == 1 or {*entity.names} & {*written}}
     used |= (filtered := {field for operation in operations for field in operation.locates.values()})
-    used |= {name for name, link in entity.links.items() if link.cascades or link.many}
+    used |= {name for name, link in entity.links.items() if link.cascades}
     for name, schema in entity.fields.items():
         is_needed = name in (*entity.key, *entity.required)
         if name in entity.derived or (len(entity.shown) > MAX_FIELDS and name not in used and not stamp_of(name)):
