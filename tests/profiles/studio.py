@@ -116,7 +116,7 @@ def block(code):
 
 def setting(name, effect, **login):
     filled = [{"parameter": parameter, "field": field} for parameter, field in login.items()]
-    return {"name": name, "effect": effect, "confirm": False, "public": False, "login": filled}
+    return {"name": name, "effect": effect, "does": "do it", "confirm": False, "public": False, "login": filled}
 
 
 def asked_for(body):

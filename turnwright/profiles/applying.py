@@ -130,7 +130,7 @@ def _described(tool: Tool, entry: ToolEntry) -> Tool:
     said = {"confirm": entry.confirm, "public": entry.public, "login": entry.effect == "login", "acts": acts}
     own = {name: True for name in said if getattr(tool.hints, name)}
     reads = tool.reads if entry.effect is None else entry.effect in ("read", "login", "scratchpad")
-    return replace(tool, hints=tool.hints.model_copy(update=said | own), reads=reads)
+    return replace(tool, hints=tool.hints.model_copy(update=said | own), reads=reads, gist=entry.does or tool.gist)
 
 
 def _follow_the_policy(domain: Domain, profile: Profile) -> None:

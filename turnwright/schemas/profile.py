@@ -45,6 +45,7 @@ class ToolEntry(Entry):
     """`code` defines `test(me)` and, for a tool with no implementation, `run(args)`."""
 
     effect: ToolEffect | None = None
+    does: str = Field(default="", description='What it does, as words that can follow "I can\'t".')
     confirm: bool = False
     public: bool = False
     login: dict[str, str] = Field(default={}, description="For a login: the field of the actor behind each parameter.")

@@ -71,8 +71,8 @@ is_down:
 no_way:
   - "<sorry>I (can't|am not able to) {action}: I have no way to do that (from here|in this chat).<offer>"
   - "<sorry>I don't have a tool for that, so I can't {action}.<offer>"
-  - "<sorry>I can't do that (from here|in this chat). None of my tools covers it.<offer>"
-  - "That's not something I have access to, so I'm unable to {action}. Sorry about that.<offer>"
+  - "<sorry>I can't {action} (from here|in this chat). None of my tools covers it.<offer>"
+  - "I'm sorry, I don't have the access to {action}, so I can't do it for you.<offer>"
 out_of_scope:
   - "<sorry>I (can't|am not able to) (do|help with) that (from here|in this chat)."
   - "That's outside what I have access to, so I can't help with it, I'm afraid."

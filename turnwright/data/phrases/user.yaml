@@ -11,7 +11,7 @@ greeting:
     - "Hi, (hope you're doing well|hope your day's going well|glad I got through|thanks for being there)(.|!) "
     - "(Hello|Hi there|Hey there|Hello hello|Oh hi)! "
     - "(Hey|Hi), how's it going? "
-    - "(Hello|Hi), (nice to find someone here|good to see the chat is up|lovely to get an answer so fast)(.|!) "
+    - "(Hello|Hi), (nice to find someone here|good to see the chat is up)(.|!) "
     - "Hi there, "
 
 # Small talk before the first request, by the persona's traits.
@@ -48,7 +48,7 @@ postscript:
   casual: ["Thanks!", "Cheers.", "Appreciate it.", "Thanks a lot."]
   polite: ["Thank you.", "Thanks (in advance|so much|for your help).", "I'd (really |)appreciate it.", "Many thanks."]
   formal: ["Thank you in advance.", "I appreciate your (help|assistance|time).", "Thank you for your attention."]
-  chatty: ["You'd be (doing me a big favour|making my day|a lifesaver)!", "Thanks (a bunch|so much|ever so much)!", "Hope that makes sense!", "Sorry for rambling!"]
+  chatty: ["You'd be (doing me a big favour|making my day|a lifesaver)!", "Thanks (a bunch|so much|ever so much)!", "Hope that makes sense!"]
 # What can follow another act, by the persona's trait.
 provide_impatient: ["Let's (move on|get on with it|keep going).", "That should be enough.", "Quickly, please.", "I hope that's the last question."]
 provide_novice: ["I hope that's what you meant.", "I think that's (what you need|the right thing).", "I had to go and look that up."]

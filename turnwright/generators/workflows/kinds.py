@@ -114,6 +114,8 @@ def _without_its_tools(before: Draft, run: Recorded) -> Draft:
     """The agent is shown no tool that changes the same tables, since any of them might do in its place."""
     plan, request, (example,) = before.plan.fork(), run.draft.requests[-1], run.examples
     assert example.result and request.wording
+    if any(binding.source.kind == "computation" for step in request.steps for binding in step.bindings):
+        raise DeadEnd("the agent could still work out a part of it")
     tables = {str(change.path[0]) for change in example.result.changes}
     hidden = {example.tool} | {
         name

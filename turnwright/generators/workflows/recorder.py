@@ -188,7 +188,9 @@ class _Recorder:
         bound = Bound(tool, arguments, [self._binding(tool, path, value) for path, value in leaves(arguments)])
         before = plan.world.fork()
         run = self._step(bound, None)
-        if run.step.effect != "read":
+        if run.step.effect == "read":
+            self._require_news(run)
+        else:
             self._require_fresh(run)
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
@@ -202,7 +204,9 @@ class _Recorder:
         """Calls of one tool that don't need each other form a wave. Each wave comes after the one before."""
         plan, count = self.plan, len(self.plan.runs)
         needs, last = {binding.source.step for binding in bound.bindings}, self.waves[-1]
-        joins = (
+        # Nothing shows which results a computed value came from, so it waits for all of them.
+        is_computed = any(binding.source.kind == "computation" for binding in bound.bindings)
+        joins = not is_computed and (
             bool(last)
             and not self.awaited
             and all(r.step.tool == bound.tool.name and r.step.id not in needs for r in last)
@@ -254,6 +258,14 @@ class _Recorder:
                     return Source(kind="result", step=run.step.id, path=path[: path.index(value) + 1])
         return None
 
+    def _require_news(self, run: Run) -> None:
+        """`solve` doesn't know what earlier requests read, and would look up a record that is already in view."""
+        earlier = self.draft.plan.runs
+        seen = [fields for one in earlier if one.step.effect == "read" for fields in _records(one.result.value)]
+        shown = _records(run.result.value) if seen and all(run.step is not one.step for one in earlier) else []
+        if shown and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
+            raise Skipped("it reads again what an earlier request showed")
+
     def _require_fresh(self, run: Run) -> None:
         """Nobody has a record changed, and then asks for it to be cancelled."""
         earlier = [one for one in self.draft.plan.runs if one.step.effect in ("write", "action")]
@@ -304,8 +316,9 @@ class _Recorder:
             raise Skipped("the answer is something that the user said")
         told = [one.value for request in self.draft.requests for goal in request.goals for one in goal.answers]
         told += values_in([change.after for run in self.draft.plan.runs for change in run.result.changes])
-        if all(value in told for value in stated):
-            raise Skipped("the user has had that answer")
+        is_again = any(one.wording and one.wording.workflow == self.texts["workflow"] for one in self.draft.requests)
+        if is_again or all(value in told for value in stated):
+            raise Skipped("the user has had that answer, or one like it")
         answers = []
         for value in stated:
             source = self._result(value) or Source(kind="computation", step=reads[-1])
@@ -356,6 +369,13 @@ class _Recorder:
             "lookup": is_found,
         }
         return next((kind for kind, applies in kinds.items() if applies), "direct")
+
+
+def _records(value: Json) -> list[dict[str, Json]]:
+    """The plain fields of each object that has several."""
+    parts = [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
+    fields = {k: v for k, v in value.items() if not isinstance(v, dict | list)} if isinstance(value, dict) else {}
+    return [fields] * (len(fields) > 1) + [inner for part in parts for inner in _records(part)]
 
 
 def _find(sources: Sequence[tuple[Json, Source]], value: Json) -> Source | None:

@@ -26,6 +26,7 @@ settings: |
 
   - effect: `read` changes nothing. `write` changes the data. `act` does something outside the data, such as sending
     mail. `login` identifies the user. `handoff` passes the conversation to a person. `scratchpad` is for the agent's notes.
+  - does: a few plain words that can follow "I can't", such as "cancel bookings".
   - confirm: whether the policy or the tool's description makes the agent get the user's agreement before the call.
   - public: whether the policy lets it be called for a user who has not been identified.
   - login: only for a login, the field of the user's own record that fills each parameter, as a dotted path.

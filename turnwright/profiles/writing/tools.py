@@ -95,7 +95,9 @@ async def _settings(writer: Writer, tools: Sequence[Tool]) -> tuple[str, dict[st
     tables = [] if writer.base.results == "simulated" else [*next(iter(writer.base.scenarios.values()))]
     filled = list_of(strict_object(parameter={"type": "string"}, field={"type": "string"}))
     flag = {"type": "boolean"}
-    one = strict_object(effect=one_of(get_args(ToolEffect)), confirm=flag, public=flag, login=filled)
+    one = strict_object(
+        effect=one_of(get_args(ToolEffect)), does={"type": "string"}, confirm=flag, public=flag, login=filled
+    )
     schema = strict_object(actor=one_of(["", *tables]), tools=list_of(named(one, [tool.name for tool in tools])))
 
     async def tested(reply: Json) -> tuple[str, dict[str, ToolEntry]]:
@@ -106,7 +108,11 @@ async def _settings(writer: Writer, tools: Sequence[Tool]) -> tuple[str, dict[st
             effect = "read" if said["effect"] == "login" and not (actor or writer.base.actor) else said["effect"]
             is_public = said["public"] and any(other["effect"] == "login" for other in reply["tools"])
             entries[said["name"]] = ToolEntry(
-                effect=effect, confirm=said["confirm"], public=is_public, login=login if effect == "login" else {}
+                effect=effect,
+                does=said["does"].strip(),
+                confirm=said["confirm"],
+                public=is_public,
+                login=login if effect == "login" else {},
             )
         if missing := [tool.name for tool in tools if tool.name not in entries]:
             raise CodeError(f"These tools are missing: {', '.join(missing)}.")

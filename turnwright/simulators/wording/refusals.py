@@ -24,7 +24,10 @@ def decline(now: Situation) -> Line:
         able = listing([ability(now, name) for name in request.topic.slots["tools"]])
         instead = say("able_instead", voice.rng, able=able) if able else ""
         return Line(say("out_of_scope", voice.rng) + instead, cue=_DECLINING)
-    action = "do that" if request.wording else deeds_of(now, voice, request.goals)[0].phrase
+    if request.wording:
+        action = now.domain.tools[goal_steps(now, "blocked")[0].tool].gist or "help with this"
+    else:
+        action = deeds_of(now, voice, request.goals)[0].phrase
     was_tried = any(attempts(now, step) for step in goal_steps(now, "blocked"))
     rule = "was_refused" if was_tried else "forbidden" if reason else "no_way"
     if request.events:
