@@ -137,6 +137,8 @@ def author(body):
         return json.dumps({"sentences": said})
     if "jobs" in keys:
         return json.dumps({"jobs": [{"name": name, "job": name, "tools": job[1]} for name, job in JOBS.items()]})
+    if "passed its tests" in question:
+        return "GOOD"
     if "Write rule(" in question:
         return block(RULE)
     if "Write test(" in question:

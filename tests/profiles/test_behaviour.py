@@ -52,6 +52,8 @@ def author(body):
         return json.dumps({"jobs": [{"name": "count", "job": "Count vases.", "tools": ["vases"]}]})
     if "records() returns" in question:
         return block(RECORDS)
+    if "passed its tests" in question:
+        return "GOOD"
     if "no implementation" not in question:
         return block(COUNT)
     is_first = len(body["messages"]) == 2

@@ -42,13 +42,26 @@ def test_a_wrong_workflow_goes_back_with_its_error(tmp_path, right, wrong, error
     assert right in script.CANCEL
 
     def careless(body):
-        is_first = "job: cancel\n" in asked_for(body)[1] and len(body["messages"]) == 2
+        is_first = "this job: cancel\n" in asked_for(body)[1] and len(body["messages"]) == 2
         return block(script.CANCEL.replace(right, wrong)) if is_first else author(body)
 
     summary, requests = profile_with(careless, tmp_path / "profile.yaml")
     (repair,) = [body["messages"][-1]["content"] for body in requests if len(body["messages"]) > 2]
     assert error in repair
     assert "cancel" in summary["workflows"]
+
+
+@pytest.mark.parametrize(("revision", "is_kept"), [("Tell me my", True), ("{oops}", False)])
+def test_the_model_reads_what_a_workflow_makes_and_may_revise_it(tmp_path, revision, is_kept):
+    def reviser(body):
+        question = asked_for(body)[1]
+        if "Its job: dearest" not in question:
+            return author(body)
+        assert "User: Which is my" in question and "Agent: That is" in question
+        return block(script.DEAREST.replace("Name my", revision))
+
+    profile_with(reviser, tmp_path / "profile.yaml")
+    assert ("Name my" not in read_profile(tmp_path / "profile.yaml").workflows["dearest"].code) == is_kept
 
 
 def test_a_rule_that_misses_the_labelled_calls_is_dropped_and_listed(tmp_path):
@@ -79,7 +92,7 @@ def test_a_changed_tool_rewrites_its_entries_and_no_edit(written, tmp_path):
     path.write_text(edited)
     _, requests = profile_with(author, path, studio("Cancel bookings, with a refund."))
     questions = [asked_for(body)[1] for body in requests]
-    assert len(questions) == 3  # the tool's settings, its test, and the workflow of it that nobody edited
+    assert len(questions) == 4  # the tool's settings and test, and writing and revising the workflow nobody edited
     assert not any(f"job: {name}\n" in question for question in questions for name in script.JOBS)
     assert "Strike me off" in read_profile(path).workflows["cancel"].code
     assert "# Ours" in path.read_text()

@@ -28,7 +28,9 @@ def next(values, *default):
         return default[0]
     raise ValueError("next() got nothing")
 def listing(parts, word="and"):
-    parts = [str(part) for part in parts]
+    every = [str(part) for part in parts]
+    counts = {part: every.count(part) for part in every}
+    parts = [f"{part} (x{count})" if count > 1 else part for part, count in counts.items()]
     return ", ".join(parts[:-1]) + " " + word + " " + parts[-1] if len(parts) > 1 else "".join(parts)
 def day(iso):
     return datetime.date.fromisoformat(iso[:10]).strftime("%B %-d, %Y")

@@ -41,6 +41,12 @@ class Example:
         return f"{self.tool}({value_text(self.arguments, 500)})"
 
 
+@dataclass(frozen=True)
+class WorkflowTrial:
+    examples: list[Example]  # the calls of its goals
+    samples: str  # a few of its requests, written out
+
+
 def offline(domain: Domain) -> AbstractContextManager[object]:
     """A trial writes nothing to a live API."""
     return domain.recording.rehearsing() if isinstance(domain, SourceDomain) else nullcontext()

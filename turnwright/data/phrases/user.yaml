@@ -160,7 +160,7 @@ agree:
   any: ["Yes, that's right.", "That's correct.", "Yes, exactly.", "That's right, please go ahead.", "Yes, that's correct, thanks.", "Yep, you've got it.", "Yes, spot on.", "All correct."]
 correct: ["That's not quite it. {Request}", "Sorry, let me say it again. {Request}", "I've told you all I know. {Request}", "I think we misunderstood each other. {Request}"]
 finish:
-  terse: ["Thanks.", "That's all.", "OK, thanks.", "That's it, thanks.", "Thx.", "OK, bye.", "Done, thanks."]
+  terse: ["Thanks.", "That's all, thx.", "OK, thanks.", "That's it, thanks.", "Thx.", "Thanks, bye.", "Done, thanks."]
   casual: ["(Cool|Great|Awesome|Nice|OK), (thanks|cheers)(.|!)", "That's (all|it|everything), (thanks|cheers)(.|!)", "I'm all set, thanks.", "Alright, thanks. Bye!"]
   polite: ["Thank you (very much|so much|kindly) for your (help|time).", "That's all, thank you!", "Thanks so much, that's everything.", "I appreciate your help. Goodbye.", "Nothing more for now, thank you."]
   formal: ["Thank you. That will be all.", "Thank you for your assistance.", "That is everything, thank you.", "I have nothing further. Thank you.", "Much appreciated. Goodbye."]

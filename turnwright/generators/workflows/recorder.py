@@ -4,8 +4,10 @@
 wording states, and what its calls return. So the gold calls can always be found from the conversation alone.
 """
 
+import random
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +23,7 @@ from turnwright.profiles.trials import Example, is_refused, login_arguments, log
 from turnwright.schemas.base import Json, Kind, to_text
 from turnwright.schemas.profile import Workflow
 from turnwright.schemas.tasks import Answer, Binding, Goal, Path, Point, Source, Wording
+from turnwright.simulators.wording.grammar import capital
 from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.points import telling_words
 
@@ -56,13 +59,28 @@ class _Ended(Exception):
 
 def record(draft: Draft, name: str, workflow: Workflow, labelling: bool = False) -> Recorded:
     """Raises Skipped if the records at hand don't suit, and CodeError if the workflow is wrong."""
-    return _Recorder(draft, name, labelling).run(workflow.code)
+    seed = draft.plan.rng.getrandbits(63)
+    fresh = (recorder := _Recorder(draft, name, labelling, seed)).run(workflow.code)
+    if recorder.reads_again:
+        # An agent doesn't read again what it has seen, unless its own writes have changed the answer.
+        with suppress(Skipped, CodeError):
+            thrifty = _Recorder(draft, name, labelling, seed, remembers=True).run(workflow.code)
+            if _substance(thrifty) == _substance(fresh):
+                return thrifty
+    return fresh
+
+
+def _substance(run: Recorded) -> Json:
+    wording = run.draft.requests[-1].wording
+    assert wording
+    return [(one.tool, one.arguments) for one in run.examples], wording.question, wording.proposal, wording.outcome
 
 
 class _Recorder:
-    def __init__(self, draft: Draft, name: str, labelling: bool) -> None:
+    def __init__(self, draft: Draft, name: str, labelling: bool, seed: int, remembers: bool = False) -> None:
         self.draft, self.plan, self.domain = draft, draft.plan.fork(), draft.plan.domain
-        self.labelling = labelling
+        self.labelling, self.rng = labelling, random.Random(seed)
+        self.remembers, self.reads_again = remembers, False
         self.texts: dict[str, Json] = {"workflow": name}
         self.facts: dict[str, Json] = {}
         self.withheld: dict[str, Json] = {}
@@ -81,9 +99,9 @@ class _Recorder:
     def run(self, code: str) -> Recorded:
         plan, now = self.plan, self.domain.now
         me = actor_record(self.domain, plan.scenario, plan.actor)
-        looking = readers(cache(lambda: visible(plan.world, plan.scenario)), plan.rng)
+        looking = readers(cache(lambda: visible(plan.world, plan.scenario)), self.rng)
         user: Host = {**looking, "peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
-        run_code(code, "want", [me], user, now, plan.rng.getrandbits(31))
+        run_code(code, "want", [me], user, now, self.rng.getrandbits(31))
         if "request" not in self.texts:
             raise CodeError("want() ended without calling ask() or skip().")
         login = self._log_in(me)
@@ -185,6 +203,11 @@ class _Recorder:
             raise CodeError("The user has been identified already. Use `login`.")
         if tool.hints.confirm and "proposal" not in self.texts:
             raise CodeError(f"{name} needs the user's agreement, so call propose() before it.")
+        if tool.sounds_like_a_read and (earlier := self._seen_before(name, arguments)):
+            self.reads_again = True
+            if self.remembers:
+                self.runs.append(earlier)
+                return earlier.result.value
         bound = Bound(tool, arguments, [self._binding(tool, path, value) for path, value in leaves(arguments)])
         before = plan.world.fork()
         run = self._step(bound, None)
@@ -199,6 +222,22 @@ class _Recorder:
             self.examples.append(Example(before, plan.actor, name, arguments, run.result))
             self.fields["final"] = self.domain.profile is not None and self.domain.profile.hands_off(name)
         return run.result.value
+
+    def _seen_before(self, name: str, arguments: dict[str, Json]) -> Run | None:
+        """An earlier request's write that returned just what this read would, or its read that is now out of date."""
+        earlier = self.draft.plan.runs
+        if self.goals or all(run.step.effect != "write" for run in earlier):
+            return None
+        value = self.plan.world.fork().call(name, arguments).value
+        same_calls = [
+            run for run in earlier if (run.step.tool, run.step.arguments, run.step.effect) == (name, arguments, "read")
+        ]
+        if any(run.result.value == value for run in same_calls):
+            return None
+        echoes = [
+            run for run in earlier if run.step.effect == "write" and _records(value) and run.result.value == value
+        ]
+        return next(reversed(echoes or same_calls), None)
 
     def _step(self, bound: Bound, failure: Json) -> Run:
         """Calls of one tool that don't need each other form a wave. Each wave comes after the one before."""
@@ -263,7 +302,8 @@ class _Recorder:
         earlier = self.draft.plan.runs
         seen = [fields for one in earlier if one.step.effect == "read" for fields in _records(one.result.value)]
         shown = _records(run.result.value) if seen and all(run.step is not one.step for one in earlier) else []
-        if shown and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
+        is_again = any((one.step.tool, one.step.arguments) == (run.step.tool, run.step.arguments) for one in earlier)
+        if shown and not is_again and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
             raise Skipped("it reads again what an earlier request showed")
 
     def _require_fresh(self, run: Run) -> None:
@@ -352,7 +392,7 @@ class _Recorder:
         self.examples.append(example)
         cues = telling_words(" ".join(texts), self.texts["request"]) or telling_words(" ".join(texts))
         point = Point(text=texts[0], cues=cues, grounds=tuple(grounds))
-        self.fields |= {"point": point, "declined": True, "insists": self.plan.rng.random() < 0.3}
+        self.fields |= {"point": point, "declined": True, "insists": self.rng.random() < 0.3}
         raise _Ended
 
     def _kind(self) -> Kind:
@@ -388,7 +428,7 @@ def _texts(wordings: Sequence[Json], function: str) -> tuple[str, ...]:
         raise CodeError(f"{function}() takes wordings, each a text of at most {MAX_TEXT:,} characters.")
     # A quoted sentence brings its own full stop.
     texts = [re.sub(r'(?<=[.!?]")\.(?=\s|$)', "", text.strip()) for text in texts]
-    return tuple(text[0].upper() + text[1:] for text in texts)
+    return tuple(capital(text) if re.match(r"[a-z']+[ ,]", text) else text for text in texts)
 
 
 def _states(text: str, value: Json) -> bool:

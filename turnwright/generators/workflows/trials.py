@@ -14,8 +14,9 @@ from turnwright.generators.selftest import self_test
 from turnwright.generators.toolgraph import Edge, Node, ToolGraph
 from turnwright.generators.workflows.recorder import Recorded, record
 from turnwright.profiles.sandbox import CodeError
+from turnwright.profiles.summaries import value_text
 from turnwright.profiles.tables import Skipped
-from turnwright.profiles.trials import Example, offline, starts
+from turnwright.profiles.trials import WorkflowTrial, offline, starts
 from turnwright.schemas.base import Json
 from turnwright.schemas.profile import Workflow
 from turnwright.schemas.tasks import Task
@@ -25,7 +26,7 @@ from turnwright.verifiers.referee import errors
 TRIES, ENOUGH = 400, 24  # runs, and the tasks after which they stop
 MIN_TASKS = 4
 MAX_FAULTS = 0.15  # for each task. A run with a fault is never emitted, so a few only cost time
-REHEARSED = 8
+REHEARSED, SHOWN = 8, 3
 
 
 def _runs(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> Iterator[Recorded | Exception]:
@@ -51,8 +52,8 @@ def _runs(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> Ite
             return
 
 
-async def try_workflow(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> list[Example]:
-    """The calls of its goals. Raises CodeError with its commonest fault."""
+async def try_workflow(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> WorkflowTrial:
+    """Raises CodeError with its commonest fault."""
     runs = [*_runs(domain, name, workflow, labelling)]
     made = [run for run in runs if isinstance(run, Recorded)]
     faults = [str(run) for run in runs if isinstance(run, CodeError)]
@@ -66,7 +67,26 @@ async def try_workflow(domain: Domain, name: str, workflow: Workflow, labelling:
     played = [await _fault_in_play(domain, run) for run in [*each_kind, *made][:REHEARSED]]
     if len(faults := [fault for fault in played if fault]) > 1:
         raise CodeError(_commonest(faults))
-    return [example for run in made for example in run.examples]
+    samples = {run.draft.requests[-1].wording: run for run in [*each_kind, *made]}.values()
+    text = "\n\n".join(map(_written_out, [*samples][:SHOWN]))
+    return WorkflowTrial([example for run in made for example in run.examples], text)
+
+
+def _written_out(run: Recorded) -> str:
+    request, results = run.draft.requests[-1], {one.step.id: one.result for one in run.draft.plan.runs}
+    wording = request.wording
+    assert wording
+    lines = [f"User: {' | '.join(wording.request)}"]
+    for step in (step for step in request.steps if step.effect != "login"):
+        if step.awaits and not any(line.startswith("Agent") for line in lines):
+            lines += [f"Agent: {' | '.join(wording.question)}", f"User: {' | '.join(wording.reply)}"]
+        if wording.proposed[:1] == (step.id,):
+            lines += [f"Agent: {' | '.join(wording.proposal)}", "User: Yes."]
+        if step.effect != "blocked":
+            lines.append(
+                f"  {step.tool}({value_text(step.arguments, 300)}) gives {value_text(results[step.id].value, 240)}"
+            )
+    return "\n".join([*lines, f"Agent: {' | '.join(wording.outcome)}"])[:3500]
 
 
 def _commonest(faults: list[str]) -> str:

@@ -93,7 +93,7 @@ class Asker:
 
 
 def _code_in(text: str) -> str:
-    blocks = _BLOCK.findall(text) or ([text] if re.search(r"^(def |LEFT_OUT)", text, re.MULTILINE) else [])
+    blocks = _BLOCK.findall(text) or ([text] if re.search(r"^(def |LEFT_OUT|GOOD)", text, re.MULTILINE) else [])
     if not blocks:
         raise CodeError("The reply has no ```python block.")
     if len(blocks[-1]) > MAX_CODE:

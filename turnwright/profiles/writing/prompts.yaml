@@ -217,6 +217,28 @@ workflow: |
   # The other tools
   $others
 
+revise: |
+  This workflow passed its tests. Read what it makes, as a demanding reviewer of training data would.
+  Its job: $job
+
+  ```python
+  $code
+  ```
+
+  Here are some of its tasks, with the wordings of each turn parted by |:
+
+  $samples
+
+  Look for:
+  - a request that no real user would make, or that has no purpose for that record;
+  - a sentence that reads like a filled-in form, with field names, raw codes, lists of key: value, or wrong grammar;
+  - a request that could mean other calls than the ones made;
+  - a call that a careful agent wouldn't need, or a value that it couldn't have known;
+  - anything that the agent says and that no result, tool description or policy shows, such as a currency or a date.
+
+  If you find none, reply with just: GOOD
+  Otherwise reply with the whole workflow, put right.
+
 restriction: |
   In about two thirds of its tasks the user asks for something that breaks this sentence of the policy and no other,
   without seeming to know it, and the agent refuses. In the rest the user asks for nearly the same, and is served:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from turnwright.models.chat import strict_object
 from turnwright.profiles import trials
@@ -58,12 +59,19 @@ async def write_workflow(writer: Writer, name: str, job: Workflow, examples: lis
     if not tools and not job.is_owners:
         raise Failed("The API no longer has its tools.")
 
+    samples, inputs = "", [spec_of(writer.offered[tool]) for tool in tools]
+
     async def tested(code: str) -> Workflow:
+        nonlocal samples
         written = job.model_copy(update={"code": code})
-        examples[:] = await writer.try_workflow(writer.domain, name, written, bool(job.sentence))
-        if job.sentence and len({bool(one.result) for one in examples}) < 2:
+        trial = await writer.try_workflow(writer.domain, name, written, bool(job.sentence))
+        if job.sentence and len({bool(one.result) for one in trial.examples}) < 2:
             raise CodeError("Some of its tasks must be refused, and some served.")
+        examples[:], samples = trial.examples, trial.samples
         return written
+
+    async def revised(code: str) -> Workflow:
+        return first if code.startswith("GOOD") else (await tested(code)).stamped(inputs)
 
     # A refusal's writer is not told which reads show the reason.
     reads = [tool for tool in writer.domain.tools if writer.profile.tools[tool].effect == "read"]
@@ -71,4 +79,9 @@ async def write_workflow(writer: Writer, name: str, job: Workflow, examples: lis
     others = "\n".join(tool_line(tool, 60) for tool in writer.domain.tools.values() if tool.name not in shown)
     question = prompt("workflow", job=job.job, tools=writer.in_full(shown), others=others[:5000] or "None.")
     system = prompt("workflows", about=writer.about(), sandbox=prompt("sandbox"), readers=prompt("readers"))
-    return await writer.entry(job, [spec_of(writer.offered[tool]) for tool in tools], tested, system, question)
+    if (first := await writer.entry(job, inputs, tested, system, question)) is job:
+        return job
+    # Code can't tell whether a request is natural, or means what `solve` does, so the model reads what it made.
+    with suppress(Failed):
+        return await writer.asker.ask(system, prompt("revise", job=job.job, code=first.code, samples=samples), revised)
+    return first

@@ -14,7 +14,7 @@ from turnwright.profiles import trials
 from turnwright.profiles.applying import offered_tools, with_profile
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.summaries import pieces, schema_text, tables_text, tool_line, tool_text
-from turnwright.profiles.trials import Example
+from turnwright.profiles.trials import WorkflowTrial
 from turnwright.profiles.writing.asking import Asker, prompt
 from turnwright.schemas.base import Json
 from turnwright.schemas.profile import Entry, Profile, Workflow
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
 Value = TypeVar("Value")
-# Runs a workflow many times, and gives its goals' calls or raises CodeError. If `labelling`, refusals go unconfirmed.
-TryWorkflow = Callable[[Domain, str, Workflow, bool], Awaitable[list[Example]]]
+# Runs a workflow many times, and gives what it made or raises CodeError. If `labelling`, refusals go unconfirmed.
+TryWorkflow = Callable[[Domain, str, Workflow, bool], Awaitable[WorkflowTrial]]
 
 # In characters, about three to a token.
 ROOM_FOR_TOOLS, ROOM_FOR_TABLES, ROOM_FOR_POLICY = 28_000, 14_000, 12_000
