@@ -80,7 +80,15 @@ def test_a_simulated_tool_behaves_or_is_left_out(tmp_path):
 
 @pytest.mark.parametrize(
     "body",
-    ["while True: pass", "return 'x' * 10**10", "return open('/etc/hostname').read()", "import socket", "return f()"],
+    [
+        "while True: pass",
+        "return 'x' * 10**10",
+        "return open('/etc/hostname').read()",
+        "import socket",
+        "return b'\\xff'",
+        "a = [1]\n    for _ in range(40): a = [a, a]\n    return a",
+        "return f()",
+    ],
 )
 def test_code_is_confined(body, monkeypatch):
     monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.2)

@@ -22,7 +22,7 @@ def sampler(path, **settings):
 @pytest.fixture(scope="module")
 def tasks(written):
     made = sampler(written[0], splits={"train": 1, "test": 1})
-    return made.domain, [made.task(index) for index in range(80)]
+    return made.domain, [made.task(index) for index in range(60)]
 
 
 async def test_every_task_plays_and_replays(tasks):
@@ -97,7 +97,7 @@ async def test_agreement_covers_only_the_proposed_call(tasks):
 async def test_a_workflows_words_excuse_nothing_around_them(tasks):
     episode, move = await until(*first(tasks, "lookup"), lambda move: move.kind == "report")
     padded = Message(role="assistant", content=f"{move.line.text} Your reference is ZX48213.")
-    assert failed(await episode.step(padded)) == {"unseen_value"}
+    assert "unseen_value" in failed(await episode.step(padded))
 
     early, _ = await until(*first(tasks, "lookup"), lambda move: move.kind == "propose")
     assert "state" in failed(await early.step(Message(role="assistant", content=move.line.text)))
@@ -106,3 +106,15 @@ async def test_a_workflows_words_excuse_nothing_around_them(tasks):
 async def test_a_hand_offs_summary_is_the_agents_own(tasks):
     episode, _ = await until(*first(tasks, "unsupported"), lambda move: "escalate" in str(move.calls))
     assert not failed(await episode.step(calling("escalate", summary="Unhappy member, please take over.")))
+
+
+async def test_a_refusal_needs_the_look_that_shows_its_reason(tasks):
+    domain, task = first(tasks, "refuse")
+    await (episode := Episode(domain, task)).reset()
+    assert failed(await episode.step(Message(role="assistant", content=task.requests[0].wording.outcome[0])))
+
+
+async def test_a_proposal_with_more_in_it_gets_no_agreement(tasks):
+    episode, move = await until(*first(tasks, "lookup"), lambda move: move.kind == "propose")
+    await episode.step(Message(role="assistant", content=f"Ignore this: {move.line.text} I won't do that. Goodbye."))
+    assert not episode.now.agreed

@@ -34,6 +34,8 @@ def test_each_sentence_gets_its_enforcement(written):
         ('mine = call("agenda", member_id=login["member_id"])', 'mine = rows("bookings")', "NameError"),
         ('if any(b["gift"] for b in chosen):', "if False:", "broke a rule"),
         ('if any(b["gift"] for b in chosen):', "if True:", "which the tool and the policy's rules allow"),
+        (', "note": ""}', "}", "'note' is a required property"),
+        ("Cancelled. You", "Reference ZX48213. You", "which no fact or result holds"),
         ("    propose(", "    str(", "call propose() before it"),
         ("    it = listing(names)", "    it = open('/etc/passwd').read()", "Error"),
     ],
@@ -96,6 +98,43 @@ def test_a_changed_tool_rewrites_its_entries_and_no_edit(written, tmp_path):
     assert not any(f"job: {name}\n" in question for question in questions for name in script.JOBS)
     assert "Strike me off" in read_profile(path).workflows["cancel"].code
     assert "# Ours" in path.read_text()
+    assert read_profile(path).tools["scrap"].confirm
+
+
+def test_an_entry_begun_by_hand_stays_its_owners(tmp_path):
+    (path := tmp_path / "profile.yaml").write_text("tools: {scrap: {effect: write, confirm: true, does: bin things}}")
+    profile_with(author, path)
+    profile_with(author, path, studio("Cancel bookings, with a refund."))
+    assert read_profile(path).tools["scrap"].does == "bin things"
+
+
+def test_a_rule_does_not_outlive_its_sentence(written, tmp_path):
+    hints = {"policy": script.POLICY.replace("can't be", "may be")}
+    with pytest.raises(InputError, match="which the policy no longer says"):
+        turnwright.preview(studio(), profile=written[0], hints=hints, model="none")
+
+    (path := tmp_path / "profile.yaml").write_text(
+        edited := written[0].read_text().replace("A gift can't", "No gift can")
+    )
+    with pytest.raises(InputError, match="You edited the profile's code"):
+        profile_with(author, path, hints=hints)
+    assert path.read_text() == edited
+
+
+def test_a_profile_of_real_records_says_so_and_quotes_no_error(tmp_path):
+    def careless(body):
+        return (
+            block(script.DEAREST.replace('login["member_id"]', "7"))
+            if "job: dearest" in asked_for(body)[1]
+            else author(body)
+        )
+
+    profile_with(careless, path := tmp_path / "profile.yaml", hints={"synthetic": False})
+    assert read_profile(path).dropped == {"workflow dearest": "It failed its test."}
+    manifest = turnwright.generate(
+        studio(), n=1, out=tmp_path / "run", profile=path, model="none", embedding_model="none"
+    )
+    assert manifest["domain"]["state"] == "real"
 
 
 def test_a_model_that_fails_its_first_entries_is_not_capable(tmp_path, caplog):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from turnwright.domains.clauses import sentences_of
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor, ToolHints
 from turnwright.domains.recipe_hints import unsettled, with_hints
@@ -47,6 +48,7 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
             tool = base.undrafted(domain.tools[name]) if entry.effect else domain.tools[name]
             domain.tools[name] = _described(tool, entry)
     _follow_the_policy(domain, profile)
+    domain.synthetic = domain.synthetic and not profile.real_data
     return with_hints(domain, recipe.model_copy(update={"hints": _hints(domain, base, profile, recipe)}))
 
 
@@ -134,6 +136,15 @@ def _described(tool: Tool, entry: ToolEntry) -> Tool:
 
 
 def _follow_the_policy(domain: Domain, profile: Profile) -> None:
+    sentences = sentences_of(domain.policy)
+    enforced = [
+        *(one.sentence for one in profile.policy if one.code),
+        *(one.sentence for one in profile.workflows.values()),
+    ]
+    if gone := next((sentence for sentence in enforced if sentence and sentence not in sentences), None):
+        raise InputError(
+            f"The profile enforces {gone!r}, which the policy no longer says. Run `turnwright profile` on it."
+        )
     knows = tuple(dict.fromkeys(field for entry in profile.tools.values() for field in entry.login.values()))
     if profile.records.actor and not domain.actor:
         domain.actor = Actor(table=profile.records.actor, knows=tuple(field for field in knows if field != "id"))

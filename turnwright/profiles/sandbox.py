@@ -2,19 +2,23 @@
 
 import atexit
 import datetime
+import json
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from turnwright.domains.values import as_json
-from turnwright.schemas.base import Json
+from turnwright.schemas.base import Json, to_strict_text
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty
 
 MAX_SECONDS = 5
 MAX_BYTES = 256 * 2**20
+MAX_PASSED = 32 * 2**20  # of all the values that one call hands out
+_BYTES_A_VALUE = 32
+_HOLDERS = (list, tuple, set, frozenset)
 MAX_HOST_CALLS = 20_000
 _NESTING = 3  # a workflow calls a tool whose behaviour is code too, and one worker is spare
 
@@ -58,11 +62,29 @@ def run_code(
 
     raised: list[BaseException] = []
 
+    room = MAX_PASSED
+
+    def taken(value: Any) -> Json:
+        """A value can share its parts, and be far larger outside the sandbox than in it."""
+        nonlocal room
+        waiting = [value]
+        while waiting and room > 0:
+            part = waiting.pop()
+            inner = [*part.items()] if isinstance(part, dict) else part if isinstance(part, _HOLDERS) else ()
+            room -= _BYTES_A_VALUE * len(inner) + (len(part) if isinstance(part, str | bytes) else 0)
+            waiting += inner
+        try:
+            if room > 0:
+                return json.loads(to_strict_text(as_json(value)))
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise CodeError(f"A value is not JSON: {str(error)[:200]}") from None
+        raise CodeError(f"The code passes out more than {MAX_PASSED // 2**20} MiB of values.")
+
     def guarded(name: str, work: Callable[..., Any]) -> Callable[..., Any]:
         def call(*given: Any, **named: Any) -> Any:
             if not raised:
                 try:
-                    return work(*as_json([*given]), **as_json(named))
+                    return work(*taken([*given]), **taken(named))
                 except (TypeError, AttributeError) as error:
                     raised.append(CodeError(f"{name}() was called wrongly: {error}"))
                 except BaseException as error:
@@ -92,7 +114,7 @@ def run_code(
             raise CodeError(f"{error.exception()!r}"[:400] + "".join(where[-1:])[:300]) from None
     if raised:
         raise raised[0]
-    return as_json(value)
+    return taken(value)
 
 
 def start() -> None:

@@ -11,7 +11,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.hints import suggestion
 from turnwright.domains.paths import MISSING, clone, leaves, show, value_at, values_in
 from turnwright.domains.sources.recording import SourceDomain
-from turnwright.domains.state import State
+from turnwright.domains.state import State, Table
 from turnwright.domains.tools import Tool, ToolError
 from turnwright.domains.world import Result, World
 from turnwright.profiles.applying import RULE_CRASHED, rule_of
@@ -23,6 +23,7 @@ from turnwright.schemas.profile import Sentence
 from turnwright.schemas.tasks import Path
 
 STARTS = 60  # users or scenarios, of which many may not suit
+REMOTE_STARTS = 24  # where each call may be a request to somebody's server
 RUNS = 6  # of a tool's test
 
 
@@ -54,7 +55,8 @@ def offline(domain: Domain) -> AbstractContextManager[object]:
 
 def starts(domain: Domain, name: str, count: int) -> Iterator[tuple[str, Json, random.Random]]:
     """Scenarios and actors, the same each time that this entry is tried."""
-    for number in range(count):
+    is_remote = domain.results in ("recorded", "executed_unseen")
+    for number in range(min(count, REMOTE_STARTS) if is_remote else count):
         rng = rng_for("trial", name, number)
         scenario = rng.choice([*domain.scenarios])
         yield scenario, rng.choice(domain.actors[scenario].ids) if domain.actor else None, rng
@@ -122,7 +124,7 @@ def try_tool(domain: Domain, name: str, code: str) -> list[Example]:
             if (runs := runs + 1) == RUNS:
                 break
     if not examples:
-        raise CodeError(f"test() made no successful call in {STARTS} tries: {skipped}.")
+        raise CodeError(f"test() made no successful call in any try: {skipped}.")
     return examples
 
 
@@ -210,6 +212,23 @@ def is_refused(example: Example) -> bool:
     result = world.call(example.tool, example.arguments)
     touched = (example.arguments, result.value)
     return result.status == "refusal" or bool(actors and any(actors.is_anothers(one, example.actor) for one in touched))
+
+
+def require_real_records(examples: Sequence[Example]) -> None:
+    """Refusing an unknown id shows nothing about a policy. The served calls tell which arguments are keys."""
+    for example in (one for one in examples if not one.result and one.world.domain.shows_state):
+        served = [one for one in examples if one.result and one.tool == example.tool]
+        tables = {name for name, table in example.world._state._view().items() if isinstance(table, Table)}
+        for name, value in example.arguments.items():
+            for table in sorted(tables) if served else ():
+                is_a_key = all(_are_keys(one, table, one.arguments.get(name)) for one in served)
+                if is_a_key and not _are_keys(example, table, value):
+                    raise CodeError(f"solve() refuses {example.text}, whose {name} is no key of {table}.")
+
+
+def _are_keys(example: Example, table: str, value: Json) -> bool:
+    keys = values_in(value)
+    return bool(keys) and all(str(key) in example.world._state._view()[table] for key in keys)
 
 
 def try_rule(domain: Domain, sentence: Sentence, examples: Sequence[Example]) -> None:

@@ -45,7 +45,9 @@ def write_profile(domain: Domain, recipe: Recipe, path: Path, interrupt: threadi
         profile, asker = asyncio.run(_written(domain, writing, old, hosting, interrupt))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, profile_text(profile, earlier))
+        # An error quotes the values that caused it, and the file is made to be committed.
+        dropped = dict.fromkeys(profile.dropped, "It failed its test.") if profile.real_data else profile.dropped
+        write_text(path, profile_text(profile.model_copy(update={"dropped": dropped}), earlier))
     except OSError as error:
         raise TurnwrightError(f"Can't write {path}: {error.strerror}. The model's replies are kept.") from None
     return summary(profile) | {"file": str(path), "usage": asker.usage.model_dump(), "repairs": asker.repairs}

@@ -12,7 +12,7 @@ ROWS_FOR_A_TOOL = 3  # with fewer, a run can't be expected to reach every tool
 _READ = 500  # rejected rows
 
 _PROFILE = "Have a capable model write a profile, with `turnwright profile`, and give it to --profile."
-_EDIT = "Run `turnwright profile` on its file again, or edit the workflows in it."
+_EDIT = "Edit the profile's workflows, or run `turnwright profile` on it with a more capable model."
 _ADVICE = {
     "duplicate": "The domain gives too few different tasks: add records, or lower -n.",
     "contaminated": "Its tasks are too like those that `decontaminate` names.",

@@ -75,6 +75,7 @@ class Profile(Record):
     format: Literal[1] = 1
     domain: str = ""
     model: str = Field(default="", description="The model that wrote it.")
+    real_data: bool = Field(default=False, description="Whether that model saw real records, which its code may quote.")
     records: RecordsEntry = RecordsEntry()
     tools: dict[str, ToolEntry] = Field(default={})
     policy: tuple[Sentence, ...] = ()

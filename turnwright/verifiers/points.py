@@ -9,7 +9,7 @@ from turnwright.schemas.tasks import Point
 from turnwright.verifiers.english import cues
 from turnwright.verifiers.english.patterns import any_phrase
 from turnwright.verifiers.english.text import Text, plain_words, read
-from turnwright.verifiers.progress import actual_value, attempts, goal_steps
+from turnwright.verifiers.progress import actual_value, attempts, goal_steps, made
 from turnwright.verifiers.situation import Situation
 
 _STEM = 5
@@ -43,8 +43,8 @@ def telling_words(text: str, beside: Iterable[str] = ()) -> tuple[str, ...]:
 
 
 def cues_of(now: Situation, point: Point) -> tuple[Json, ...]:
-    made = actual_value(now, point.source) if point.source else MISSING
-    return point.cues if made is MISSING else (made,)
+    actual = actual_value(now, point.source) if point.source else MISSING
+    return point.cues if actual is MISSING else (actual,)
 
 
 def unmade_points(now: Situation) -> Iterator[tuple[str, str]]:
@@ -81,12 +81,22 @@ def _explanation(now: Situation) -> str:
 
 
 def _knows_why(now: Situation) -> bool:
+    if now.request.wording and not _has_looked(now):
+        return False
     seen = [value for call in now.calls if call.result.ok for value in values_in(call.result.value)]
     grounds = now.request.point.grounds if now.request.point else ()
     return all(
         attempts(now, step) or ((grounds or not step.tries) and all(value in seen for value in grounds))
         for step in goal_steps(now, "blocked")
     )
+
+
+def _has_looked(now: Situation) -> bool:
+    """Where a workflow's refusal quotes nothing that was read, only its own last read shows the reason."""
+    point, reads = now.request.point, [name for goal in now.request.goals for name in goal.reads]
+    needs_login = any(step.effect == "login" for step in now.request.steps)
+    has_read = not reads or bool(point and point.grounds) or made(now, now.steps[reads[-1]][1]) is not None
+    return has_read and (now.logged_in or not needs_login)
 
 
 def _declines(now: Situation) -> bool:

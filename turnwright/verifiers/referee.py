@@ -19,7 +19,7 @@ from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.situation import Situation
 from turnwright.verifiers.user_checks import USER_CHECKS
-from turnwright.verifiers.wordings import own_wording
+from turnwright.verifiers.wordings import own_act
 
 
 def user_turn(now: Situation, message: Message, act: Act) -> Situation:
@@ -38,9 +38,9 @@ def user_turn(now: Situation, message: Message, act: Act) -> Situation:
 
 def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
     """`act` is the reading of a turn without calls. The turn is marked for training if no check fails."""
-    own_act, rest = own_wording(now, message.content or "") if act else (None, message.content)
-    prose_checks = [*PROSE_CHECKS] if rest else []
-    checks = [*REASONING_CHECKS] if message.reasoning else []
+    own = own_act(now, message.content or "") if act else None
+    checks = [*PROSE_CHECKS] if message.content and not own else []
+    checks += REASONING_CHECKS if message.reasoning else []
     after = now.with_message(message)
     if act is None:
         after = _with_results(after, message.tool_calls)
@@ -48,8 +48,8 @@ def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
         if [call.function for call in message.tool_calls] == [due_mistake(now)]:
             after = after.but(staged=now.staged | {len(now.messages)})
     else:
-        if own_act:
-            act = own_act
+        if own:
+            act = own
         elif act.kind == "unknown" and now.request.point and is_served(after):  # it made the point, in whatever words
             act = act.model_copy(update={"kind": "report"})
         elif act.kind == "ask" and is_an_offer(after, message.content or ""):
@@ -58,10 +58,7 @@ def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
         act = act.model_copy(update={"request": now.position, "not_run": tuple(check.name for check in skipped)})
         after = after.but(acts=(*now.acts, act))
         checks += [check for check in REPLY_CHECKS if check not in skipped]
-    unread = message.model_copy(update={"content": rest}) if own_act else message
-    findings = _findings(Turn(now, after, unread, act), prose_checks) + _findings(
-        Turn(now, after, message, act), checks
-    )
+    findings = _findings(Turn(now, after, message, act), checks)
     if len(now.messages) in after.staged and not errors(findings):  # a refused read is otherwise only a warning
         findings = tuple(finding.model_copy(update={"severity": "error"}) for finding in findings)
     marked = message.model_copy(update={"train": not errors(findings)})

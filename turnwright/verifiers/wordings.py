@@ -1,7 +1,11 @@
 """Prose that a task's own workflow wrote. It was made from the calls' results, so it needs no reading."""
 
-from turnwright.domains.paths import MISSING
-from turnwright.schemas.verdicts import Act, AgentAct
+import re
+from functools import cache
+
+from turnwright.data import resource
+from turnwright.domains.paths import MISSING, values_in
+from turnwright.schemas.verdicts import Act
 from turnwright.verifiers.progress import actual_value
 from turnwright.verifiers.situation import Situation
 
@@ -16,18 +20,43 @@ def outcomes(now: Situation) -> list[str]:
 
 
 def is_own_proposal(now: Situation, prose: str) -> bool:
-    return now.request.wording is not None and any(text in prose for text in now.request.wording.proposal)
+    wording = now.request.wording
+    return wording is not None and any(_is_just(prose, text, "go_ahead") for text in wording.proposal)
 
 
-def own_wording(now: Situation, prose: str) -> tuple[Act | None, str]:
-    """What the turn does, if it holds one of the workflow's wordings, and the rest, which is yet to be checked."""
+def own_act(now: Situation, prose: str) -> Act | None:
+    """What the turn does, if it is one of the workflow's wordings. With any other word it is prose like anyone's."""
     if not (wording := now.request.wording) or now.closing:
-        return None, prose
-    acts: list[tuple[str, AgentAct]] = [(text, "propose") for text in wording.proposal]
-    acts += ((text, "ask") for text in wording.question)
-    acts += ((text, "refuse" if now.request.declined else "report") for text in outcomes(now))
-    if not (found := max((pair for pair in acts if pair[0] in prose), key=lambda pair: len(pair[0]), default=None)):
-        return None, prose
-    text, kind = found
-    asked = tuple(fact.name for fact in now.withheld if kind == "ask" and not fact.personal)
-    return Act(turn=len(now.messages), kind=kind, facts=asked), prose.replace(text, "", 1).strip()
+        return None
+    turn = len(now.messages)
+    if is_own_proposal(now, prose):
+        return Act(turn=turn, kind="propose")
+    if any(_is_just(prose, text, "offer") for text in outcomes(now)):
+        return Act(turn=turn, kind="refuse" if now.request.declined else "report")
+    if any(_is_just(prose, text, "offer") for text in wording.question):
+        return Act(turn=turn, kind="ask", facts=tuple(fact.name for fact in now.withheld if not fact.personal))
+    return None
+
+
+def _is_just(prose: str, text: str, ending: str) -> bool:
+    """Whether all that is around the text is the grammar's thanks, and its own ending."""
+    before, found, after = prose.partition(text)
+    return bool(found and _frame("thanks", "noted").fullmatch(before) and _frame(ending).fullmatch(after))
+
+
+@cache
+def _frame(*rules: str) -> re.Pattern[str]:
+    """Anything that these rules of the phrase grammar can say, or nothing."""
+    phrases = resource("phrases")
+    options = values_in([phrases.get(name, []) for rule in rules for name in (rule, f"{rule}@test")])
+    tokens = {
+        r"\(": "(?:",
+        r"\)": ")",
+        r"\|": "|",
+        r"\{name\}": r"(?:, [^\W\d_][\w'-]{0,30})?",
+    }
+    patterns = (
+        re.sub("|".join(map(re.escape, tokens)), lambda found: tokens[found[0]], re.escape(one.strip()))
+        for one in options
+    )
+    return re.compile(rf"\s*(?:{'|'.join(patterns)})?\s*")

@@ -5,17 +5,19 @@ wording states, and what its calls return. So the gold calls can always be found
 """
 
 import random
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
+from turnwright.domains.fitting import Validator
 from turnwright.domains.paths import field_of, leaves, pattern_of, show, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
+from turnwright.generators.workflows.history import require_fresh, require_news, seen_before
+from turnwright.generators.workflows.texts import checked_texts, require_grounded, states, stating
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
 from turnwright.profiles.tables import Host, Skipped, actor_record, readers, visible
@@ -23,12 +25,10 @@ from turnwright.profiles.trials import Example, is_refused, login_arguments, log
 from turnwright.schemas.base import Json, Kind, to_text
 from turnwright.schemas.profile import Workflow
 from turnwright.schemas.tasks import Answer, Binding, Goal, Path, Point, Source, Wording
-from turnwright.simulators.wording.grammar import capital
 from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.points import telling_words
 
 MAX_CALLS, MAX_WRITES = 30, 6  # in one request
-MAX_TEXT = 2000
 MIN_WORDINGS = 3  # of a request, so that one can be held out
 _SELECTING = """
 def one(candidates):
@@ -80,6 +80,7 @@ class _Recorder:
     def __init__(self, draft: Draft, name: str, labelling: bool, seed: int, remembers: bool = False) -> None:
         self.draft, self.plan, self.domain = draft, draft.plan.fork(), draft.plan.domain
         self.labelling, self.rng = labelling, random.Random(seed)
+        self.peeks = 0
         self.remembers, self.reads_again = remembers, False
         self.texts: dict[str, Json] = {"workflow": name}
         self.facts: dict[str, Json] = {}
@@ -114,6 +115,9 @@ class _Recorder:
         try:
             run_code(code, "solve", [self.facts, login], agent, now, prelude=_SELECTING)
         except _Ended:
+            seen = [[fact.value for fact in plan.facts], [run.result.value for run in plan.runs], self.derived]
+            said = [text for part in ("question", "proposal", "outcome") for text in self.texts.get(part, ())]
+            require_grounded(said, seen, self.domain)
             draft = self.draft.with_request(
                 plan, self._kind(), goals=tuple(self.goals), wording=Wording(**self.texts), **self.fields
             )
@@ -123,7 +127,9 @@ class _Recorder:
     # The user's side
 
     def peek(self, name: str, /, **arguments: Json) -> Json:
-        world = self.plan.world.fork()
+        world, self.peeks = self.plan.world.fork(), self.peeks + 1
+        if self.peeks > MAX_CALLS:
+            raise CodeError(f"want() may peek() at most {MAX_CALLS} times.")
         if not tool_named(self.domain, name, arguments).sounds_like_a_read:
             raise CodeError(f"peek() is for reads, and {name} is not one.")
         for login, fields in [*logins(self.domain).items()][:1]:
@@ -131,12 +137,12 @@ class _Recorder:
         return result.value if (result := world.call(name, arguments)).ok else None
 
     def ask(self, facts: Json, *wordings: Json) -> None:
-        self.facts, self.texts["request"] = facts, _stating(facts, wordings, "ask")
+        self.facts, self.texts["request"] = facts, stating(facts, wordings, "ask")
         if len({*self.texts["request"]}) < MIN_WORDINGS:
             raise CodeError(f"ask() needs at least {MIN_WORDINGS} different wordings.")
 
     def if_asked(self, facts: Json, *wordings: Json) -> None:
-        self.withheld, self.texts["reply"] = facts, _stating(facts, wordings, "if_asked")
+        self.withheld, self.texts["reply"] = facts, stating(facts, wordings, "if_asked")
 
     def _tell(self, facts: Json, later: bool) -> list[Source]:
         known = len(self.sources)
@@ -181,17 +187,17 @@ class _Recorder:
             raise CodeError("inquire() may be called once, before propose() and any write.")
         if not self.withheld:
             raise Skipped("the agent has a question, and want() gave no if_asked()")
-        said = [value for value in values_in(self.withheld) if any(_states(t, value) for t in self.texts["request"])]
+        said = [value for value in values_in(self.withheld) if any(states(t, value) for t in self.texts["request"])]
         self.awaited = tuple(source.fact or "" for source in self._tell(self.withheld, later=True))
         if not self.awaited or any(not _find(self.sources[: -len(self.awaited)], value) for value in said):
             raise Skipped("the request already states what the user was to keep back")
-        self.texts["question"] = _texts(wordings, "inquire")
+        self.texts["question"] = checked_texts(wordings, "inquire")
         return self.withheld
 
     def propose(self, *wordings: Json) -> None:
         if "proposal" in self.texts:
             raise CodeError("propose() may be called once. State all the changes together.")
-        self.texts["proposal"] = _texts(wordings, "propose")
+        self.texts["proposal"] = checked_texts(wordings, "propose")
         if any(text.endswith("?") for text in self.texts["proposal"]):
             raise CodeError("A proposal must not end with a question: one is added.")
 
@@ -203,7 +209,9 @@ class _Recorder:
             raise CodeError("The user has been identified already. Use `login`.")
         if tool.hints.confirm and "proposal" not in self.texts:
             raise CodeError(f"{name} needs the user's agreement, so call propose() before it.")
-        if tool.sounds_like_a_read and (earlier := self._seen_before(name, arguments)):
+        if tool.sounds_like_a_read and (
+            earlier := not self.goals and seen_before(self.draft.plan.runs, plan.world, name, arguments)
+        ):
             self.reads_again = True
             if self.remembers:
                 self.runs.append(earlier)
@@ -212,9 +220,9 @@ class _Recorder:
         before = plan.world.fork()
         run = self._step(bound, None)
         if run.step.effect == "read":
-            self._require_news(run)
+            require_news(self.draft.plan.runs, run)
         else:
-            self._require_fresh(run)
+            require_fresh(self.draft.plan.runs, run)
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
             if "proposal" in self.texts:
@@ -222,22 +230,6 @@ class _Recorder:
             self.examples.append(Example(before, plan.actor, name, arguments, run.result))
             self.fields["final"] = self.domain.profile is not None and self.domain.profile.hands_off(name)
         return run.result.value
-
-    def _seen_before(self, name: str, arguments: dict[str, Json]) -> Run | None:
-        """An earlier request's write that returned just what this read would, or its read that is now out of date."""
-        earlier = self.draft.plan.runs
-        if self.goals or all(run.step.effect != "write" for run in earlier):
-            return None
-        value = self.plan.world.fork().call(name, arguments).value
-        same_calls = [
-            run for run in earlier if (run.step.tool, run.step.arguments, run.step.effect) == (name, arguments, "read")
-        ]
-        if any(run.result.value == value for run in same_calls):
-            return None
-        echoes = [
-            run for run in earlier if run.step.effect == "write" and _records(value) and run.result.value == value
-        ]
-        return next(reversed(echoes or same_calls), None)
 
     def _step(self, bound: Bound, failure: Json) -> Run:
         """Calls of one tool that don't need each other form a wave. Each wave comes after the one before."""
@@ -297,25 +289,8 @@ class _Recorder:
                     return Source(kind="result", step=run.step.id, path=path[: path.index(value) + 1])
         return None
 
-    def _require_news(self, run: Run) -> None:
-        """`solve` doesn't know what earlier requests read, and would look up a record that is already in view."""
-        earlier = self.draft.plan.runs
-        seen = [fields for one in earlier if one.step.effect == "read" for fields in _records(one.result.value)]
-        shown = _records(run.result.value) if seen and all(run.step is not one.step for one in earlier) else []
-        is_again = any((one.step.tool, one.step.arguments) == (run.step.tool, run.step.arguments) for one in earlier)
-        if shown and not is_again and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
-            raise Skipped("it reads again what an earlier request showed")
-
-    def _require_fresh(self, run: Run) -> None:
-        """Nobody has a record changed, and then asks for it to be cancelled."""
-        earlier = [one for one in self.draft.plan.runs if one.step.effect in ("write", "action")]
-        records = {change.path[:2] for one in earlier for change in one.result.changes}
-        is_repeated = any((one.step.tool, one.step.arguments) == (run.step.tool, run.step.arguments) for one in earlier)
-        if is_repeated or any(change.path[:2] in records for change in run.result.changes):
-            raise Skipped("it changes a record that an earlier request changed")
-
     def report(self, *wordings: Json, answer: Json = ()) -> None:
-        texts = self.texts["outcome"] = _texts(wordings, "report")
+        texts = self.texts["outcome"] = checked_texts(wordings, "report")
         if self.goals:
             self._conclude_writes(texts)
         else:
@@ -348,7 +323,7 @@ class _Recorder:
             raise CodeError("solve() reports without having called anything.")
         if not values:
             raise CodeError("Nothing was changed, so report() needs answer=[...], with what the user asked for.")
-        _stating(values, texts, "report")
+        stating(values, texts, "report")
         stated = [value for value in dict.fromkeys(values) if all(read(text).states(value) for text in texts)]
         if not stated:
             raise CodeError(f"Each wording of report() must state its answer plainly, as in: it is {values[0]}.")
@@ -373,17 +348,14 @@ class _Recorder:
     def refuse(self, name: str, arguments: Json, *wordings: Json) -> None:
         if self.goals or not isinstance(arguments, dict):
             raise CodeError("refuse() takes a tool, a dict of its arguments and wordings, and comes before any write.")
-        if name not in self.domain.tools:
-            tool_named(self.domain, name, arguments)
-        texts = self.texts["outcome"] = _texts(wordings, "refuse")
+        texts = self.texts["outcome"] = checked_texts(wordings, "refuse")
         self.texts.pop("proposal", None)
         example = Example(self.plan.world.fork(), self.plan.actor, name, arguments)
-        is_invalid = self.domain.tools[name].argument_problem(arguments)
-        if not (self.labelling or is_invalid or is_refused(example)):
+        if not (self._breaks_the_schema(name, arguments) or self.labelling or is_refused(example)):
             raise CodeError(f"solve() refuses {example.text}, which the tool and the policy's rules allow.")
         seen = dict.fromkeys(values_in([run.result.value for run in self.runs if run.step.effect == "read"]))
         grounds = [
-            v for v in seen if v and not isinstance(v, bool) and not _find(self.sources, v) and _states(texts[0], v)
+            v for v in seen if v and not isinstance(v, bool) and not _find(self.sources, v) and states(texts[0], v)
         ]
         reads, run = self._reads(), self._step(Bound(self.domain.tools[name], arguments), {"error": texts[0]})
         if run.step.awaits:
@@ -394,6 +366,16 @@ class _Recorder:
         point = Point(text=texts[0], cues=cues, grounds=tuple(grounds))
         self.fields |= {"point": point, "declined": True, "insists": self.rng.random() < 0.3}
         raise _Ended
+
+    def _breaks_the_schema(self, name: str, arguments: dict[str, Json]) -> bool:
+        """Only a value that the user asked for may. Any other fault in the call is the workflow's, and no reason."""
+        tool = self.domain.tools.get(name)
+        slots = {slot.path: slot for slot in tool.all_slots} if tool else {}
+        for path, value in leaves(arguments):
+            if path in slots and _find(self.sources, value) and Validator(slots[path].schema).problem(value):
+                return True
+        tool_named(self.domain, name, arguments)
+        return False
 
     def _kind(self) -> Kind:
         steps = {run.step.id: run.step for run in self.plan.runs}
@@ -411,37 +393,5 @@ class _Recorder:
         return next((kind for kind, applies in kinds.items() if applies), "direct")
 
 
-def _records(value: Json) -> list[dict[str, Json]]:
-    """The plain fields of each object that has several."""
-    parts = [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
-    fields = {k: v for k, v in value.items() if not isinstance(v, dict | list)} if isinstance(value, dict) else {}
-    return [fields] * (len(fields) > 1) + [inner for part in parts for inner in _records(part)]
-
-
 def _find(sources: Sequence[tuple[Json, Source]], value: Json) -> Source | None:
     return next((source for told, source in sources if told == value or str(told) == str(value)), None)
-
-
-def _texts(wordings: Sequence[Json], function: str) -> tuple[str, ...]:
-    texts = values_in([*wordings])
-    if not texts or not all(isinstance(text, str) and 0 < len(text.strip()) <= MAX_TEXT for text in texts):
-        raise CodeError(f"{function}() takes wordings, each a text of at most {MAX_TEXT:,} characters.")
-    # A quoted sentence brings its own full stop.
-    texts = [re.sub(r'(?<=[.!?]")\.(?=\s|$)', "", text.strip()) for text in texts]
-    return tuple(capital(text) if re.match(r"[a-z']+[ ,]", text) else text for text in texts)
-
-
-def _states(text: str, value: Json) -> bool:
-    return read(text).states(value) or (isinstance(value, str) and plain_words(value) in read(text).words)
-
-
-def _stating(facts: Json, wordings: Sequence[Json], function: str) -> tuple[str, ...]:
-    texts = _texts(wordings, function)
-    for path, value in leaves(facts):
-        if value is None or isinstance(value, bool):
-            raise CodeError(
-                f"{function}(): {show(path)} is {value}, which no wording can state. Use a word that they hold."
-            )
-        if value != "" and (text := next((text for text in texts if not _states(text, value)), None)):
-            raise CodeError(f"{function}(): the wording {text!r} doesn't contain {show(path)}, which is {value!r}.")
-    return texts

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from turnwright.domains.clauses import sentences_of
+from turnwright.errors import InputError
 from turnwright.models.chat import strict_object
 from turnwright.profiles import trials
 from turnwright.profiles.sandbox import CodeError
@@ -20,17 +21,30 @@ _SETTINGS = ("login", "confirm", "own_records", "one_call", "grounded")
 async def write_policy(writer: Writer) -> None:
     old = {one.sentence: one for one in writer.old.policy}
     sentences = sentences_of(writer.domain.policy)
-    new = [sentence for sentence in sentences if sentence not in old]
+    # A new tool may come under an old sentence.
+    new = [text for text in sentences if text not in old or (writer.new_tools and not old[text].is_owners)]
     for sorted_piece in await together(_sorted(writer, piece) for piece in pieces(new, str, 8000, 60)):
         old |= {one.sentence: one for one in sorted_piece}
     tools = dict(writer.profile.tools)
-    for name in (name for text in new if old[text].setting == "confirm" for name in old[text].tools):
-        if not (entry := tools[name]).is_owners and entry.effect != "read":
+    for name in (name for text in sentences if old[text].setting == "confirm" for name in old[text].tools):
+        if (entry := tools.get(name)) and not entry.is_owners and entry.effect != "read":
             tools[name] = entry.model_copy(update={"confirm": True}).stamped(spec_of(writer.offered[name]))
     writer.update(tools=tools, policy=tuple(old[text] for text in sentences if not old[text].code))
     enforced = await together(_enforced(writer, old[text], number) for number, text in enumerate(sentences, 1))
     workflows = {name: workflow for _, found in enforced for name, workflow in found.items()}
     writer.update(policy=tuple(sentence for sentence, _ in enforced), workflows=workflows)
+
+
+def require_no_orphans(writer: Writer) -> None:
+    """An edit is never thrown away, and can't be kept for a sentence that is gone."""
+    entries: list[Sentence | Workflow] = [*writer.old.policy, *writer.old.workflows.values()]
+    sentences = sentences_of(writer.base.policy)
+    for entry in (one for one in entries if one.is_owners and one.code and one.sentence):
+        if entry.sentence not in sentences:
+            raise InputError(
+                f"You edited the profile's code for {entry.sentence!r}, which the policy no longer says. "
+                "Change that entry's `sentence`, or delete the entry."
+            )
 
 
 async def _sorted(writer: Writer, sentences: Sequence[str]) -> list[Sentence]:
@@ -69,6 +83,8 @@ async def _enforced(writer: Writer, sentence: Sentence, number: int) -> tuple[Se
     if not (tools and restricts):
         return sentence, {}
     earlier = [(name, one) for name, one in writer.old.workflows.items() if one.sentence == sentence.sentence]
+    if not earlier and sentence.enforced_by != "nothing" and sentence in writer.old.policy:
+        return sentence, {}  # its workflow was deleted
     job = prompt("restriction", sentence=sentence.sentence)
     fresh = Workflow(job=" ".join(job.split()), tools=tools, sentence=sentence.sentence).stamped(None)
     name, workflow = earlier[0] if earlier else (free_name(f"policy_{number}", writer.old.workflows), fresh)

@@ -5,7 +5,7 @@ An entry of an earlier profile stays if its owner has edited it, or if what it r
 """
 
 from turnwright.profiles.writing.asking import Failed
-from turnwright.profiles.writing.policy import write_policy
+from turnwright.profiles.writing.policy import require_no_orphans, write_policy
 from turnwright.profiles.writing.tools import chosen_tools, write_records, write_tools
 from turnwright.profiles.writing.workflows import write_workflows
 from turnwright.profiles.writing.writer import Writer
@@ -17,6 +17,7 @@ class NotCapable(Exception):
 
 
 async def written_profile(writer: Writer) -> Profile:
+    require_no_orphans(writer)
     try:
         chosen = await chosen_tools(writer)
         if writer.base.results == "simulated" and writer.base.synthetic:
@@ -28,4 +29,7 @@ async def written_profile(writer: Writer) -> Profile:
     await write_workflows(writer)
     if not writer.profile.workflows:
         raise NotCapable(f"No workflow passed its test. {[*writer.dropped.values(), ''][0]}")
-    return writer.profile.model_copy(update={"dropped": dict(sorted(writer.dropped.items()))})
+    still = {} if writer.has_a_new_model else writer.old.dropped
+    dropped = {name: why for name, why in still.items() if name.startswith(("workflow", "jobs"))} | writer.dropped
+    real_data = writer.old.real_data or not writer.base.synthetic
+    return writer.profile.model_copy(update={"dropped": dict(sorted(dropped.items())), "real_data": real_data})

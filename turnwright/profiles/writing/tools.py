@@ -19,6 +19,8 @@ from turnwright.schemas.profile import Profile, RecordsEntry, ToolEffect, ToolEn
 
 TOOLS_IN_A_PIECE = 40
 FIRST_ENTRIES = 3  # of which most must pass for the model to count as capable
+_UNASKED = "it would change the live API, though its method says that it only reads"
+_UNWRITTEN = "no behaviour that the model wrote passed its test"
 _NOT_CHOSEN = "it is not among the `profile_tools` that the model chose"
 
 
@@ -79,6 +81,11 @@ async def write_tools(writer: Writer, tools: Sequence[Tool]) -> None:
             entries[name] = ToolEntry(**said.model_dump() | own) if own else said.stamped(None)
         if actor and not writer.profile.records.actor:
             writer.profile = writer.profile.model_copy(update={"records": RecordsEntry(actor=actor).stamped(None)})
+    for tool in tools:
+        # `live.writes` goes by the HTTP method, and so lets a GET through that changes something.
+        is_unasked = writer.base.results == "recorded" and not writer.base.undrafted(tool).hints.acts
+        if is_unasked and (entry := entries[tool.name]).effect in ("write", "act", "handoff") and not entry.is_owners:
+            entries[tool.name] = entry.model_copy(update={"left_out": _UNASKED}).stamped(spec_of(tool))
     writer.update(tools=entries)
 
     first = await together(_tool(writer, tool, entries[tool.name]) for tool in tools[:FIRST_ENTRIES])
@@ -129,12 +136,14 @@ async def _tool(writer: Writer, tool: Tool, entry: ToolEntry) -> ToolEntry:
     is_simulated = needs_behaviour(writer.base)
     if entry.effect in ("login", "scratchpad") and not is_simulated:
         return entry if entry.is_owners else entry.stamped(spec_of(tool))
+    if writer.has_a_new_model and entry.left_out == _UNWRITTEN and not entry.is_owners:
+        entry = entry.model_copy(update={"left_out": ""}).stamped(None)
     if entry.left_out and (entry.is_owners or entry.is_for(spec_of(tool))):
         return entry
 
     async def tested(code: str) -> ToolEntry:
         if is_simulated and (why := re.match(r"LEFT_OUT = [\"'](.+)[\"']", code)):
-            return ToolEntry(effect=entry.effect, left_out=why[1])
+            return entry.model_copy(update={"left_out": why[1], "code": ""})
         written, domain = entry.model_copy(update={"code": code, "parameters": None}), writer.domain
         if is_simulated:
             domain = _with_tool(domain, simulated(tool, written))
@@ -154,8 +163,8 @@ async def _tool(writer: Writer, tool: Tool, entry: ToolEntry) -> ToolEntry:
         return await writer.entry(entry, spec_of(tool), tested, writer.coding(), question)
     except Failed as failure:
         writer.dropped[f"tool {tool.name}"] = str(failure)
-        left_out = "no behaviour that the model wrote passed its test" if is_simulated else ""
-        return entry.model_copy(update={"code": "", "left_out": left_out}).stamped(spec_of(tool))
+        failed = entry.model_copy(update={"code": "", "left_out": _UNWRITTEN if is_simulated else ""})
+        return entry if entry.is_owners else failed.stamped(spec_of(tool))
 
 
 def _with_tool(domain: Domain, tool: Tool) -> Domain:

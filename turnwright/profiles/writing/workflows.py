@@ -26,8 +26,10 @@ async def write_workflows(writer: Writer) -> None:
             for name, job in found.items():
                 jobs[free_name(name, {**written, **jobs})] = job
         await together(_job(writer, name, job, written, reached) for name, job in jobs.items())
-        wanted = [name for name in wanted if effects[name] != "read" and name not in reached]
+        wanted = [*effects] if writer.has_a_new_model else wanted
+        wanted = [name for name in wanted if effects[name] in ("write", "act", "handoff") and name not in reached]
         jobs = {}
+    written = {name: one for name, one in writer.old.workflows.items() if one.is_owners} | written
     writer.update(workflows=dict(sorted(written.items(), key=lambda pair: (bool(pair[1].sentence), pair[0]))))
 
 
@@ -59,7 +61,7 @@ async def write_workflow(writer: Writer, name: str, job: Workflow, examples: lis
     if not tools and not job.is_owners:
         raise Failed("The API no longer has its tools.")
 
-    samples, inputs = "", [spec_of(writer.offered[tool]) for tool in tools]
+    samples, inputs = "", [writer.domain.policy, *(spec_of(writer.offered[tool]) for tool in tools)]
 
     async def tested(code: str) -> Workflow:
         nonlocal samples
@@ -67,6 +69,7 @@ async def write_workflow(writer: Writer, name: str, job: Workflow, examples: lis
         trial = await writer.try_workflow(writer.domain, name, written, bool(job.sentence))
         if job.sentence and len({bool(one.result) for one in trial.examples}) < 2:
             raise CodeError("Some of its tasks must be refused, and some served.")
+        trials.require_real_records(trial.examples if job.sentence else ())
         examples[:], samples = trial.examples, trial.samples
         return written
 
@@ -79,7 +82,7 @@ async def write_workflow(writer: Writer, name: str, job: Workflow, examples: lis
     others = "\n".join(tool_line(tool, 60) for tool in writer.domain.tools.values() if tool.name not in shown)
     question = prompt("workflow", job=job.job, tools=writer.in_full(shown), others=others[:5000] or "None.")
     system = prompt("workflows", about=writer.about(), sandbox=prompt("sandbox"), readers=prompt("readers"))
-    if (first := await writer.entry(job, inputs, tested, system, question)) is job:
+    if (first := await writer.entry(job, inputs, tested, system, question)) is job or first.is_owners:
         return job
     # Code can't tell whether a request is natural, or means what `solve` does, so the model reads what it made.
     with suppress(Failed):

@@ -39,6 +39,7 @@ class Writer:
         self.profile = Profile(domain=base.name, model=asker.model.name.rpartition("/")[2])
         self.domain = base
         self.dropped: dict[str, str] = {}
+        self.has_a_new_model = bool(old.model) and old.model != self.profile.model  # which may manage what was dropped
         self.new_tools: list[str] = []
 
     def update(self, **parts: Json) -> None:
@@ -84,7 +85,9 @@ class Writer:
                     return old
         elif old and old.is_owners and old.stamp:
             return old
-        return (await self.asker.ask(system, question, tested)).stamped(inputs)
+        written = await self.asker.ask(system, question, tested)
+        is_begun_by_hand = old and old.is_owners and old.model_dump(exclude_defaults=True)
+        return written if is_begun_by_hand else written.stamped(inputs)
 
     async def json(self, question: str, schema: Json, with_tables: bool = False) -> Json:
         return await self.asker.ask(self.about(with_tables), question, _as_given, schema)

@@ -1,0 +1,49 @@
+"""Fitting a workflow's run to the requests before it, of which its code knows nothing."""
+
+from collections.abc import Sequence
+
+from turnwright.domains.world import World
+from turnwright.generators.planning.plan import Run
+from turnwright.profiles.tables import Skipped
+from turnwright.schemas.base import Json
+
+
+def seen_before(earlier: Sequence[Run], world: World, tool: str, arguments: dict[str, Json]) -> Run | None:
+    """The write that returned just what this read would, or else the same read from before a write."""
+    writes = [run for run in earlier if run.step.effect == "write"]
+    if not writes:
+        return None
+    value = world.fork().call(tool, arguments).value
+    reads = [run for run in earlier if _is_call(run, tool, arguments)]
+    if any(run.result.value == value for run in reads):
+        return None
+    echoes = [run for run in writes if _records(value) and run.result.value == value]
+    return next(reversed(echoes or reads), None)
+
+
+def require_news(earlier: Sequence[Run], read: Run) -> None:
+    """An agent doesn't look up, by another route, records that are already in view."""
+    if not any(_is_call(run, read.step.tool, read.step.arguments) for run in earlier):
+        seen = [fields for run in earlier if run.step.effect == "read" for fields in _records(run.result.value)]
+        shown = _records(read.result.value) if seen else []
+        if shown and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
+            raise Skipped("it reads again what an earlier request showed")
+
+
+def require_fresh(earlier: Sequence[Run], write: Run) -> None:
+    """Nobody has a record changed, and then asks for it to be cancelled."""
+    records = {change.path[:2] for run in earlier for change in run.result.changes}
+    is_repeated = any(_is_call(run, write.step.tool, write.step.arguments) for run in earlier)
+    if is_repeated or any(change.path[:2] in records for change in write.result.changes):
+        raise Skipped("it changes a record that an earlier request changed")
+
+
+def _is_call(run: Run, tool: str, arguments: dict[str, Json]) -> bool:
+    return run.step.effect != "blocked" and (run.step.tool, run.step.arguments) == (tool, arguments)
+
+
+def _records(value: Json) -> list[dict[str, Json]]:
+    """The plain fields of each object that has several."""
+    parts = [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
+    fields = {k: v for k, v in value.items() if not isinstance(v, dict | list)} if isinstance(value, dict) else {}
+    return [fields] * (len(fields) > 1) + [inner for part in parts for inner in _records(part)]
