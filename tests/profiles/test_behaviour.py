@@ -73,7 +73,9 @@ def test_a_simulated_tool_behaves_or_is_left_out(tmp_path):
     assert [*domain.tools["vases"].parameters["properties"]] == ["max_price"]  # its code ignores `sort`
     assert domain.tools["vases"].argument_problem({"sort": "price"})
 
-    turnwright.generate(spec, n=12, out=tmp_path / "run", profile=path, model="none")
+    turnwright.generate(
+        spec, n=12, out=tmp_path / "run", profile=path, model="none", embedding_model="none", requests={"max": 1}
+    )
     path.unlink()
     assert turnwright.verify(tmp_path / "run")["passed"] == 12
 

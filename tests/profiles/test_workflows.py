@@ -58,7 +58,7 @@ async def test_the_last_wording_is_only_in_the_test_split(tasks):
 
 def test_excluded_records_and_users_are_in_no_task(written):
     excluded = [*(f"M{n}00" for n in range(11, 30)), *(f"B{n}07" for n in range(30, 40))]
-    made = sampler(written[0], exclude=excluded, kinds=["lookup", "compare"], splits={"train": 1})
+    made = sampler(written[0], exclude=excluded, kinds=["lookup", "compare"], splits={"train": 1}, requests={"max": 1})
     assert {int(made.task(index).actor[1:3]) for index in range(40)} <= {*range(40, 51)}
 
 
