@@ -157,7 +157,7 @@ def _is_known(name: str, schema: Schema) -> bool:
     if schema.get("deprecated"):
         return False
     if "items" in schema:
-        return _is_known(name, schema["items"])
+        return _is_known(name, schema["items"]) and schema["items"].get("format") != "uri"
     if type_of(schema) == "object":
         slots = slots_of(schema) if "properties" in schema else ()
         is_a_map = isinstance(schema.get("additionalProperties"), dict) and bool(schema["additionalProperties"])

@@ -124,6 +124,7 @@ class Guide:
         links = {key: link for key, field in writes.items() if (link := entity.links.get(field)) and not link.many}
         linked = [key for key, link in links.items() if link.noun == noun_of(operation.own_name(key)) != entity.noun]
         linked = [*dict.fromkeys([*linked, *(key for key, link in links.items() if link.cascades)])]
+        linked += [] if main else [key for key, link in links.items() if link.embedded and key not in linked]
         is_placed = any(key in operation.needed for key in links)
         linked = linked[: 0 if is_placed and main else 1 if main else 2]
         linked += [] if links else [key for key, f in held.items() if is_record_id(f) and f not in entity.key][:1]
