@@ -200,8 +200,7 @@ class Backed:
         return [*held, *given] if self.operation.adds else [one for one in held if one not in given]
 
     def _delete(self, db: State, entity: Entity, key: str) -> None:
-        by_table = {one.table: one for one in self.entities.values()}
-        gone = [(by_table[table], at, db[table][at]) for table, at in self._doomed(db, entity, key, {})]
+        gone = [(kind, at, db[kind.table][at]) for kind, at in self._doomed(db, entity, key)]
         for kind, at, _ in gone:
             del db[kind.table][at]
         for kind, _, record in gone:
@@ -212,27 +211,23 @@ class Backed:
             if any(clashes(record, other, fields) for at, other in db[entity.table].items() if at != key):
                 raise ToolError(f"Another {entity.noun} has {_described({name: record[name] for name in fields})}.")
 
-    def _doomed(self, db: State, entity: Entity, key: str, found: dict[tuple[str, str], None]) -> list[tuple[str, str]]:
-        """The record and all that goes with it. Nothing is deleted until all of it can be."""
-        found[entity.table, key] = None
-        own = db[entity.table][key].get(entity.id or "")
-        for other in self.entities.values():
-            for name, link in other.links.items():
+    def _doomed(self, db: State, entity: Entity, key: str) -> list[tuple[Entity, str]]:
+        """The record and all that goes with it. Nothing is deleted while a record that stays refers to any of it."""
+        doomed, holders = [(entity, key)], []
+        for target, at in doomed:  # which grows
+            own = db[target.table][at].get(target.id or "")
+            for other, name, link in ((one, *pair) for one in self.entities.values() for pair in one.links.items()):
                 # Results pass over a loose link to a record that is gone.
                 is_loose = link.many or (link.embedded and not link.cascades and name not in other.required)
-                if link.noun != entity.noun or is_loose or not (rows := db[other.table].where(**{name: own})):
-                    continue
-                if not link.cascades:
-                    whose = (
-                        f"The {entity.noun}"
-                        if next(iter(found)) == (entity.table, key)
-                        else f"One of its {label(entity.table)}"
-                    )
-                    raise ToolError(f"{whose} still has {label(other.table)}.")
-                for at in [at for at, row in db[other.table].items() if row in rows]:
-                    if (other.table, at) not in found:
-                        self._doomed(db, other, at, found)
-        return [*found]
+                if link.noun == target.noun and not is_loose and (rows := db[other.table].where(**{name: own})):
+                    found = [(other, held) for held, row in db[other.table].items() if row in rows]
+                    doomed += [one for one in found if link.cascades and one not in doomed]
+                    holders += [(target, one) for one in found]
+        for target, holder in holders:
+            if holder not in doomed:
+                whose = f"The {entity.noun}" if target is entity else f"One of its {label(target.table)}"
+                raise ToolError(f"{whose} still has {label(holder[0].table)}.")
+        return doomed
 
 
 def _is_many(entity: Entity, field: str) -> bool:
