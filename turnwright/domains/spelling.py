@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnwright.domains.heap import Heap
 from turnwright.domains.snapshots import LEFT_OUT, Place, Snapshot, attributes, key_text, stand_in
@@ -87,6 +87,13 @@ class _Table:
         return taken
 
 
+class _Waiting(NamedTuple):
+    """A table's records, in the place in the queue that they would have had one by one."""
+
+    table: _Table
+    spelled: Any
+
+
 class Spelling(Snapshot):
     """With a heap, it keeps each record's JSON for the next version."""
 
@@ -106,7 +113,7 @@ class Spelling(Snapshot):
         self._objects: Collection[int] = old._objects if old else ()  # those that are spelled outside the records
         self._unchanged: dict[int, _Table] = {k: v for k, v in old._tables.items() if k not in changed} if old else {}
         self._tables: dict[int, _Table] = {}
-        self._found: list[tuple[_Table, Any]] = []
+        self._found: list[tuple[_Table, Any, set[int]]] = []
         # A change to an object that has a label doesn't show in the records that refer to it.
         self._stale = [node for node in changed if node not in self._objects or node not in start.labels]
         for node in changed:
@@ -130,14 +137,18 @@ class Spelling(Snapshot):
         return Spelling(instance, _Start(self.transient, self._start.tables), None)
 
     def _spell(self, value: Any, around: tuple[int, ...], place: Place) -> Json:
+        if isinstance(value, _Waiting):  # so a deeper reference to a record doesn't take it out of its table
+            self._found.append((*value, value.table.claim(self._met)))
+            return None
         if place not in self._start.tables or place[0] in self.transient or not isinstance(value, dict | list):
             return super()._spell(value, around, place)
         table = self._tables[id(value)] = self._unchanged.get(id(value)) or _Table(value, self._is_data)
-        self._found.append((table, spelled := {} if isinstance(value, dict) else list[Json]()))
+        spelled: Json = {} if isinstance(value, dict) else []
+        self._queue.append(({}, None, _Waiting(table, spelled), around, place))
         return spelled
 
     def _after_a_pass(self) -> None:
-        found, self._found = [(table, spelled, table.claim(self._met)) for table, spelled in self._found], []
+        found, self._found = self._found, []
         if not found:
             return
         before, self._objects = self._objects, {*self._met}
