@@ -17,7 +17,7 @@ from turnwright.domains.variants.spec import VariantSpec
 from turnwright.domains.variants.translation import Translation
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result, World
-from turnwright.schemas.base import Json, digest
+from turnwright.schemas.base import Json, digest, to_text
 from turnwright.schemas.tasks import Change
 
 
@@ -130,7 +130,9 @@ class _VariantWorld(World):
             value = _narrowed(value, [*map(self._names.name, added.shows)]) if added else value
         else:
             value = self._names.refusal(result.value)
-        said = result.said if value == result.value else None
+        said = result.said
+        if said is not None and value != result.value:
+            said = to_text(value) if result.ok else None  # still text, as the tool's result schema may say
         return replace(result, value=value, changes=self._renamed(result.changes), said=said)
 
     def changes(self) -> tuple[Change, ...]:
