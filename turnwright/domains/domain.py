@@ -186,6 +186,7 @@ class Domain:
         declared = [self.actor, self.hints, *(tool.hints for tool in self.tools.values())]
         settings = [{key: _source(v) if callable(v) else v for key, v in hints} for hints in declared if hints]
         code = {_source(inspect.unwrap(function), whole_file=True) for function in self._code}
+        code |= {tool.run.VERSION for tool in self.tools.values() if hasattr(tool.run, "VERSION")}  # ours, for theirs
         profile = {"profile": digest(_unmarked(self.profile))} if self.profile else {}
         return profile | {
             "tools": digest(self.tools_text, [tool.returns for tool in self.tools.values()]),

@@ -55,6 +55,15 @@ class Result:
             return None
         return tool.result_problem(self.value)
 
+    def meets(self, test: Callable[[Json], bool]) -> bool:
+        """The user's test may be written for the tool's text, or for what is read from it."""
+        try:
+            return test(self.value)
+        except (TypeError, AttributeError):
+            if self.said is None:
+                raise
+            return test(self.said)
+
     @cached_property
     def text(self) -> str:
         return to_text(self.value) if self.said is None else self.said
@@ -70,6 +79,10 @@ class Result:
     @cached_property
     def digest(self) -> str:
         return digest(self.value)
+
+    def has_digest(self, planned: str) -> bool:
+        """A task of release 0.1.0 holds the digest of a tool's text, and not of what is read from it."""
+        return planned == self.digest or (self.said is not None and planned == digest(self.said))
 
 
 class World:
@@ -122,7 +135,7 @@ class World:
                 return outcome
             value, is_error = outcome.value, self.domain.hints.is_error
             is_the_answer = value == {"status": False} and tool.name.lower().endswith("status")
-            failed = is_error(value) if is_error else looks_like_error(value) and not is_the_answer
+            failed = outcome.meets(is_error) if is_error else looks_like_error(value) and not is_the_answer
             return replace(outcome, status="refusal") if failed else outcome
         except (ToolError, ValueError, KeyError, PermissionError) as error:
             return Result("refusal", {"error": f"Not found: {error}" if type(error) is KeyError else str(error)})

@@ -61,7 +61,7 @@ def made(now: Situation, step: Step) -> Call | None:
     for call in now.calls:
         if call.name == step.tool and call.result.ok:
             current = call.request == position or (step.effect == "read" and call.request == now.position)
-            unchanged = step.effect in ("read", "login") and call.result.digest == step.result_digest
+            unchanged = step.effect in ("read", "login") and call.result.has_digest(step.result_digest)
             if (current or unchanged) and is_step(now, call, step):
                 return call
     return None

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.values import json_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
 from turnwright.schemas.rows import Trajectory
@@ -121,8 +123,19 @@ def _compare(stored: tuple[Message, ...], replayed: tuple[Message, ...], start: 
             yield _error(turn, "structure", "task", "Two calls have one id.")
         elif old.role == "system" and old.content != fresh.content:
             yield _error(turn, "task", "task", "The system message is not the domain's policy and date.")
-        elif old.content != fresh.content and _parsed(old.content) != _parsed(fresh.content):
+        elif not _is_the_same_result(old.content, fresh.content):
             yield _error(turn, "replay", "tool", f"{fresh.name} now returns {_around(fresh.content, old.content)}")
+
+
+def _is_the_same_result(old: str | None, fresh: str | None) -> bool:
+    """A row may hold a tool's own text as a JSON string, with any help after it, as release 0.1.0 wrote it."""
+    if old == fresh or _parsed(old) == _parsed(fresh):
+        return True
+    with suppress(ValueError):
+        if old and old.startswith('"'):
+            text, end = json.JSONDecoder().raw_decode(old)
+            return bool(text + old[end:] == fresh and json_in(text) is not None)
+    return False
 
 
 def _around(fresh: str | None, old: str | None) -> str:

@@ -27,6 +27,9 @@ _ACTIONS |= {"list": "list", "create": "create", "update": "update", "delete": "
 class DeclaredTool:
     """One tool's `run`. `logic` is its code, if it has any."""
 
+    # Part of each run's fingerprint. Change it only when the same spec and records give a call another result.
+    VERSION = "784dc41f57256c5b5d62eeb9"
+
     def __init__(self, spec: Spec, name: str, entities: Mapping[str, Entity], logic: Logic | None) -> None:
         self.spec, self.name, self.tool, self._logic = spec, name, spec.tools[name], logic
         self.noun = noun = self.tool.entity

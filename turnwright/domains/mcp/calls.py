@@ -60,6 +60,9 @@ def _differing(old: Json, new: Json) -> tuple[Json, Json]:
 
 @dataclass(frozen=True)
 class ServerTool:
+    # Part of each run's fingerprint. Change it only when the same reply of a server gives another result.
+    VERSION = "35e401f2440a43606ab613a7"
+
     tool: Tool
     own_name: str
     is_wrapped: bool

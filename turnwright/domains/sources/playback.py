@@ -53,7 +53,7 @@ class Playback(Domain):
     def __init__(self, source: Domain) -> None:
         """`source` is the domain as it loads today. It lends its settings, and answers no call."""
         super().__init__(source.name, now=source.now, parallel=source.parallel, hints=source.hints)
-        self.results, self.synthetic, self.policy = "simulated", source.synthetic, source.policy
+        self.results, self.synthetic, self.policy = source.results, source.synthetic, source.policy
         self._sources = {}
         self._source = source
         self._tapes: dict[tuple[str, int], _Tape] = {}
@@ -69,7 +69,7 @@ class Playback(Domain):
             self.now = datetime.datetime.combine(datetime.date.fromisoformat(opening[2]), self.now.time())
         self._sources.setdefault(task.scenario, {})
         self._add_tools(task, row)
-        self._tapes[task.scenario, task.seed] = tape = _planned(task)
+        self._tapes[task.scenario, task.seed] = tape = _planned(task, is_live=self.results == "recorded")
         done: Done = frozenset()
         for request, name, arguments, text in _calls(task, row):
             result, key = _result(text, task), self._key(name, arguments)
@@ -162,10 +162,11 @@ def _minted(write: _Write, arguments: dict[str, Json]) -> Iterator[Minted]:
                 yield from ((noun, value) for depth, value in ids if depth == min(depth for depth, _ in ids))
 
 
-def _planned(task: Task) -> _Tape:
+def _planned(task: Task, *, is_live: bool) -> _Tape:
+    """A live API's writes are actions: they change what later reads give, and no state of ours."""
     tape, done, before = _Tape(), frozenset[str](), tuple[Change, ...]()
     for request in task.requests:
-        steps = [step for step in request.steps if step.effect == "write"]
+        steps = [step for step in request.steps if step.effect == ("action" if is_live else "write")]
         for number, _ in _interferences(request):
             event = request.events[number]
             steps.append(Step(id=_event_id(request, number), tool=event.tool, arguments=event.arguments))
@@ -174,7 +175,7 @@ def _planned(task: Task) -> _Tape:
             given = {*map(str, values_in(step.arguments))}
             own = [change for change in new if given & {*map(str, (*change.path, *values_in(change.after)))}]
             undoing = [Change(op="replace", path=("(writes)", step.id))]  # a write that restores an earlier value
-            tape.writes.append(_Write(step, tuple(own or new or undoing), [step.arguments]))
+            tape.writes.append(_Write(step, () if is_live else tuple(own or new or undoing), [step.arguments]))
         tape.outcomes[done | {step.id for step in steps}] = request.changes
         if not request.withdrawn:
             done, before = done | {step.id for step in steps}, request.changes

@@ -20,7 +20,8 @@ SIMULATOR = 2
 
 
 def simulator_of(domain: Domain) -> int | None:
-    return SIMULATOR if domain.results == "simulated" else None
+    """A live API has one too: the same code makes its tools, and stands in for its writes until they are sent."""
+    return SIMULATOR if domain.results in ("simulated", "recorded") else None
 
 
 def records_file(domain: Domain, run: Path, name: str = "") -> Path | None:
