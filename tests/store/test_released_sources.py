@@ -1,6 +1,7 @@
 """Runs that release 0.1.0 wrote from each kind of source keep working. Never write format_1_sources again.
 
 `mix` is of recipe.yaml. `live` is of api.json, with the stand-in API as its host and writes allowed.
+`shared` is of sites.py.
 """
 
 import json
@@ -17,7 +18,7 @@ from turnwright import Domain, Hints, InputError
 from turnwright.domains.loading import load_domain
 from turnwright.schemas.base import digest
 
-RUNS = [("mix", "recipe.yaml", 15), ("live", "api.json", 6)]
+RUNS = [("mix", "recipe.yaml", 15), ("live", "api.json", 6), ("shared", "sites.py:Lockers", 6)]
 
 
 @pytest.fixture(autouse=True)

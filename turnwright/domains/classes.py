@@ -18,7 +18,8 @@ from turnwright.domains.functions import finished, tool_from
 from turnwright.domains.hints import Hints
 from turnwright.domains.leaks import changed_globals
 from turnwright.domains.names import words
-from turnwright.domains.objects import ObjectState, first_version
+from turnwright.domains.objects import ObjectState, first_version, whole_version
+from turnwright.domains.recipe_hints import unsettled
 from turnwright.domains.sessions import Session
 from turnwright.domains.snapshots import Snapshot, attributes
 from turnwright.domains.spelling import Survey
@@ -59,6 +60,16 @@ class ClassDomain(Domain):
                 )
         if session.transient:
             self.notes.append(f"Outcomes ignore these attributes, as transient: {', '.join(session.transient)}.")
+
+    def without_tables(self) -> Domain:
+        """A copy that treats its objects as small ones, in which an object that records share is spelled out once."""
+        twin, data = unsettled(self), {}
+        assert isinstance(twin, ClassDomain)
+        twin._versions = {name: whole_version(one, self.hints.transient) for name, one in self.instances.items()}
+        for name, one in self.instances.items():
+            data[name] = whole_version(one, self._versions[name].spelling.transient).spelling.json
+        twin.use_scenarios(data)
+        return twin
 
     @cached_property
     def _starts(self) -> dict[str, State]:

@@ -34,6 +34,11 @@ class Version:
         return State(self.spelling.json, datetime.datetime.min)
 
 
+def whole_version(instance: Any, transient: tuple[str, ...]) -> Version:
+    """As for a small object, however large this one is."""
+    return Version(Spelling.first(instance, transient, (), None), instance)
+
+
 def first_version(instance: Any, transient: tuple[str, ...]) -> Version:
     survey = Survey(instance, transient)
     if survey.tables:

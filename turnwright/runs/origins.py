@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from turnwright.domains.classes import ClassDomain
 from turnwright.domains.domain import Domain
 from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.playback import Playback
@@ -55,11 +56,19 @@ def trusted_domains(manifest: Manifest, named: Source | None, run: Path) -> list
             raise InputError(f"{error} If the run's domain has moved, name it with --domain.") from error
         if simulator_of(domain) in (None, alone.domain.simulator):
             attach_recording(domain, run, appends=False, name=alone.domain.name)
-            domain = with_stored_records(domain, run, alone.domain.name)
+            domain = _spelled_as_then(with_stored_records(domain, run, alone.domain.name), alone)
         else:
             domain = _played_back(domain, alone, run)
         domains.append(renamed(domain, alone.domain.name) if manifest.domains else domain)
     return domains
+
+
+def _spelled_as_then(domain: Domain, manifest: Manifest) -> Domain:
+    """Release 0.1.0 treated every object as a small one, and its tasks name their changes accordingly."""
+    state = manifest.domain.fingerprint.get("state")
+    if not isinstance(domain, ClassDomain) or domain.fingerprint["state"] == state:
+        return domain
+    return whole if (whole := domain.without_tables()).fingerprint["state"] == state else domain
 
 
 def _played_back(source: Domain, manifest: Manifest, run: Path) -> Domain:
