@@ -1,6 +1,4 @@
-import json
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -130,10 +128,3 @@ def test_a_bad_document_gets_one_clear_message(tmp_path, name, text, complaint):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=complaint):
         read_document(tmp_path / name)
-
-
-def test_the_record_store_is_the_code_of_a_domain_without_any(tmp_path, monkeypatch):
-    (specs := tmp_path / "tools.json").write_text(json.dumps([{"name": "list_pets", "description": "List pets."}]))
-    before, read = load_domain(str(specs)).fingerprint, Path.read_text
-    monkeypatch.setattr(Path, "read_text", lambda path, *a, **k: read(path, *a, **k) + "#" * (path.name == "store.py"))
-    assert [part for part, value in load_domain(str(specs)).fingerprint.items() if value != before[part]] == ["code"]

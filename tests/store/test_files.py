@@ -118,7 +118,7 @@ def test_text_stays_text_in_the_card(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        ({"format_version": 2, "counts": "reshaped"}, "format version 2.*Upgrade"),
+        ({"format_version": 3, "counts": "reshaped"}, "format version 3.*Upgrade"),
         ({"format_version": None}, "not a Turnwright run"),
         ({"run_id": "../../elsewhere"}, "damaged at run_id"),
         ({"files": {"trajectories/../../x.parquet": 1}}, "damaged at files"),

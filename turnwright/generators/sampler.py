@@ -56,7 +56,7 @@ class Sampler:
         self.weights = {kind: weight for kind, weight in asked.items() if self._gives(kind, for_test=True)}
         lacking = [kind for kind in asked if kind not in self.weights]
         if recipe.requests.max < 2 and not recipe.kinds:
-            lacking.remove("followup")
+            lacking = [kind for kind in lacking if kind != "followup"]
         self.notes = [*graph.notes]
         self.notes += (f"This domain gives no {kind} requests: they need {catalog[kind].needs}." for kind in lacking)
         if not self.weights:

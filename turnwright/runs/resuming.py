@@ -94,10 +94,11 @@ def resumed_manifest(saved: Manifest, fresh: Manifest) -> Manifest:
         SettingChange(index=saved.counts.indices, setting=setting, before=before[setting], after=after)
         for setting, after in (fresh.recipe | {"turnwright": __version__}).items()
         if setting in before and before[setting] != after and (setting, saved.status) != ("n", "complete")
+        if setting != "profile"  # only its path can differ, since the fingerprint holds its content
     ]
     for change in changes:
         log.warning("Changed since the last command: %s.", _change(change.setting, change.before, change.after))
-    renewed = {"recipe": fresh.recipe, "versions": fresh.versions}
+    renewed = {"format_version": fresh.format_version, "recipe": fresh.recipe, "versions": fresh.versions}
     return saved.model_copy(
         update={**renewed, "changes": (*saved.changes, *changes), "status": "running", "reason": None}
     )

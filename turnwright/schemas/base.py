@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import orjson
 from pydantic import BaseModel, ConfigDict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _set = object.__setattr__
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _encode_strictly = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode

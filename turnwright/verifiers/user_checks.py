@@ -65,7 +65,11 @@ def _facts(turn: Turn) -> list[Fact]:
 
 @lru_cache(maxsize=16)
 def _in_phrases(domain: Domain) -> Evidence:
-    return in_prose(" | ".join(" ".join(tool.hints.phrases) for tool in domain.tools.values()))
+    return in_prose(
+        " | ".join(
+            " ".join((*tool.hints.phrases, *(slot.name for slot in tool.all_slots))) for tool in domain.tools.values()
+        )
+    )
 
 
 @USER_CHECKS.add()

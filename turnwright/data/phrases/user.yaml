@@ -23,7 +23,7 @@ preamble_wordy:
   any:
     - "I've been meaning to (get to|deal with|look into|sort out) this for (a while|ages|some time). "
     - "I keep (forgetting about this|putting this off), so here I am. "
-    - "I (finally|at last) have a (quiet|spare|free) moment, so I'm (working through|catching up on) my to-do list. "
+    - "I finally have a (quiet|spare|free) moment, so I'm (working through|catching up on) my to-do list. "
     - "I'm (on my lunch break|waiting for the bus|between meetings|waiting for the kettle|on the train), so I thought I'd (ask now|get this done|write in). "
     - "I (could use|was hoping for|could do with) a (hand|bit of help) with something. "
     - "This has been (on my mind|on my list|nagging at me) for a (bit|while). "
@@ -53,7 +53,7 @@ postscript:
 provide_impatient: ["Let's (move on|get on with it|keep going).", "That should be enough.", "Quickly, please.", "I hope that's the last question."]
 provide_novice: ["I hope that's what you meant.", "I think that's (what you need|the right thing).", "I had to go and look that up."]
 provide_wordy: ["Hope that helps.", "Take your time.", "I should have (led with|started with) that."]
-confirm_impatient: ["That's what I asked for.", "Let's get it done.", "Quickly, please.", "As I said."]
+confirm_impatient: ["That's what I asked for.", "Let's get it done.", "Quickly, please."]
 confirm_wordy: ["That's exactly what I had in mind.", "Thanks for checking with me.", "I appreciate you spelling it out."]
 correct_impatient: ["Please read it properly this time.", "This is taking too long."]
 

@@ -175,4 +175,4 @@ class Joiner:
 
 
 def _author(turn: Turn) -> Author:
-    return turn.author if turn.author in _KNOWN_AUTHORS else _AUTHORS[turn.role]  # type: ignore[no-any-return]
+    return turn.author if turn.author in _KNOWN_AUTHORS else _AUTHORS[turn.role]
