@@ -10,7 +10,7 @@ passing:
   - {error: "Rate limit exceeded. The request was not processed."}
   - {error: "503 Service Unavailable. Please retry."}
   - {error: {code: "BUSY", message: "The service is busy and did not accept the request.", retryable: true}}
-  - {error: "The record is locked by another process. Nothing was changed."}
+  - {error: "Too many requests are in progress. This one was not run."}
 lasting:
   - {error: "The service is down for scheduled maintenance."}
   - {error: {code: "UNAVAILABLE", message: "This function is switched off during a system upgrade.", retryable: false}}

@@ -17,6 +17,7 @@ from turnwright.schemas.tasks import Request
 
 GOALS_PER_WAY = 3
 TRIES_PER_GOAL = 3
+REPEATS = 0.3  # the share of later requests that first try a write that the task has had
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Drafter:
         return None
 
     def options(self, draft: Draft, place: Place) -> Iterator[tuple[Way, Tool]]:
-        """Goals that this task hasn't had come first. Few tools can follow up on a given record, so many are tried."""
+        """New goals mostly come first. Few tools can follow up on a given record, so many are tried."""
         kind, dice = place.kind, rng_for(place.turn, "way")
         ways = [way for way in self._repertoire.ways(kind, place.for_test) if way.leads or not place.leads]
         ways.sort(key=lambda way: -(dice.random() ** (1 / way.weight)))
@@ -84,6 +85,10 @@ class Drafter:
         wanted += self._repertoire.held_out_tools(kind) if place.for_test and not draft.requests else []
         had = {run.step.tool for run in draft.plan.runs if run.step.effect != "read"}
         had |= {step.tool for request in draft.requests[-2:] for step in request.steps[-1:]}
+        # People often want one thing done to several records. A workflow's own checks keep the second sensible.
+        again = [tool for tool in sorted(had) if self._repertoire.is_a_job(tool)]
+        if again and not wanted and rng_for(place.turn, "again").random() < REPEATS:
+            wanted, had = again, set()
         patient = place.patient and not lacking
         count = 1 if patient else GOALS_PER_WAY * (6 if kind == "followup" else 2 if lacking else 1)
         for way in ways[: 1 if patient else None]:

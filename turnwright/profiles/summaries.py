@@ -13,6 +13,7 @@ from turnwright.schemas.base import Json, to_text
 Item = TypeVar("Item")
 
 MAX_COUNTED = 2000  # records of a table, in which the values of each field are counted
+MAX_ATTRIBUTES = 4000  # characters
 _LIMITS = ("format", "pattern", "minimum", "maximum", "minLength", "maxLength", "default", "readOnly")
 
 
@@ -103,7 +104,33 @@ def _shortened(value: Json, most: int, length: int) -> Json:
 
 def tables_text(data: Mapping[str, Json], room: int) -> str:
     each = min(2400, max(room // max(len(data), 1), 200))
-    return "\n".join(_table_text(name, table, each) for name, table in data.items())[:room]
+    tables = [_table_text(name, table, each) for name, table in data.items()]
+    return "\n".join([*tables, *_attributes(data)])[:room]
+
+
+def _attributes(data: Mapping[str, Json]) -> Iterator[str]:
+    """Objects whose keys differ from record to record, of which two sample records show only a few."""
+    found: dict[str, list[dict[str, Json]]] = {}
+    for table in data.values():
+        rows = table.values() if isinstance(table, Mapping) else table if isinstance(table, list) else ()
+        for field, flat in _flat_objects("", as_json([*islice(rows, MAX_COUNTED)])):
+            found.setdefault(field, []).append(flat)
+    for field, objects in found.items():
+        values: dict[str, Counter[str]] = {}
+        for key, value in (pair for flat in objects for pair in flat.items()):
+            values.setdefault(key, Counter())[cut(str(value), 30)] += 1
+        shared = {key: [one for one, _ in seen.most_common()] for key, seen in values.items() if seen.total() > 1}
+        if field and len(shared) > 2 * max(map(len, objects)):
+            versions = ("; ".join(f"{k}: {'|'.join(v[:most])}" for k, v in shared.items()) for most in (12, 6, 3, 1))
+            yield f"- The keys of `{field}` vary. With their commonest values: {fitted(versions, MAX_ATTRIBUTES)}"
+
+
+def _flat_objects(field: str, value: Json) -> Iterator[tuple[str, dict[str, Json]]]:
+    if isinstance(value, dict) and not any(isinstance(part, dict | list) for part in value.values()):
+        yield field, value
+    elif isinstance(value, dict | list):
+        for name, part in value.items() if isinstance(value, dict) else ((field, one) for one in value):
+            yield from _flat_objects(name, part)
 
 
 def _table_text(name: str, table: Json, room: int) -> str:

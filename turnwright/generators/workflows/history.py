@@ -6,6 +6,7 @@ from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Run
 from turnwright.profiles.tables import Skipped
 from turnwright.schemas.base import Json
+from turnwright.schemas.tasks import Request
 
 
 def seen_before(earlier: Sequence[Run], world: World, tool: str, arguments: dict[str, Json]) -> Run | None:
@@ -36,6 +37,16 @@ def require_fresh(earlier: Sequence[Run], write: Run) -> None:
     is_repeated = any(_is_call(run, write.step.tool, write.step.arguments) for run in earlier)
     if is_repeated or any(change.path[:2] in records for change in write.result.changes):
         raise Skipped("it changes a record that an earlier request changed")
+
+
+def require_no_twin(earlier: Sequence[Request], write: Run, facts: Sequence[Json]) -> None:
+    """One change may be wanted for two records, but nobody has nearly the same thing made twice."""
+    if any(change.op != "add" for change in write.result.changes):
+        return
+    for request in (one for one in earlier if any(step.tool == write.step.tool for step in one.steps)):
+        old, new = {str(fact.value) for fact in request.facts if not fact.personal}, {*map(str, facts)}
+        if 2 * len(old & new) > min(len(old), len(new)):
+            raise Skipped("it makes nearly what an earlier request made")
 
 
 def _is_call(run: Run, tool: str, arguments: dict[str, Json]) -> bool:

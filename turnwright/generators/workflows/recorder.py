@@ -6,7 +6,6 @@ wording states, and what its calls return. So the gold calls can always be found
 
 import random
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,8 +15,8 @@ from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
-from turnwright.generators.workflows.history import require_fresh, require_news, seen_before
-from turnwright.generators.workflows.texts import checked_texts, require_grounded, states, stating
+from turnwright.generators.workflows.history import require_fresh, require_news, require_no_twin, seen_before
+from turnwright.generators.workflows.texts import checked_texts, require_grounded, require_no_stutter, states, stating
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
 from turnwright.profiles.tables import Host, Skipped, actor_record, readers, visible
@@ -63,10 +62,13 @@ def record(draft: Draft, name: str, workflow: Workflow, labelling: bool = False)
     fresh = (recorder := _Recorder(draft, name, labelling, seed)).run(workflow.code)
     if recorder.reads_again:
         # An agent doesn't read again what it has seen, unless its own writes have changed the answer.
-        with suppress(Skipped, CodeError):
+        try:
             thrifty = _Recorder(draft, name, labelling, seed, remembers=True).run(workflow.code)
-            if _substance(thrifty) == _substance(fresh):
-                return thrifty
+        except (Skipped, CodeError):
+            if fresh.draft.requests[-1].goals[0].answers:
+                raise Skipped("the answer is in view, and needs no call") from None
+        else:
+            return thrifty if _substance(thrifty) == _substance(fresh) else fresh
     return fresh
 
 
@@ -85,6 +87,7 @@ class _Recorder:
         self.texts: dict[str, Json] = {"workflow": name}
         self.facts: dict[str, Json] = {}
         self.withheld: dict[str, Json] = {}
+        self.intended: dict[str, Json] = {}  # arguments of a refused call, which `solve` had no need to look up
         self.sources: list[tuple[Json, Source]] = []  # of the facts that have been told
         self.awaited: tuple[str, ...] = ()  # by the next new step
         self.derived: list[Json] = []
@@ -102,7 +105,7 @@ class _Recorder:
         me = actor_record(self.domain, plan.scenario, plan.actor)
         looking = readers(cache(lambda: visible(plan.world, plan.scenario)), self.rng)
         user: Host = {**looking, "peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
-        run_code(code, "want", [me], user, now, self.rng.getrandbits(31))
+        run_code(code, "want", [me], user | {"intends": self.intended.update}, now, self.rng.getrandbits(31))
         if "request" not in self.texts:
             raise CodeError("want() ended without calling ask() or skip().")
         login = self._log_in(me)
@@ -118,6 +121,7 @@ class _Recorder:
             seen = [[fact.value for fact in plan.facts], [run.result.value for run in plan.runs], self.derived]
             said = [text for part in ("question", "proposal", "outcome") for text in self.texts.get(part, ())]
             require_grounded(said, seen, self.domain)
+            require_no_stutter([*self.texts["request"], *self.texts.get("reply", ()), *said], seen)
             draft = self.draft.with_request(
                 plan, self._kind(), goals=tuple(self.goals), wording=Wording(**self.texts), **self.fields
             )
@@ -223,6 +227,7 @@ class _Recorder:
             require_news(self.draft.plan.runs, run)
         else:
             require_fresh(self.draft.plan.runs, run)
+            require_no_twin(self.draft.requests, run, values_in([self.facts, self.withheld]))
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
             if "proposal" in self.texts:
@@ -349,6 +354,7 @@ class _Recorder:
         if self.goals or not isinstance(arguments, dict):
             raise CodeError("refuse() takes a tool, a dict of its arguments and wordings, and comes before any write.")
         texts = self.texts["outcome"] = checked_texts(wordings, "refuse")
+        arguments = self.intended | arguments
         self.texts.pop("proposal", None)
         example = Example(self.plan.world.fork(), self.plan.actor, name, arguments)
         if not (self._breaks_the_schema(name, arguments) or self.labelling or is_refused(example)):

@@ -13,6 +13,7 @@ from turnwright.verifiers.evidence import in_prose, in_result
 from turnwright.verifiers.prose_checks import MARKUP
 
 MAX_TEXT = 2000
+_DOUBLED = re.compile(r"\b([a-z]{4,}) \1(?![\w'-])")
 
 
 def checked_texts(wordings: Sequence[Json], function: str) -> tuple[str, ...]:
@@ -49,3 +50,10 @@ def require_grounded(texts: Sequence[str], seen: Json, domain: Domain) -> None:
             unseen := (in_result(to_text(seen)) + in_prose(domain.system_message)).unseen_ids(read(text))
         ):
             raise CodeError(f"The wording {text!r} states {unseen[0]!r}, which no fact or result holds.")
+
+
+def require_no_stutter(texts: Sequence[str], seen: Json) -> None:
+    """A field's name after a value that ends with it gives "hard cover cover". The data's own repeats stay."""
+    for text in texts:
+        if (found := _DOUBLED.search(text)) and found[0] not in to_text(seen):
+            raise CodeError(f"The wording {text!r} says {found[0]!r}. Word each attribute as a person would.")

@@ -1,7 +1,7 @@
 """Running a workflow many times: to test it, and to learn which kinds of request and which edges it gives."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from turnwright.domains.ambient import many_calls
 from turnwright.domains.domain import Domain
@@ -14,7 +14,7 @@ from turnwright.generators.selftest import self_test
 from turnwright.generators.toolgraph import Edge, Node, ToolGraph
 from turnwright.generators.workflows.recorder import Recorded, record
 from turnwright.profiles.sandbox import CodeError
-from turnwright.profiles.summaries import value_text
+from turnwright.profiles.summaries import cut, value_text
 from turnwright.profiles.tables import Skipped
 from turnwright.profiles.trials import WorkflowTrial, offline, starts
 from turnwright.schemas.base import Json
@@ -26,7 +26,7 @@ from turnwright.verifiers.referee import errors
 TRIES, ENOUGH = 400, 24  # runs, and the tasks after which they stop
 MIN_TASKS = 4
 MAX_FAULTS = 0.15  # for each task. A run with a fault is never emitted, so a few only cost time
-REHEARSED, SHOWN = 8, 3
+REHEARSED, SHOWN, BRIEFLY = 8, 3, 10
 
 
 def _runs(domain: Domain, name: str, workflow: Workflow, labelling: bool) -> Iterator[Recorded | Exception]:
@@ -67,8 +67,8 @@ async def try_workflow(domain: Domain, name: str, workflow: Workflow, labelling:
     played = [await _fault_in_play(domain, run) for run in [*each_kind, *made][:REHEARSED]]
     if len(faults := [fault for fault in played if fault]) > 1:
         raise CodeError(_commonest(faults))
-    samples = {run.draft.requests[-1].wording: run for run in [*each_kind, *made]}.values()
-    text = "\n\n".join(map(_written_out, [*samples][:SHOWN]))
+    samples = [*{run.draft.requests[-1].wording: run for run in [*each_kind, *made]}.values()]
+    text = "\n\n".join([*map(_written_out, samples[:SHOWN]), _in_brief(samples[SHOWN:]), _counts(made)])
     return WorkflowTrial([example for run in made for example in run.examples], text)
 
 
@@ -87,6 +87,29 @@ def _written_out(run: Recorded) -> str:
                 f"  {step.tool}({value_text(step.arguments, 300)}) gives {value_text(results[step.id].value, 240)}"
             )
     return "\n".join([*lines, f"Agent: {' | '.join(wording.outcome)}"])[:3500]
+
+
+def _in_brief(runs: Sequence[Recorded]) -> str:
+    """A phrase that is built from the data may read well for three records, and not for the fourth."""
+    lines = ["More of its tasks, with one wording of the request and one of the agent's:"] * bool(runs)
+    for number, wording in enumerate(run.draft.requests[-1].wording for run in runs[:BRIEFLY]):
+        assert wording
+        turns = wording.request, wording.proposal or wording.outcome
+        lines.append(" -> ".join(cut(texts[number % len(texts)], 300) for texts in turns))
+    return "\n".join(lines)
+
+
+def _counts(runs: Sequence[Recorded]) -> str:
+    """Skips can starve a case that the code seems to have."""
+    counts = Counter[str]()
+    for run in runs:
+        kind, arguments = run.draft.requests[-1].kind, [v for one in run.examples for v in one.arguments.values()]
+        counts["pick by rank"] += kind == "compare"
+        counts["make several writes"] += len(run.examples) > 1
+        counts["give a call several items"] += any(isinstance(value, list) and len(value) > 1 for value in arguments)
+        counts["have a question from the agent"] += kind == "clarify"
+        counts["are refused"] += kind == "refuse"
+    return f"Of {len(runs)} tasks, {', '.join(f'{count} {what}' for what, count in counts.items())}."
 
 
 def _commonest(faults: list[str]) -> str:

@@ -122,10 +122,12 @@ behaviour: |
 jobs: |
   List about $count jobs that this API's users really bring to an agent, which together use these tools well: $wanted
 
-  Give the everyday jobs for every tool that writes, and questions that the reads answer. Include, where the API
-  allows them: several items in one call; one job that takes several writes; "all my ... that are ..."; "if it is under
-  X do this, otherwise that"; the cheapest, latest or largest one that fits; values that come from another record or
-  have to be worked out; and requests that only a hand-off can serve, if there is such a tool.
+  Give the everyday jobs for every tool that writes, and questions that the reads answer. People choose records in
+  three ways: by reference number, by description, and by rank (the cheapest, latest or largest one that fits). Each
+  write's jobs should together cover all of those that make sense for it, both for one record or item and for several.
+  Include too, where the API allows them: one job that takes several writes; "all my ... that are ..."; "if it is under
+  X do this, otherwise that"; values that come from another record or have to be worked out; and requests that only a
+  hand-off can serve, if there is such a tool.
   Each job is one message of the user's, which the agent can finish. Say it in a sentence, with the ways in which it
   varies. Name every tool that it needs, with the reads that find its records from a description, but no login.
 
@@ -148,6 +150,8 @@ workflows: |
     all that the user tells: texts, numbers, and lists and dicts of them. EVERY wording must contain EVERY value in it,
     word for word (a date may be written with day()). No True, False or None: for a mode, use its word, such as "cheapest".
   - if_asked(facts, wording, ...) is what the user keeps back until the agent asks, and their reply. It is optional.
+  - intends(name=value, ...) is for a request that may be refused: arguments of the call that the user is after, which
+    the agent will have had no need to look up. refuse() adds them to its own. `solve` never sees them.
 
   solve(facts, login) plays a careful agent who follows the policy. It can't see the data: it has only the facts, the
   result of identifying the user (done already; None if the API has no login), and:
@@ -161,19 +165,31 @@ workflows: |
   - report(wording, ..., answer=[...]) ends it, after the last call. For a question, `answer` lists the texts or numbers
     that were asked for, and each wording must contain them.
   - refuse(tool, arguments, wording, ...) ends it with no change. It names the call that the user wants and that is
-    forbidden, and tells the user why. Read the records that show the reason first.
+    forbidden, and tells the user why. Read the records that show the reason, and refuse at once: never make a call
+    only to fill `arguments`, but give those to intends().
   - skip()
 
   # What makes it good
   - The user speaks like a person, in whole natural sentences, with no greeting. They say what they know: names,
     descriptions and criteria. They never give the answer that the agent is to look up, nor ids that people don't see.
-  - Vary the case with `random`: how records are referred to (by a reference number in some tasks, if people see one;
-    by description in the rest), how many there are, and which values are new. In about a fifth of the tasks that write, leave out
-    something that the agent has to ask for. Draw new values from pools of at least 8 realistic ones that suit the record.
+  - Vary the case with `random`, with a separate throw for each of these, so that all their combinations occur:
+    - how the record is referred to: by a reference number in about a third of the tasks, if people see one, and by
+      description in the rest;
+    - how many items: wherever the call takes a list, one in about half of the tasks, and two or three in the rest;
+    - where the job picks by rank, which end, and for how many of the items;
+    - which values are new. Draw them from pools of at least 8 realistic ones that suit the record.
+    In about a fifth of the tasks that write, leave out something that the agent has to ask for.
   - The request must change something, and make sense for that record as it is now.
   - The agent looks at every candidate before it picks one, checks what the policy makes it check, and makes no needless call.
   - The agent's words are plain, exact and brief, in 2 or 3 wordings. It names records as the user would know them,
     states only what the results or the policy show, and says what the policy tells it to say. Get plurals right.
+  - Its question offers only the choices that this user really has, by name. Its report gives the outcome, with no
+    lead-in, and doesn't retell its checks or what it has said already.
+  - Never build a phrase by joining a field's name to its value, which gives "steel frame material". Where records have
+    open-ended attributes, write a dict of natural phrases for 15 or more of them, each right for all its values, such
+    as {"frame material": "a {} frame", "color": "in {}"}, and skip() a case that needs another. The agent names a
+    record shortly, with only the attributes that were asked for or that change.
+  - A common noun has no capital in mid-sentence, even if the data gives it one.
 
   # An example, for another API
   ```python
@@ -232,6 +248,8 @@ revise: |
   Look for:
   - a request that no real user would make, or that has no purpose for that record;
   - a sentence that reads like a filled-in form, with field names, raw codes, lists of key: value, or wrong grammar;
+  - a report that repeats what was said, or a question that offers a choice that this user doesn't have;
+  - a way of choosing records, or a number of items, that the job has and the counts show to be rare or missing;
   - a request that could mean other calls than the ones made;
   - a call that a careful agent wouldn't need, or a value that it couldn't have known;
   - anything that the agent says and that no result, tool description or policy shows, such as a currency or a date.
