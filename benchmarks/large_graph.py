@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from turnwright.domains.names import plural
+from turnwright.domains.english import plural
 
 AREAS = """billing fleet clinic campus warehouse festival harbor payroll studio garden museum airline hotel league
 factory charity transit theater vineyard insurance library marina pharmacy quarry rental resort salon telecom""".split()

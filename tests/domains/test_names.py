@@ -1,6 +1,6 @@
 import pytest
 
-from turnwright.domains.names import with_article
+from turnwright.domains.english import with_article
 
 
 @pytest.mark.parametrize(

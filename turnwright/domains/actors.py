@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from turnwright.domains.glossary import DRAFT, Glossary
 from turnwright.domains.hints import Actor, suggestion
-from turnwright.domains.names import is_id, noun_of, words
 from turnwright.domains.paths import MISSING, field_of, leaves, value_at
 from turnwright.domains.values import as_json
 from turnwright.errors import InputError
@@ -13,7 +13,7 @@ from turnwright.schemas.base import Json
 
 
 class Actors:
-    def __init__(self, declared: Actor, data: Mapping[str, Any]) -> None:
+    def __init__(self, declared: Actor, data: Mapping[str, Any], glossary: Glossary = DRAFT) -> None:
         if declared.table not in data:
             raise InputError(f"The actor's table {declared.table!r} is missing.{suggestion(declared.table, [*data])}")
         table = data[declared.table]
@@ -25,8 +25,9 @@ class Actors:
         key, first = rows[0][0], as_json(rows[0][1])
         if not isinstance(first, dict):
             raise InputError(f"The actor's table {declared.table!r} must hold records, not {first!r}.")
-        own = [name for name, value in first.items() if is_id(name) and (key is None or str(value) == str(key))]
-        self.noun = (noun_of(own[0]) if own else "") or noun_of(declared.table)
+        own = [name for name in first if glossary.field(name).is_id and (key is None or str(first[name]) == str(key))]
+        self._glossary = glossary
+        self.noun = (glossary.field(own[0]).noun if own else "") or glossary.field(declared.table).noun
         if key is None and not own:
             raise InputError(f"The records of the actor's table {declared.table!r} need an id field.")
         self._records = {as_json(record)[own[0]] if own else key: record for key, record in rows}
@@ -46,16 +47,16 @@ class Actors:
 
     def names_one(self, field: str) -> bool:
         """Whether a field or parameter of this name holds an actor's id, as `customer_id` does."""
-        return bool(_ids_of(self.noun, (field,)))
+        return bool(_ids_of(self._glossary, self.noun, (field,)))
 
     def known(self, actor: Json) -> dict[tuple[str, ...], Json]:
-        """What this actor knows, by the words of each field's name."""
+        """What this actor knows, by each field's words."""
         record = self._records[actor]
         if type(record) is dict:  # the rest of a record can be long
             record = {path[0]: record[path[0]] for path in self._knows if path[0] in record}
         record = as_json(record)
         return {
-            words(field_of(place)): value
+            self._glossary.field(field_of(place)).words: value
             for path in self._knows
             for place, value in leaves(value_at(record, path), path)
             if value is not MISSING and value is not None
@@ -64,12 +65,14 @@ class Actors:
     def is_anothers(self, record: Json, actor: Json) -> bool:
         if not isinstance(record, dict):
             return False
-        for field in _ids_of(self.noun, tuple(record)):
+        for field in _ids_of(self._glossary, self.noun, tuple(record)):
             if isinstance(owner := record[field], str | int) and str(owner) != str(actor):
                 return True
         return False
 
 
 @lru_cache(maxsize=4096)
-def _ids_of(noun: str, fields: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(field for field in fields if is_id(field) and words(field)[:-1] == tuple(noun.split()))
+def _ids_of(glossary: Glossary, noun: str, fields: tuple[str, ...]) -> tuple[str, ...]:
+    """By their labels: a `customer_id` says whose a record is, and a `new_customer_id` only names a customer."""
+    owner = {tuple(noun.split()), tuple(glossary.called(noun).split())}
+    return tuple(name for name in fields if (term := glossary.field(name)).is_id and term.words[:-1] in owner)

@@ -14,10 +14,10 @@ from typing import Any
 
 from turnwright.domains.ambient import seeded
 from turnwright.domains.domain import Domain
+from turnwright.domains.english import words
 from turnwright.domains.functions import finished, tool_from
 from turnwright.domains.hints import Hints
 from turnwright.domains.leaks import changed_globals
-from turnwright.domains.names import words
 from turnwright.domains.objects import ObjectState, first_version, whole_version
 from turnwright.domains.recipe_hints import unsettled
 from turnwright.domains.sessions import Session

@@ -5,6 +5,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
@@ -15,6 +16,7 @@ from turnwright.domains.code import literals_of, source_of
 from turnwright.domains.deadlines import Overruns
 from turnwright.domains.files import read_document, read_text
 from turnwright.domains.functions import tool_from, tool_from_spec
+from turnwright.domains.glossary import Glossary, glossary_of
 from turnwright.domains.hints import Actor, Fits, Hints, ToolHints
 from turnwright.domains.records import Vocabulary, vocabulary_of
 from turnwright.domains.rules import Rule
@@ -24,6 +26,7 @@ from turnwright.domains.values import as_json
 from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, digest, to_text
+from turnwright.schemas.glossary import Glosses
 from turnwright.schemas.profile import Profile
 from turnwright.schemas.settings.isolation import Limits
 
@@ -104,7 +107,7 @@ class Domain:
             if tool.name in self.tools:
                 raise InputError(f"Domain {self.name} has two tools named {tool.name}.")
             self.citations += citations_of(cites, "tool", tool.name)
-            self.tools[tool.name] = tool
+            self.tools[tool.name] = replace(tool, glossary=self.glossary)
             self._functions[tool.name] = code = function.func if isinstance(function, partial) else function
             self._code.append(code)
             return function
@@ -148,13 +151,26 @@ class Domain:
         return {name: self._load(source) for name, source in self._sources.items()}
 
     @cached_property
+    def glossary(self) -> Glossary:
+        """What its names mean: the draft, under the profile, under the hints."""
+        return glossary_of((self.profile.glossary if self.profile else Glosses()).under(self.hints.glossary))
+
+    def share_glossary(self) -> None:
+        """Give its tools the glossary, after either has been replaced."""
+        for name, tool in self.tools.items():
+            if tool.glossary is not self.glossary:
+                self.tools[name], self._vocabularies = replace(tool, glossary=self.glossary), {}
+
+    @cached_property
     def actors(self) -> dict[str, Actors]:
         """By scenario; empty for a domain without an actor."""
-        return {name: Actors(self.actor, data) for name, data in self.scenarios.items()} if self.actor else {}
+        if not self.actor:
+            return {}
+        return {name: Actors(self.actor, data, self.glossary) for name, data in self.scenarios.items()}
 
     def vocabulary(self, scenario: str) -> Vocabulary:
         if scenario not in self._vocabularies:
-            self._vocabularies[scenario] = vocabulary_of(as_json(self.scenarios[scenario]))
+            self._vocabularies[scenario] = vocabulary_of(as_json(self.scenarios[scenario]), self.glossary)
         return self._vocabularies[scenario]
 
     def literals(self, tool: str) -> list[str]:
@@ -184,7 +200,7 @@ class Domain:
     def fingerprint(self) -> dict[str, str]:
         """A hash of each part, so that a change can be named."""
         declared = [self.actor, self.hints, *(tool.hints for tool in self.tools.values())]
-        settings = [{key: _source(v) if callable(v) else v for key, v in hints} for hints in declared if hints]
+        settings = [_settings(hints) for hints in declared if hints]
         code = {_source(inspect.unwrap(function), whole_file=True) for function in self._code}
         code |= {tool.run.VERSION for tool in self.tools.values() if hasattr(tool.run, "VERSION")}  # ours, for theirs
         profile = {"profile": digest(_unmarked(self.profile))} if self.profile else {}
@@ -218,13 +234,25 @@ def read_policy(policy: str | Path, folder: Path) -> str:
     return text
 
 
+def _settings(hints: Actor | Hints | ToolHints) -> Json:
+    settings = {key: _source(value) if callable(value) else value for key, value in hints}
+    return _with_any_glossary(settings, settings.pop("glossary", Glosses()))
+
+
+def _with_any_glossary(document: dict[str, Json], glosses: Glosses) -> Json:
+    """Without one, a fingerprint is what it was before there were glossaries."""
+    return document | ({"glossary": glosses.model_dump(exclude_defaults=True)} if glosses else {})
+
+
 def _unmarked(profile: Profile) -> Json:
     """The owner's marks and citations change no task."""
-    document = profile.model_dump(exclude={"dropped": True, "tools": {"__all__": {"hints": {"cites"}}}})
+    document = profile.model_dump(
+        exclude={"dropped": True, "glossary": True, "tools": {"__all__": {"hints": {"cites"}}}}
+    )
     for sentence in document["policy"]:
         if sentence["enforced_by"] in ("unchecked", "nothing"):
             sentence["enforced_by"] = "reader"
-    return document
+    return _with_any_glossary(document, profile.glossary)
 
 
 def _source(function: Callable[..., Any], whole_file: bool = False) -> str:

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from turnwright.domains.fitting import Validator
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, Record, to_text
+from turnwright.schemas.glossary import Glosses
 
 
 class _Declared(Record):
@@ -20,6 +21,8 @@ class _Declared(Record):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             key = str(error["loc"][0])
+            if key == "glossary":
+                raise InputError(f"{'.'.join(map(str, error['loc']))}: {error['msg']}.") from None
             if error["type"] != "extra_forbidden":
                 raise InputError(f"{key}: {error['msg'].replace('valid tuple', 'list')}.") from None
             raise InputError(f"Unknown setting {key!r}.{suggestion(key, [*type(self).model_fields])}") from None
@@ -58,6 +61,7 @@ class Hints(_Declared):
     transient: tuple[str, ...] = ()
     currency: str = ""
     is_error: Callable[[Json], bool] | None = None
+    glossary: Glosses = Glosses()
 
 
 class ToolHints(_Declared):

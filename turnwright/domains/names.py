@@ -1,8 +1,15 @@
-"""What the names of tools and fields say: their words, their noun, and whether they hold an id."""
+"""The draft's guesses at what the names of tools, fields and records mean.
+
+The sampler and the wording never import this. They read a domain's `glossary`, in which a profile or a hint corrects
+any guess. So where a name is misunderstood, correct its entry, and add no word to these lists.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+
+from turnwright.domains.english import PREPOSITIONS, singular, words
+from turnwright.schemas.glossary import Action, AddressPart, FieldGloss, Format, RecordGloss, Role, Sort, ToolGloss
 
 READ_VERBS = frozenset(
     "get list find search look lookup read view show fetch retrieve check query count describe browse track "
@@ -18,7 +25,6 @@ PEOPLE = frozenset(
 )
 SEARCH_WORDS = frozenset("query q keyword keywords term search text".split())
 CREATE_VERBS = frozenset("create add open register post submit file make place new insert write log".split())
-PREPOSITIONS = frozenset("to from for by with in on of into at as".split())
 
 _ON_A_SEARCH = frozenset("save run start stop clear share".split())
 _ID_WORDS = frozenset("id ids uuid guid sid sku key ref reference number no code isbn slug token".split())
@@ -26,49 +32,122 @@ _NOT_IDS = frozenset("zip postal post phone mobile country currency area house s
 _MONEY = frozenset("price total subtotal amount cost fee fees balance refund charge fare tax fine salary".split())
 _PAGING = frozenset("limit offset page cursor sort order size max top fields verbose format token".split())
 _TRAITS = frozenset("status color colour size type kind brand material flavor tier cabin".split())
-_ADDRESS = {
+_ADDRESS: dict[AddressPart, str] = {
     "street": r"street(address)?|address(line)?1?|line1",
     "city": r"city|town",
     "state": r"state|province",
     "zip": r"zip(code)?|post(al)?code",
     "country": r"country",
 }
-_IRREGULAR = {"people": "person", "children": "child", "series": "series", "movies": "movie", "news": "news"}
+ABOUT_LOGIN = re.compile(r"\b(login|logged|signed|auth|authenticated|whoami)\b")
+_USER = re.compile(r"(current |active )?user ?(name|ID)?")
+_UNSPOKEN = frozenset("id uuid guid sid url uri href".split())
+_BOOKKEEPING = frozenset("success ok message page limit offset cursor count hash password token etag version".split())
+_WRAPPERS = frozenset("results result data records rows values matches".split())
+_JOINING = frozenset("joined since signup registered created hired enrolled".split())
+_BY_LAST_WORD: dict[Role, str] = {
+    "handle": "identity handle",
+    "detail": "author artist composer director city country destination location region category genre model email "
+    "username year",
+    "person": "author composer artist owner assignee director manager",
+    "quantity": "quantity qty",
+    "score": "rating stars score",
+    "text": "message description note comment text body content",
+    "reason": "reason",
+}
+_FORMATS: dict[str, Format] = {
+    "first name": "first_name",
+    "last name": "last_name",
+    "full name": "full_name",
+    "cardholder name": "full_name",
+    "username": "username",
+    "company": "company",
+    "color": "color",
+}
+_SORTS: dict[Sort, Iterable[str]] = {
+    "person": PEOPLE,
+    "venue": "hotel restaurant venue clinic branch store gym".split(),
+    "work": "book film movie album song".split(),
+    "brand": ("app", "application"),
+    "goods": (*"item product line entry article good".split(), "payment method", "line item"),
+    "holding": ("loan", "rental", "copy", "purchase"),
+    "equipment": "device vehicle appliance pet animal instrument".split(),
+    "version": ("variant", "version", "option"),
+    "collection": ("playlist", "collection", "category", "bundle"),
+}
 
 
-@cache
-def words(name: str) -> tuple[str, ...]:
-    """`getHTTPStatus_v2` gives get, http, status, v2."""
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return tuple(re.findall(r"[^\W_]+", spaced.lower())) or (name,)
+def guess_tool(name: str) -> ToolGloss:
+    verb = verb_of(name)
+    searches = verb in ("search", "find")
+    actions: dict[Action, object] = {
+        "read": verb in READ_VERBS and not searches,
+        "search": searches,
+        "create": verb in CREATE_VERBS,
+        "edit": verb in EDIT_VERBS,
+        "remove": verb in REMOVE_VERBS,
+        "buy": verb in ACQUIRE_VERBS,
+        "session": ABOUT_LOGIN.search(label(name)),
+    }
+    found = tuple(action for action, fits in actions.items() if fits)
+    return ToolGloss.model_construct(verb=verb, object=object_of(name), action=found)
 
 
-@lru_cache(maxsize=4096)
-def singular(noun: str) -> str:
-    if noun in _IRREGULAR:
-        return _IRREGULAR[noun]
-    if noun.endswith("ies") and len(noun) > 4:
-        return noun[:-3] + "y"
-    if noun.endswith(("sses", "shes", "ches", "xes", "tuses")):
-        return noun[:-2]
-    return noun[:-1] if noun.endswith("s") and not noun.endswith(("ss", "us", "is")) else noun
+def guess_field(name: str) -> FieldGloss:
+    return FieldGloss.model_construct(role=_roles(name), label=label(name), noun=noun_of(name), format=_format(name))
 
 
-def plural(noun: str) -> str:
-    if irregular := next((many for many, one in _IRREGULAR.items() if one == noun), None):
-        return irregular
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
+def guess_record(noun: str) -> RecordGloss:
+    sort = next((sort for sort, nouns in _SORTS.items() if noun in nouns), "other")
+    return RecordGloss.model_construct(called=noun, sort=sort)
 
 
-def article(noun: str) -> str:
-    """As it is spoken: "an order", "an upload" and "a user"."""
-    return "an" if re.match(r"[aio]|e(?!u)|u(?!rl|sb)[^aeiou]{2}|un[aeou]|hour", noun) else "a"
+def _roles(name: str) -> tuple[Role, ...]:
+    parts = words(name)
+    spaced, last = " ".join(parts), parts[-1]
+    roles: dict[Role, object] = {
+        "id": is_id(name),
+        "name": is_name(name),
+        "first_name": spaced == "first name",
+        "last_name": spaced == "last name",
+        "money": is_money(name),
+        "trait": is_trait(name),
+        "status": spaced == "status",
+        **{role: last in endings.split() for role, endings in _BY_LAST_WORD.items()},
+        "search": last in SEARCH_WORDS,
+        "link": singular(last) in ("url", "uri", "link", "href"),
+        **{part: address_part(name) == part for part in _ADDRESS},
+        "parent": name.startswith(("reports_to", "manager", "supervisor", "parent")),
+        "created": spaced in ("date created", "created at"),
+        "updated": {"updated", "modified"}.intersection(parts),
+        "user": _USER.fullmatch(label(name)),
+        "age": spaced == "age",
+        "birth": any(word.startswith(("birth", "born")) or word == "dob" for word in parts),
+        "language": {"language", "lang", "locale"}.intersection(parts),
+        "joined": _JOINING.intersection(parts),
+        "paging": is_paging(name),
+        "wrapper": name in _WRAPPERS,
+        "internal": singular(last) in _UNSPOKEN or last in _BOOKKEEPING,
+    }
+    roles["handle"] = roles["handle"] or spaced == "body"
+    return tuple(role for role, fits in roles.items() if fits)
 
 
-def with_article(noun: str) -> str:
-    return f"{article(noun)} {noun}"
+def _format(name: str) -> Format:
+    parts = tuple(word for word in words(name) if word != "new") or ("new",)
+    last, is_a_persons = parts[-1], parts[0] in PEOPLE
+    formats: dict[Format, object] = {
+        "card_code": last in ("cvv", "cvc") or parts[:2] in (("card", "verification"), ("card", "security")),
+        "card_number": parts[-2:] == ("card", "number"),
+        "password": last in ("password", "secret"),
+        "date": last in ("date", "day", "deadline", "due") or parts[:2] in (("check", "in"), ("check", "out")),
+        "time": last == "time",
+        "email": "email" in parts,
+        "phone": {"phone", "mobile"}.intersection(parts),
+        "url": last in ("url", "website"),
+    }
+    named = _FORMATS.get(" ".join(parts[is_a_persons:]), "full_name" if last == "name" and is_a_persons else "other")
+    return next((form for form, fits in formats.items() if fits), named)
 
 
 @cache
@@ -107,7 +186,7 @@ def is_trait(name: str) -> bool:
 
 
 @cache
-def address_part(name: str) -> str | None:
+def address_part(name: str) -> AddressPart | None:
     joined = "".join(word for word in words(name) if word not in ("new", "billing", "shipping", "home"))
     return next((part for part, pattern in _ADDRESS.items() if re.fullmatch(pattern, joined)), None)
 

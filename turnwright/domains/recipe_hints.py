@@ -37,6 +37,11 @@ def with_hints(domain: Domain, recipe: Recipe | None) -> Domain:
         hinted.actor = _declared(Actor, {}, _typed(hints["actor"], dict, "hints.actor"), "hints.actor")
     own = {name: hints[name] for name in Hints.model_fields if name in hints}
     hinted.hints = _declared(Hints, dict(domain.hints), own, "hints")
+    if "glossary" in hints:
+        known = [*domain.tools, *getattr(domain, "operations", ())]
+        _require_known(hinted.hints.glossary.tools, known, "hints.glossary.tools", "tool")
+        hinted.hints = hinted.hints.model_copy(update={"glossary": domain.hints.glossary.under(hinted.hints.glossary)})
+    hinted.share_glossary()
     tools = _typed(hints.get("tools", {}), dict, "hints.tools")
     _require_known(tools, [*domain.tools], "hints.tools", "tool")
     for name, settings in tools.items():

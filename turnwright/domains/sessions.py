@@ -9,12 +9,12 @@ from itertools import pairwise
 from typing import Any
 
 from turnwright.domains.code import codes_of
+from turnwright.domains.english import words
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import READ_VERBS, verb_of, words
+from turnwright.domains.names import ABOUT_LOGIN, READ_VERBS, verb_of
 
 _LOGIN = re.compile(r"\b(log ?(in|on)|sign ?in|authenticate)\b")
 _LOGOUT = re.compile(r"\b(log ?(out|off)|sign ?out)\b")
-ABOUT_LOGIN = re.compile(r"\b(login|logged|signed|auth|authenticated|whoami)\b")
 _SESSION = re.compile(r"(current|working|active) (user|dir|directory|folder|path|session)( id)?|cwd")
 _CREDENTIALS = re.compile(r".*\b(sessions?|tokens?|logged in)")
 _BOOKKEEPING = re.compile(r".*\b(cache|memo|id counter)|(next|last|generated|used) (\w+ )?ids?")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
-from turnwright.domains.names import is_id, singular
+from turnwright.domains.english import singular
+from turnwright.domains.glossary import DRAFT, FieldTerm, Glossary
 from turnwright.domains.paths import field_of, pattern_of
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Path
@@ -28,6 +29,7 @@ class Slot:
     noun: str = ""  # the kind of record that it names, where its source says so
     group: Path = ()  # the optional part that it is in, whose slots are given together
     cases: tuple["Slot | None", ...] = ()  # how it is in each of the schema's alternatives, if there are any
+    glossary: Glossary = DRAFT
 
     @cached_property
     def key(self) -> str:
@@ -53,8 +55,12 @@ class Slot:
         return [True, False] if self.type == "boolean" else [c for c in self.schema.get("enum", ()) if c is not None]
 
     @cached_property
+    def term(self) -> FieldTerm:
+        return self.glossary.field(self.name)
+
+    @cached_property
     def is_id(self) -> bool:
-        return bool(self.noun) or (is_id(self.name) and not self.choices and self.type != "number")
+        return bool(self.noun) or (self.term.is_id and not self.choices and self.type != "number")
 
 
 def inline(schema: Json) -> Json:
@@ -93,13 +99,13 @@ def _inline(schema: Json, root: Json, opened: tuple[str, ...], levels: int, room
     return result
 
 
-def slots_of(schema: Json) -> list[Slot]:
+def slots_of(schema: Json, glossary: Glossary = DRAFT) -> list[Slot]:
     """The slots of an inlined schema. Where an object has alternatives, only the first one's slots are required."""
     widths = [1]
-    first = [*_slots(schema, (), None, 0, widths)]
+    first = [*_slots(schema, (), None, 0, widths, glossary)]
     if max(widths) == 1:
         return first
-    others = ([*_slots(schema, (), None, case, [])] for case in range(1, min(max(widths), MAX_CASES)))
+    others = ([*_slots(schema, (), None, case, [], glossary)] for case in range(1, min(max(widths), MAX_CASES)))
     cases = [{slot.key: slot for slot in slots} for slots in (first, *others)]
     union: dict[str, Slot] = {}
     for number, case in enumerate(cases):
@@ -109,7 +115,9 @@ def slots_of(schema: Json) -> list[Slot]:
     return [*union.values()]
 
 
-def _slots(schema: Json, path: Path, group: Path | None, case: int, widths: list[int]) -> Iterator[Slot]:
+def _slots(
+    schema: Json, path: Path, group: Path | None, case: int, widths: list[int], glossary: Glossary
+) -> Iterator[Slot]:
     schema = schema if isinstance(schema, dict) else {}
     while options := [part for part in schema.get("anyOf") or schema.get("oneOf") or () if part.get("type") != "null"]:
         options = [options[0], *(part for part in options[1:] if {"properties", "required"} & {*part})]
@@ -119,12 +127,12 @@ def _slots(schema: Json, path: Path, group: Path | None, case: int, widths: list
     if "properties" in schema:
         for name, part in schema["properties"].items():
             inner = group or (None if name in schema.get("required", ()) else (*path, name))
-            yield from _slots(part, (*path, name), inner, case, widths)
+            yield from _slots(part, (*path, name), inner, case, widths, glossary)
     elif "items" in schema:
         described = {key: schema[key] for key in ("description",) if key in schema}
-        yield from _slots(described | (schema["items"] or {}), (*path, 0), group, case, widths)
+        yield from _slots(described | (schema["items"] or {}), (*path, 0), group, case, widths, glossary)
     else:
-        yield Slot(path, schema, group is None, group=group or ())
+        yield Slot(path, schema, group is None, group=group or (), glossary=glossary)
 
 
 def merged(one: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:

@@ -9,7 +9,8 @@ import random
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 
-from turnwright.domains.names import label, singular
+from turnwright.domains.english import singular
+from turnwright.domains.names import label
 from turnwright.domains.paths import MISSING, clone
 from turnwright.domains.tools import ToolError
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from turnwright.domains.fitting import Validator
+from turnwright.domains.glossary import DRAFT, Glossary, ToolTerm
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import READ_VERBS, verb_of
 from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.schemas.base import Json
 
@@ -43,6 +43,11 @@ class Tool:
     reads: bool | None = None  # if its source says whether it only reads
     gist: str = ""  # what it does, as a verb phrase, where its name can't be said
     unasked: frozenset[str] = frozenset()  # as `SlotUsage.never`, for a tool without one
+    glossary: Glossary = DRAFT  # its domain's
+
+    @cached_property
+    def term(self) -> ToolTerm:
+        return self.glossary.tool(self.name)
 
     @cached_property
     def spec(self) -> dict[str, Json]:
@@ -63,7 +68,9 @@ class Tool:
         schema = inline(self.parameters)
         properties = schema.get("properties", {})
         opaque = {name: {"type": "object"} for name in whole if name in properties}
-        slots = tuple(slot for slot in slots_of(schema | {"properties": properties | opaque}) if slot.path)
+        slots = tuple(
+            slot for slot in slots_of(schema | {"properties": properties | opaque}, self.glossary) if slot.path
+        )
         if not (usage := self.usage):
             return slots
         return tuple(
@@ -73,11 +80,11 @@ class Tool:
 
     @cached_property
     def outputs(self) -> tuple[Slot, ...]:
-        return tuple(slots_of(inline(self.returns))) if self.returns else ()
+        return tuple(slots_of(inline(self.returns), self.glossary)) if self.returns else ()
 
     @cached_property
     def sounds_like_a_read(self) -> bool:
-        reads = verb_of(self.name) in READ_VERBS if self.reads is None else self.reads
+        reads = self.term.does("read", "search") if self.reads is None else self.reads
         return not (self.hints.confirm or self.hints.acts) and (self.hints.login or reads)
 
     def with_defaults(self, arguments: dict[str, Json]) -> dict[str, Json]:

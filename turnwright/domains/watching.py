@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.isolation.messages import EffectError
-from turnwright.domains.names import is_id
 from turnwright.domains.state import State
 from turnwright.schemas.base import Json
 
@@ -49,7 +49,7 @@ class _Watched(MutableMapping[Any, Any]):
         return getattr(self._inner, name)
 
 
-def looked_at(state: State, code: Callable[[Any], object]) -> tuple[object, list[Ground]]:
+def looked_at(state: State, code: Callable[[Any], object], glossary: Glossary) -> tuple[object, list[Ground]]:
     """What the code returns, and what it reads but for ids, which only lead to the records."""
     seen: list[Ground] = []
     verdict = None
@@ -58,4 +58,4 @@ def looked_at(state: State, code: Callable[[Any], object]) -> tuple[object, list
     except Exception as error:  # it is expected to refuse, and not every state can be watched
         if isinstance(error, EffectError):
             raise
-    return verdict, [*{repr(pair): pair for pair in seen if not is_id(pair[0])}.values()]
+    return verdict, [*{repr(pair): pair for pair in seen if not glossary.field(pair[0]).is_id}.values()]

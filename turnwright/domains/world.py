@@ -118,7 +118,7 @@ class World:
             return outcome
         self._changes = None
         changes, moved = self._diff(edits), any(place[0] in self.domain.hints.transient for place, _, _ in edits)
-        minted = tuple(minted_ids(changes, arguments)) if changes else ()
+        minted = tuple(minted_ids(changes, arguments, self.domain.glossary)) if changes else ()
         if changes:
             self._writes += (signature,)
             self._minted += minted
@@ -152,7 +152,7 @@ class World:
     def changes(self) -> tuple[Change, ...]:
         """How the data differ from the scenario, with placeholders for new ids."""
         if self._changes is None:
-            self._changes = with_placeholders(self._diff(self._state._edits()), self._minted)
+            self._changes = with_placeholders(self._diff(self._state._edits()), self._minted, self.domain.glossary)
         return self._changes
 
     def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
@@ -183,11 +183,12 @@ class World:
             self._guarded(rule, name, tool.with_defaults(arguments), actor) for rule in rules if rule.covers(name)
         ]
         guarded = guard_of(self.domain).tool(self.domain, tool)
+        look = partial(looked_at, self._state, glossary=self.domain.glossary)
 
         def watched() -> list[Ground]:
             if objection is None:
-                return looked_at(self._state, lambda state: guarded(partial(tool.run, state, clone(arguments))))[1]
-            looks = (looked_at(self._state, judge) for judge in judges)
+                return look(lambda state: guarded(partial(tool.run, state, clone(arguments))))[1]
+            looks = map(look, judges)
             if objection == ANY_RULE:
                 return [ground for _, seen in looks for ground in seen]
             return next((seen for verdict, seen in looks if verdict == objection), [])

@@ -4,7 +4,8 @@ import math
 
 from turnwright.domains.coverage import complaint, uncovered_sentences, unread_sentences
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import READ_VERBS, words
+from turnwright.domains.english import words
+from turnwright.domains.names import READ_VERBS
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.left_out import as_read, left_out
 from turnwright.generators.toolgraph import Node, ToolGraph

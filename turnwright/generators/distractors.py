@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import singular, words
+from turnwright.domains.english import singular, words
 
 MAX_SHOWN_WHOLE = 32
 DEFAULT_DISTRACTORS = 12

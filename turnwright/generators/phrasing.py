@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import label, words
+from turnwright.domains.english import words
+from turnwright.domains.names import label
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import DeadEnd

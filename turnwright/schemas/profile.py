@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from turnwright.schemas.base import Json, Record, digest
+from turnwright.schemas.glossary import Glosses
 
 NO_PROFILE = "none"
 MAX_CODE = 60_000  # characters in one entry
@@ -78,6 +79,7 @@ class Profile(Record):
     real_data: bool = Field(default=False, description="Whether that model saw real records, which its code may quote.")
     records: RecordsEntry = RecordsEntry()
     tools: dict[str, ToolEntry] = Field(default={})
+    glossary: Glosses = Glosses()
     policy: tuple[Sentence, ...] = ()
     workflows: dict[str, Workflow] = Field(default={})
     dropped: dict[str, str] = Field(default={}, description="Entries that kept failing, each with its last error.")

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import words
+from turnwright.domains.english import words
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Json
 from turnwright.verifiers.english.dates import calendar_day

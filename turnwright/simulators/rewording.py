@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from turnwright.data import resource
-from turnwright.domains.names import plural, singular
+from turnwright.domains.english import plural, singular
 from turnwright.schemas.messages import Message
 from turnwright.simulators.wording.grammar import fill
 from turnwright.simulators.wording.lines import Line

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from turnwright.domains.domain import DEFAULT_NOW
-from turnwright.domains.names import plural, with_article
+from turnwright.domains.english import plural, with_article
 from turnwright.schemas.base import Json, Record
 
 FILE = "domain.yaml"

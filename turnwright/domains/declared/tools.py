@@ -7,8 +7,9 @@ from itertools import pairwise
 from turnwright.domains.declared.records import is_value_of
 from turnwright.domains.declared.seeding import value_of
 from turnwright.domains.declared.spec import FieldSpec, Spec, one_of, spoken, table_of
+from turnwright.domains.english import PREPOSITIONS, words
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import PREPOSITIONS, label, words
+from turnwright.domains.names import label
 from turnwright.domains.sources.entities import Action, Entity, Operation
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.seeding import Record

@@ -4,12 +4,12 @@ import datetime
 from copy import copy
 from dataclasses import dataclass
 
+from turnwright.domains.english import plural, singular, words
 from turnwright.domains.mcp.fleet import Point
 from turnwright.domains.mcp.pool import Pool
 from turnwright.domains.mcp.processes import Reply
 from turnwright.domains.mcp.texts import structured
 from turnwright.domains.mcp.views import data_of
-from turnwright.domains.names import plural, singular, words
 from turnwright.domains.paths import MISSING
 from turnwright.domains.state import Edit, State
 from turnwright.domains.tools import Tool, ToolError

@@ -2,7 +2,8 @@
 
 import re
 
-from turnwright.domains.names import READ_VERBS, label, singular, with_article
+from turnwright.domains.english import singular, with_article
+from turnwright.domains.names import READ_VERBS, label
 from turnwright.domains.sources.entities import Operation
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from turnwright.domains.deadlines import Overrun
 from turnwright.domains.diffs import diff
 from turnwright.domains.domain import Domain
+from turnwright.domains.english import words
 from turnwright.domains.hints import ToolHints, suggestion
 from turnwright.domains.mcp.calls import ServerState, ServerTool
 from turnwright.domains.mcp.commands import WORKSPACE, located, public_reference, url_of
@@ -16,7 +17,7 @@ from turnwright.domains.mcp.pool import Pool
 from turnwright.domains.mcp.processes import Launcher
 from turnwright.domains.mcp.statements import described, statement_hints
 from turnwright.domains.mcp.views import data_of, databases_in
-from turnwright.domains.names import READ_VERBS, object_of, verb_of, words
+from turnwright.domains.names import READ_VERBS, object_of, verb_of
 from turnwright.domains.paths import show
 from turnwright.domains.sources.assembly import matching, safe_names
 from turnwright.domains.sources.entities import Operation

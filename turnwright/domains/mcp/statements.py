@@ -7,9 +7,10 @@ import random
 import re
 from collections.abc import Iterator
 
+from turnwright.domains.english import plural, singular, words
 from turnwright.domains.hints import ToolHints
 from turnwright.domains.mcp.views import Database
-from turnwright.domains.names import address_part, is_id, is_money, is_name, label, plural, singular, words
+from turnwright.domains.names import address_part, is_id, is_money, is_name, label
 from turnwright.domains.sources.entities import Operation
 from turnwright.domains.sources.sqlite import quoted
 from turnwright.schemas.base import Json, rng_for

@@ -5,7 +5,8 @@ import json
 import re
 from contextlib import suppress
 
-from turnwright.domains.names import is_id, plural, words
+from turnwright.domains.english import plural, words
+from turnwright.domains.names import is_id
 from turnwright.domains.values import as_json, looks_like_error
 from turnwright.schemas.base import Json
 

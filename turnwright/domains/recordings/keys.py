@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from turnwright.domains.names import words
+from turnwright.domains.english import words
 from turnwright.schemas.base import Json
 
 ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params", "kwargs")

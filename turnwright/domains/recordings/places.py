@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-from turnwright.domains.names import words
+from turnwright.domains.english import words
 from turnwright.errors import InputError
 from turnwright.schemas.base import Split
 

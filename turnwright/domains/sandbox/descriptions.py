@@ -66,4 +66,5 @@ def result_from_json(fields: Json) -> tuple[Result, tuple[Change, ...] | None]:
 
 def _hints(hints: Hints | ToolHints) -> Json:
     """A predicate stays in the sandbox, so only whether there is one is told."""
-    return as_json({key: bool(value) if key in PREDICATES else value for key, value in hints})
+    told = {key: bool(value) if key in PREDICATES else value for key, value in hints}
+    return as_json(told | hints.model_dump(include={"glossary"}))

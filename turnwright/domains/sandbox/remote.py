@@ -69,6 +69,7 @@ class SandboxedDomain(Domain):
             hints = ToolHints(**self._settings(tool["hints"], tool["name"]))
             schemas = tool["parameters"], tool["returns"]
             self.tools[tool["name"]] = Tool(tool["name"], tool["description"], *schemas, _only_in_the_sandbox, hints)
+        self.share_glossary()
         self.rules = [Rule(_outline(rule), tuple(rule["tools"])) for rule in told["rules"]]
         self.citations = [Citation(str(quote), by, str(name)) for quote, by, name in told["citations"]]
         self._fingerprint = dict(told["fingerprint"])

@@ -6,7 +6,8 @@ have to follow from the arguments. A tool that requires such an argument, or suc
 
 from collections.abc import Collection, Iterator
 
-from turnwright.domains.names import READ_VERBS, is_id, is_paging, label, verb_of, words
+from turnwright.domains.english import words
+from turnwright.domains.names import READ_VERBS, is_id, is_paging, label, verb_of
 from turnwright.domains.slots import Slot, slots_of
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded, stamp_of
 from turnwright.domains.sources.intents import is_record_id

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
 
-from turnwright.domains.names import ACQUIRE_VERBS, is_name, noun_of, plural, words
+from turnwright.domains.english import plural, words
+from turnwright.domains.names import ACQUIRE_VERBS, is_name, noun_of
 from turnwright.domains.slots import inline, merged
 from turnwright.schemas.base import Json
 

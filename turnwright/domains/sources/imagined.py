@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from turnwright.domains.domain import DEFAULT_NOW
+from turnwright.domains.english import singular, words
 from turnwright.domains.fitting import Validator
-from turnwright.domains.names import READ_VERBS, is_id, is_name, object_of, singular, verb_of, words
+from turnwright.domains.names import READ_VERBS, is_id, is_name, object_of, verb_of
 from turnwright.domains.slots import inline
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded
 from turnwright.domains.sources.plausible import Maker

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from turnwright.domains.names import PEOPLE, SEARCH_WORDS, is_paging, noun_of, plural, singular, words
+from turnwright.domains.english import plural, singular, words
+from turnwright.domains.names import PEOPLE, SEARCH_WORDS, is_paging, noun_of
 from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, cases_of, folded
 from turnwright.domains.sources.intents import STATUSES, Intent, is_record_id, of_name, of_route
 from turnwright.domains.sources.links import Linker, family_of

@@ -4,18 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from turnwright.domains.names import (
-    ACQUIRE_VERBS,
-    CREATE_VERBS,
-    EDIT_VERBS,
-    PREPOSITIONS,
-    READ_VERBS,
-    noun_of,
-    object_of,
-    singular,
-    verb_of,
-    words,
-)
+from turnwright.domains.english import PREPOSITIONS, singular, words
+from turnwright.domains.names import ACQUIRE_VERBS, CREATE_VERBS, EDIT_VERBS, READ_VERBS, noun_of, object_of, verb_of
 from turnwright.domains.sources.entities import ID_WORDS, Action, Operation
 from turnwright.domains.sources.schemas import chosen, records_at, type_of
 

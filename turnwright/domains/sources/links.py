@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from turnwright.domains.names import is_id, noun_of, plural, singular, words
+from turnwright.domains.english import plural, singular, words
+from turnwright.domains.names import is_id, noun_of
 from turnwright.domains.slots import slots_of
 from turnwright.domains.sources.entities import Entity, Link, Schema
 from turnwright.domains.sources.intents import is_record_id

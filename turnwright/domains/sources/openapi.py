@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from turnwright.domains.names import words
+from turnwright.domains.english import words
 from turnwright.domains.sources.dialects import Translator, resolve
 from turnwright.domains.sources.entities import Operation, Schema, folded
 from turnwright.domains.sources.schemas import chosen

@@ -3,18 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turnwright.domains.names import (
-    CREATE_VERBS,
-    address_part,
-    is_id,
-    label,
-    nested,
-    noun_of,
-    singular,
-    verb_of,
-    with_article,
-    words,
-)
+from turnwright.domains.english import singular, with_article, words
+from turnwright.domains.names import CREATE_VERBS, address_part, is_id, label, nested, noun_of, verb_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.sources.entities import Operation
 

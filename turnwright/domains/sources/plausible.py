@@ -9,8 +9,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from turnwright.domains.english import singular, words
 from turnwright.domains.files import read_document
-from turnwright.domains.names import PEOPLE, address_part, is_id, is_money, is_name, singular, words
+from turnwright.domains.names import PEOPLE, address_part, is_id, is_money, is_name
 from turnwright.domains.sources.entities import Schema, stamp_of
 from turnwright.domains.sources.patterns import like, matching
 from turnwright.domains.sources.schemas import fits, is_dated, is_timed, type_of

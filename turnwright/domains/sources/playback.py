@@ -15,6 +15,7 @@ from itertools import pairwise
 
 from turnwright.domains.diffs import same
 from turnwright.domains.domain import Domain
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.hints import ToolHints
 from turnwright.domains.paths import field_of, leaves, values_in
 from turnwright.domains.renaming import Minted, minted_ids
@@ -114,7 +115,7 @@ class Playback(Domain):
         today = self._source.tools.get(name)
         if today and {*today.parameters["properties"]} <= {*parameters["properties"]}:
             hints, usage = today.hints, today.usage and replace(today.usage, never=frozenset(), always=frozenset())
-        return Tool(name, description, parameters, None, _only_in_a_world, hints, usage)
+        return Tool(name, description, parameters, None, _only_in_a_world, hints, usage, glossary=self.glossary)
 
 
 class _PlaybackWorld(World):
@@ -136,7 +137,9 @@ class _PlaybackWorld(World):
             is_due = write.step.tool == name and write.step.id not in self._done
             if is_due and any(same(tool.with_defaults(one), given, self.domain.hints) for one in write.spellings):
                 self._done |= {write.step.id}
-                return replace(write.result, changes=write.changes, minted=tuple(_minted(write, arguments)))
+                return replace(
+                    write.result, changes=write.changes, minted=tuple(_minted(write, arguments, self.domain.glossary))
+                )
         return _UNKNOWN if self._done else self.domain._at_the_start.get((self._scenario, key), _UNKNOWN)
 
     def changes(self) -> tuple[Change, ...]:
@@ -152,10 +155,10 @@ class _PlaybackWorld(World):
         return []
 
 
-def _minted(write: _Write, arguments: dict[str, Json]) -> Iterator[Minted]:
+def _minted(write: _Write, arguments: dict[str, Json], glossary: Glossary) -> Iterator[Minted]:
     """A task has placeholders where the result has the new ids."""
     for change in write.changes:
-        for noun, held in minted_ids([change], arguments):
+        for noun, held in minted_ids([change], arguments, glossary):
             if _PLACEHOLDER.fullmatch(str(held)):
                 fields = {folded(name) for name, value in change.after.items() if value == held}
                 ids = [(len(p), v) for p, v in leaves(write.result.value) if folded(field_of(p) or "id") in fields]

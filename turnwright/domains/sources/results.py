@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from turnwright.domains.names import singular, words
+from turnwright.domains.english import singular, words
 from turnwright.domains.sources.entities import Schema, cases_of, folded
 from turnwright.domains.sources.plausible import Maker
 from turnwright.domains.sources.schemas import case_for, chosen, fits, type_of

@@ -2,7 +2,7 @@
 
 import re
 
-from turnwright.domains.names import words
+from turnwright.domains.english import words
 from turnwright.domains.slots import merged
 from turnwright.domains.sources.entities import Schema, cases_of, stamp_of
 from turnwright.schemas.base import Json

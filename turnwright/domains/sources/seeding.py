@@ -5,7 +5,8 @@ import random
 import re
 from collections.abc import Collection, Mapping
 
-from turnwright.domains.names import address_part, is_id, is_money, is_name, noun_of, words
+from turnwright.domains.english import words
+from turnwright.domains.names import address_part, is_id, is_money, is_name, noun_of
 from turnwright.domains.paths import leaves, pattern_of, put, value_at
 from turnwright.domains.sources.entities import ID_WORDS, Entity, Link, folded, stamp_of
 from turnwright.domains.sources.plausible import Maker, has_meaning, is_an_end

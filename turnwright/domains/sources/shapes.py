@@ -4,7 +4,8 @@ import datetime
 import math
 from typing import NamedTuple
 
-from turnwright.domains.names import is_money, object_of, plural, singular, words
+from turnwright.domains.english import plural, singular, words
+from turnwright.domains.names import is_money, object_of
 from turnwright.domains.slots import slots_of
 from turnwright.domains.sources.entities import Operation, Schema, folded
 from turnwright.domains.sources.plausible import Maker

@@ -7,7 +7,8 @@ only one sum can be meant, and dates are put in order where that can be told. An
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from turnwright.domains.names import is_id, is_money, is_name, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, is_money, is_name
 from turnwright.domains.slots import slots_of
 from turnwright.domains.sources.entities import Entity, Operation, Schema, Sum, cases_of, stamp_of
 from turnwright.domains.sources.plausible import has_meaning, is_a_birth, is_an_end, sample_of

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from turnwright.domains.names import is_id, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id
 from turnwright.domains.sources.entities import Entity, Link, Schema
 from turnwright.domains.sources.seeding import Tables, key_of
 from turnwright.errors import InputError

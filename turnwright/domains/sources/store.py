@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 
-from turnwright.domains.names import label, with_article, words
+from turnwright.domains.english import with_article, words
+from turnwright.domains.names import label
 from turnwright.domains.paths import leaves, pattern_of
 from turnwright.domains.sources.entities import Entity, Link, Operation, Schema, stamp_of
 from turnwright.domains.sources.plausible import Maker

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from turnwright.domains.names import label, noun_of, plural
+from turnwright.domains.english import plural
+from turnwright.domains.names import label, noun_of
 from turnwright.domains.sources.entities import Action, Operation, Schema, stamp_of
 from turnwright.domains.sources.seeding import is_generated
 from turnwright.domains.sources.shapes import PAGE_SIZE

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+from turnwright.domains.english import singular, words
 from turnwright.domains.hints import ToolHints
-from turnwright.domains.names import address_part, is_trait, noun_of, singular, verb_of, words
+from turnwright.domains.names import address_part, is_trait, noun_of, verb_of
 from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.domains.sources.caution import (
     Unexplained,

@@ -7,8 +7,8 @@ from typing import Any
 
 from turnwright.domains.clauses import resolved
 from turnwright.domains.domain import Domain
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.hints import Actor
-from turnwright.domains.names import is_id, label, object_of
 from turnwright.domains.rules import Rule, presented
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import SlotUsage, Tool
@@ -18,6 +18,7 @@ from turnwright.domains.variants.translation import Translation
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result, World
 from turnwright.schemas.base import Json, digest, to_text
+from turnwright.schemas.glossary import Glosses
 from turnwright.schemas.tasks import Change
 
 
@@ -28,6 +29,12 @@ class Variant(Domain):
         self.base, self.added, self.names = base, spec.tools.add, (names := Translation(spec))
         actor = base.actor and Actor(table=names.name(base.actor.table), knows=[*map(names.place, base.actor.knows)])
         listed = {key: (*map(names.place, value),) for key, value in base.hints if isinstance(value, tuple)}
+        meant = base.glossary.corrections
+        glosses = Glosses(
+            tools={spec.tools.rename.get(name, name): gloss for name, gloss in meant.tools.items()},
+            fields={names.name(name): gloss for name, gloss in meant.fields.items()},
+            records=meant.records,
+        )
         super().__init__(
             spec.name,
             scenarios={name: names.shown(as_json(data)) for name, data in base.scenarios.items()},
@@ -35,7 +42,7 @@ class Variant(Domain):
             actor=actor,
             parallel=base.parallel,
             synthetic=base.synthetic,
-            hints=base.hints.model_copy(update=listed),
+            hints=base.hints.model_copy(update=listed | {"glossary": glosses}),
         )
         kept = {spec.tools.rename.get(name, name): name for name in base.tools if name not in spec.tools.remove}
         self.originals = kept | {name: added.like for name, added in self.added.items()}
@@ -79,13 +86,13 @@ class Variant(Domain):
             usage=tool.usage and self._usage(tool.usage),
             gist=names.phrase(tool.gist),
             unasked=frozenset(map(names.place, tool.unasked)),
+            glossary=self.glossary,
         )
         if not (added := self.added.get(name)):
             return tool
-        description = (
-            f"Get only the {' and '.join(map(label, added.shows))} of one {object_of(added.like) or 'record'}."
-        )
-        return replace(tool, description=description, returns=None)
+        shown = " and ".join(self.base.glossary.field(field).label for field in added.shows)
+        thing = self.base.glossary.tool(added.like).object or "record"
+        return replace(tool, description=f"Get only the {shown} of one {thing}.", returns=None)
 
     def _usage(self, usage: SlotUsage) -> SlotUsage:
         place = self.names.place
@@ -127,7 +134,7 @@ class _VariantWorld(World):
         result, added = self._inner.call(*self._original(name, arguments)), self.domain.added.get(name)
         if result.ok:
             value = self._names.shown(result.value)
-            value = _narrowed(value, [*map(self._names.name, added.shows)]) if added else value
+            value = _narrowed(value, [*map(self._names.name, added.shows)], self.domain.glossary) if added else value
         else:
             value = self._names.refusal(result.value)
         said = result.said
@@ -156,8 +163,7 @@ class _VariantWorld(World):
         )
 
 
-def _narrowed(value: Json, fields: list[str]) -> Json:
+def _narrowed(value: Json, fields: list[str], glossary: Glossary) -> Json:
     if not isinstance(value, dict):
         return value
-    own = [key for key in value if is_id(key)][:1]
-    return {key: one for key, one in value.items() if key in (*own, *fields)}
+    return {key: one for key, one in value.items() if key in (glossary.own_id(value), *fields)}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from turnwright.domains.names import own_id_field, words
+from turnwright.domains.english import words
+from turnwright.domains.names import own_id_field
 from turnwright.domains.variants.spec import VariantSpec
 from turnwright.schemas.base import Json, seed_of
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from turnwright.domains.names import EDIT_VERBS, object_of, verb_of, words
+from turnwright.domains.english import words
+from turnwright.domains.names import EDIT_VERBS, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.matching import Matcher
 from turnwright.generators.discovery.options import Options

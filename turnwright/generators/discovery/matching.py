@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import object_of, singular
+from turnwright.domains.english import singular
+from turnwright.domains.names import object_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.declared import token_edges

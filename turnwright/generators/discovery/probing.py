@@ -7,7 +7,8 @@ many tools take anything, so a value counts only if the tool treats it otherwise
 from collections import Counter
 from collections.abc import Iterator
 
-from turnwright.domains.names import is_id, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id
 from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool

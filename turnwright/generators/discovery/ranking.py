@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import SEARCH_WORDS, is_name, is_paging, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import SEARCH_WORDS, is_name, is_paging
 from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.fields import field_at

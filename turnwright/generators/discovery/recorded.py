@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import is_id, noun_of, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, noun_of
 from turnwright.domains.paths import field_of, leaves, pattern_of
 from turnwright.domains.recordings.reading import Malformed, Recording, answered_calls, read_recordings
 from turnwright.domains.sources.assembly import safe_names

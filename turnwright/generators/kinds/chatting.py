@@ -3,7 +3,8 @@
 import datetime
 import re
 
-from turnwright.domains.names import label, object_of, singular, verb_of, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import label, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.unserved import is_in_scope, some_abilities
 from turnwright.generators.planning.plan import DeadEnd, Plan

@@ -1,6 +1,7 @@
 """Requests that leave the agent something to ask."""
 
-from turnwright.domains.names import address_part, is_name, label, words
+from turnwright.domains.english import words
+from turnwright.domains.names import address_part, is_name, label
 from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan, Subject

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Set
 from contextlib import suppress
 
-from turnwright.domains.names import is_id, object_of, singular
+from turnwright.domains.english import singular
+from turnwright.domains.names import is_id, object_of
 from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.records import records_in
 from turnwright.domains.tools import Tool

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from turnwright.domains.names import verb_of, words
+from turnwright.domains.english import words
+from turnwright.domains.names import verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.refusing import mistyped
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan

@@ -1,7 +1,8 @@
 """Requests that none of the agent's tools can serve."""
 
 from turnwright.data import resource
-from turnwright.domains.names import EDIT_VERBS, object_of, singular, verb_of
+from turnwright.domains.english import singular
+from turnwright.domains.names import EDIT_VERBS, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
 from turnwright.generators.planning.requests import Draft, bind_goal

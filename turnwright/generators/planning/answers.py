@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from turnwright.domains.english import plural, singular, words
 from turnwright.domains.names import (
     address_part,
     is_id,
@@ -14,9 +15,6 @@ from turnwright.domains.names import (
     noun_of,
     object_of,
     own_id_field,
-    plural,
-    singular,
-    words,
 )
 from turnwright.domains.paths import field_of, leaves, value_at, values_in
 from turnwright.generators.planning.descriptions import Row, mention_of, name_field, select

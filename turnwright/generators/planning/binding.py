@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from turnwright.domains.names import EDIT_VERBS, address_part, is_id, is_paging, label, noun_of, verb_of
+from turnwright.domains.names import EDIT_VERBS, address_part, is_id, is_paging, noun_of, verb_of
 from turnwright.domains.paths import field_of, leaves, put
-from turnwright.domains.sessions import ABOUT_LOGIN
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.fields import noun_for
@@ -63,7 +62,7 @@ def log_in(plan: Plan) -> Run:
 def login_checks(plan: Plan) -> list[Tool]:
     """The reads that say whether anybody is logged in."""
     tools = (plan.domain.tools[node.name] for node in plan.graph.nodes.values() if node.effect == "read")
-    return [tool for tool in tools if tool.hints.public and not tool.slots and ABOUT_LOGIN.search(label(tool.name))]
+    return [tool for tool in tools if tool.hints.public and not tool.slots and tool.term.does("session")]
 
 
 def _check_login_status(plan: Plan, login: Bound) -> list[str]:

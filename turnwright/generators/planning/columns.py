@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from turnwright.domains.names import SEARCH_WORDS, is_id, is_name, noun_of, object_of, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import SEARCH_WORDS, is_id, is_name, noun_of, object_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.state import is_table
 from turnwright.domains.values import as_json

@@ -3,7 +3,8 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from turnwright.domains.names import is_id, is_name, is_trait, label, object_of, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, is_name, is_trait, label, object_of
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.paths import field_of
 from turnwright.generators.planning.plan import Bound, Plan

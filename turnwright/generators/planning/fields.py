@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
-from turnwright.domains.names import is_id, label, noun_of, object_of, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, label, noun_of, object_of
 from turnwright.domains.slots import Slot
 
 

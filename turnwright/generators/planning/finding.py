@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from turnwright.domains.names import is_id, label, noun_of, object_of, own_id_field, singular
+from turnwright.domains.english import singular
+from turnwright.domains.names import is_id, label, noun_of, object_of, own_id_field
 from turnwright.domains.paths import field_of, pattern_of, value_at
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool

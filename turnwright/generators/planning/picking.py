@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from turnwright.domains.names import is_money, is_trait, words
+from turnwright.domains.english import words
+from turnwright.domains.names import is_money, is_trait
 from turnwright.generators.planning.descriptions import Row, attributes, describe, fits
 from turnwright.generators.planning.plan import DeadEnd, Plan
 from turnwright.schemas.base import Json

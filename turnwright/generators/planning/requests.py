@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from turnwright.domains.diffs import mismatches
-from turnwright.domains.names import REMOVE_VERBS, is_id, plural, verb_of, words
+from turnwright.domains.english import plural, words
+from turnwright.domains.names import REMOVE_VERBS, is_id, verb_of
 from turnwright.domains.paths import leaves, values_in
 from turnwright.domains.renaming import held_in
 from turnwright.domains.state import is_table
@@ -139,7 +140,9 @@ def _sole_answer(plan: Plan, run: Run) -> tuple[Answer, None] | None:
     ((name, value),) = run.result.value.items()
     if value and is_table(value):
         source = Source(kind="computation", step=run.step.id, path=(name,))
-        return Answer(field=plural(held_in(name)), form="count", value=len(value), source=source), None
+        return Answer(
+            field=plural(held_in(name, plan.domain.glossary)), form="count", value=len(value), source=source
+        ), None
     is_its_purpose = is_id(name) and words(run.step.tool)[-len(words(name)) :] == words(name)
     if is_its_purpose and isinstance(value, str | int) and not plan.actors and name not in plan.domain.hints.hidden:
         source = Source(kind="result", step=run.step.id, path=(name,))

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.english import plural, words
 from turnwright.domains.hints import suggestion
 from turnwright.domains.names import (
     CREATE_VERBS,
@@ -20,9 +21,7 @@ from turnwright.domains.names import (
     is_money,
     label,
     object_of,
-    plural,
     verb_of,
-    words,
 )
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool

@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any
 
 from turnwright.data import resource
-from turnwright.domains.names import PEOPLE, address_part, is_money, object_of, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import PEOPLE, address_part, is_money, object_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.documented import documented_bounds

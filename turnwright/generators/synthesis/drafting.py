@@ -6,7 +6,7 @@ from turnwright.domains.declared.checking import RESERVED
 from turnwright.domains.declared.loading import checked_spec
 from turnwright.domains.declared.problems import Problem
 from turnwright.domains.declared.spec import Spec, spoken, table_of
-from turnwright.domains.names import singular
+from turnwright.domains.english import singular
 from turnwright.generators.synthesis import entities
 from turnwright.generators.synthesis.asking import WORDS, Asker, Unusable, snake, some, together
 from turnwright.generators.synthesis.coding import coded_tools

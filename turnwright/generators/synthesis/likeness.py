@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from turnwright.domains.declared.spec import Spec
-from turnwright.domains.names import singular, words
+from turnwright.domains.english import singular, words
 
 Key = TypeVar("Key")
 

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import is_id, is_name, is_trait, object_of, own_id_field, singular, verb_of, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, is_name, is_trait, object_of, own_id_field, verb_of
 from turnwright.domains.variants.loading import known_fields
 from turnwright.domains.variants.translation import keys_in
 from turnwright.schemas.base import Json

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack
 from turnwright.domains.declared.loading import checked_spec
 from turnwright.domains.declared.problems import Problem
 from turnwright.domains.declared.spec import Spec
+from turnwright.domains.english import singular, words
 from turnwright.domains.files import read_document
-from turnwright.domains.names import singular, words
 from turnwright.errors import InputError
 from turnwright.generators.synthesis.acceptance import Verdict, judge_spec
 from turnwright.generators.synthesis.asking import Asker, Stuck, together

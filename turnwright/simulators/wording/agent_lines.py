@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from turnwright.domains.names import ACQUIRE_VERBS, is_money, label, verb_of, words
+from turnwright.domains.english import words
+from turnwright.domains.names import ACQUIRE_VERBS, is_money, label, verb_of
 from turnwright.domains.paths import MISSING
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json

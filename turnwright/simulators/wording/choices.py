@@ -5,17 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from turnwright.domains.names import (
-    EDIT_VERBS,
-    address_part,
-    is_money,
-    is_name,
-    label,
-    object_of,
-    plural,
-    verb_of,
-    words,
-)
+from turnwright.domains.english import plural, words
+from turnwright.domains.names import EDIT_VERBS, address_part, is_money, is_name, label, object_of, verb_of
 from turnwright.schemas.tasks import Choice, Fact, Goal, Mention, Step, mentions_of
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording import agent_lines

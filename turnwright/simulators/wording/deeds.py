@@ -5,19 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import (
-    EDIT_VERBS,
-    PREPOSITIONS,
-    REMOVE_VERBS,
-    address_part,
-    article,
-    is_money,
-    label,
-    noun_of,
-    singular,
-    verb_of,
-    words,
-)
+from turnwright.domains.english import PREPOSITIONS, article, singular, words
+from turnwright.domains.names import EDIT_VERBS, REMOVE_VERBS, address_part, is_money, label, noun_of, verb_of
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.tasks import Mention

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from turnwright.data import resource
-from turnwright.domains.names import article
+from turnwright.domains.english import article
 from turnwright.schemas.base import digest
 from turnwright.schemas.tasks import Task
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnwright.domains.names import PEOPLE, is_id, is_money, is_trait, label, nested, singular, verb_of, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import PEOPLE, is_id, is_money, is_trait, label, nested, verb_of
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json

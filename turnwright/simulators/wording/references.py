@@ -7,19 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import (
-    PEOPLE,
-    SEARCH_WORDS,
-    address_part,
-    article,
-    is_id,
-    is_money,
-    is_name,
-    is_trait,
-    label,
-    plural,
-    words,
-)
+from turnwright.domains.english import article, plural, words
+from turnwright.domains.names import PEOPLE, SEARCH_WORDS, address_part, is_id, is_money, is_name, is_trait, label
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Mention
 from turnwright.simulators.wording.grammar import listing

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from turnwright.domains.names import article, label, object_of, plural, singular, verb_of
+from turnwright.domains.english import article, plural, singular
+from turnwright.domains.names import label, object_of, verb_of
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.agent_lines import agent_style, agent_voice
 from turnwright.simulators.wording.grammar import after, listing, say

@@ -4,7 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from turnwright.domains.names import label, words
+from turnwright.domains.english import words
+from turnwright.domains.names import label
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.personas import Persona, persona_of

@@ -9,7 +9,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import is_id, words
+from turnwright.domains.english import words
+from turnwright.domains.names import is_id
 from turnwright.domains.paths import field_of, leaves, pattern_of, show
 from turnwright.domains.slots import Slot
 from turnwright.schemas.base import Json

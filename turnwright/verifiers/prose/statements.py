@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
-from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, own_id_field, singular, words
+from turnwright.domains.english import singular, words
+from turnwright.domains.names import is_id, is_money, is_name, is_trait, label, own_id_field
 from turnwright.domains.paths import MISSING, leaves, value_at, values_in
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.tasks import Answer

@@ -1,0 +1,175 @@
+"""What a domain's names mean: the one place where the sampler and the wording ask.
+
+Each answer is the draft's guess, under the profile's entry, under the hints. Code that has a `Tool` or a `Slot` finds
+the same answer as its `term`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import get_args
+
+from turnwright.domains.english import plural, singular, words
+from turnwright.domains.names import guess_field, guess_record, guess_tool
+from turnwright.schemas.glossary import (
+    Action,
+    AddressPart,
+    FieldGloss,
+    Format,
+    Gloss,
+    Glosses,
+    Role,
+    Sort,
+    overlaid,
+)
+
+_REMEMBERED = 20_000  # names; the keys of a table are asked about too
+# What goes without saying in an entry.
+IMPLIED_ROLES: dict[Role, Role] = {"first_name": "name", "last_name": "name", "status": "trait"}
+
+
+@dataclass(frozen=True, slots=True)
+class FieldTerm:
+    label: str  # as a person writes it
+    words: tuple[str, ...]  # of its name or, where that is corrected, of its label: for matching and for grammar
+    noun: str  # the kind of record that it names or holds; empty for a bare `id`
+    roles: frozenset[Role]
+    format: Format
+    is_id: bool
+    address_part: AddressPart | None
+
+    def has(self, role: Role) -> bool:
+        return role in self.roles
+
+    @property
+    def is_bare_name(self) -> bool:
+        """Whether it is a name that doesn't say whose."""
+        return self.words in (("name",), ("title",)) and self.has("name")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolTerm:
+    verb: str
+    object: str  # as it is said, so it may be a plural
+    noun: str  # the same in the singular
+    actions: frozenset[Action]
+    words: tuple[str, ...]  # of its name or, where they are corrected, of its verb and object
+    rest: tuple[str, ...]  # those without the verb
+
+    def does(self, *actions: Action) -> bool:
+        return not self.actions.isdisjoint(actions)
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.words)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordTerm:
+    called: str
+    sort: Sort
+
+    @property
+    def is_person(self) -> bool:
+        return self.sort == "person"
+
+
+class Glossary:
+    def __init__(self, glosses: Glosses) -> None:
+        # Only what differs from the draft is kept, so a profile that repeats the draft changes nothing.
+        self.corrections = Glosses(
+            tools=_corrections(glosses.tools, guess_tool),
+            fields=_corrections(glosses.fields, guess_field),
+            records=_corrections(glosses.records, guess_record),
+        )
+        self._singulars = {singular(name): name for name in self.corrections.fields}
+        self.tool = lru_cache(_REMEMBERED)(self._tool)
+        self.field = lru_cache(_REMEMBERED)(self._field)
+        self.record = lru_cache(_REMEMBERED)(self._record)
+
+    def __reduce__(self) -> tuple[Callable[[Glosses], "Glossary"], tuple[Glosses]]:
+        return glossary_of, (self.corrections,)
+
+    def own_id(self, fields: Iterable[str]) -> str:
+        """An object's first id is its own, and the others name other records. Empty if it has none."""
+        return next((name for name in fields if self.field(name).is_id), "")
+
+    def called(self, things: str) -> str:
+        """A noun or its plural, as people say it."""
+        noun = things if things in self.corrections.records else singular(things)
+        called = self.record(noun).called
+        return things if called == noun else called if noun == things else plural(called)
+
+    def _tool(self, name: str) -> ToolTerm:
+        given = self.corrections.tools.get(name)
+        gloss = overlaid(guess_tool(name), given) if given else guess_tool(name)
+        verb, thing, actions = (gloss.verb or "").lower(), (gloss.object or "").lower(), gloss.action or ()
+        parts, rest = words(name), [*words(name)]
+        if given and (given.verb or given.object is not None):
+            parts, rest = (*verb.split(), *thing.split()), thing.split()
+        elif verb in rest:
+            rest.remove(verb)
+        return ToolTerm(verb, thing, singular(thing), frozenset(actions), parts, tuple(rest))
+
+    def _field(self, name: str) -> FieldTerm:
+        guess, given = guess_field(name), self._given(name)
+        gloss = overlaid(guess, given) if given else guess
+        roles = frozenset(role for one in gloss.role or () for role in (one, IMPLIED_ROLES.get(one, one)))
+        label = given and given.label
+        if given and given.noun and not label and "id" in roles and "id" not in (guess.role or ()):
+            label = f"{given.noun} ID"
+        return FieldTerm(
+            label=label or guess.label or name,
+            words=words(label or name),
+            noun=(gloss.noun or "").lower(),
+            roles=roles,
+            format=gloss.format or "other",
+            is_id="id" in roles,
+            address_part=next((part for part in get_args(AddressPart) if part in roles), None),
+        )
+
+    def _given(self, name: str) -> FieldGloss | None:
+        """An entry also speaks for one element of its list, for several of its values, and for `items[].it`."""
+        fields = self.corrections.fields
+        if name in fields or not fields:
+            return fields.get(name)
+        if many := self._singulars.get(name):
+            return _relabelled(fields[many], singular)
+        if singular(name) in fields:
+            return _relabelled(fields[singular(name)], plural)
+        if "[]." in name and (inner := fields.get(name.rpartition(".")[2])):
+            return FieldGloss(label=inner.label)
+        return None
+
+    def _record(self, noun: str) -> RecordTerm:
+        given = self.corrections.records.get(noun)
+        called = (given and given.called) or noun
+        return RecordTerm(called, (given and given.sort) or guess_record(noun).sort or "other")
+
+
+def glossary_of(glosses: Glosses) -> Glossary:
+    return glossary if glosses and (glossary := Glossary(glosses)).corrections else DRAFT
+
+
+def _corrections(glosses: Mapping[str, Gloss], guess: Callable[[str], Gloss]) -> dict[str, Gloss]:
+    corrections = {}
+    for name, gloss in glosses.items():
+        guessed = dict(guess(name))
+        same = {key: None for key, value in gloss if _meaning(value) == _meaning(guessed[key])}
+        left = gloss.model_copy(update=same)
+        if any(value is not None for _, value in left):
+            corrections[name] = left
+    return corrections
+
+
+def _meaning(value: object) -> object:
+    if not isinstance(value, tuple):
+        return value
+    return {*value, *(IMPLIED_ROLES.get(one, one) for one in value)} - {"other"}
+
+
+def _relabelled(gloss: FieldGloss, inflect: Callable[[str], str]) -> FieldGloss:
+    return gloss.model_copy(update={"label": inflect(gloss.label)}) if gloss.label else gloss
+
+
+DRAFT = Glossary(Glosses())  # where there is no domain, or it corrects nothing
