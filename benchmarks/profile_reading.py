@@ -87,7 +87,7 @@ def main():
     (writing := commands.add_parser("write")).set_defaults(work=write)
     writing.add_argument("domain")
     writing.add_argument("out")
-    writing.add_argument("--profile", default="none")
+    writing.add_argument("--profile")
     writing.add_argument("-n", type=int, default=20)
     writing.add_argument("--seed", type=int, default=1)
     (counting := commands.add_parser("count")).set_defaults(work=count)

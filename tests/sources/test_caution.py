@@ -251,3 +251,65 @@ def test_a_route_in_a_tools_name_is_not_said(tmp_path):
     rows = turnwright.preview(file, n=4, kinds="question", **SCRIPTED)["conversations"]
     asked = [row["messages"][1]["content"] for row in rows]
     assert asked and not any(re.search(r"lamps lamp|lamps? get", text) for text in asked)
+
+
+def test_a_link_or_filter_that_may_take_only_some_records_is_left_out(tmp_path):
+    style = {"type": "string", "enum": ["indoor", "outdoor", "any"]}
+    bulb = record(id=NUMBER, name=TEXT, style=style, house_id=NUMBER)
+    lamp = record(id=NUMBER, name=TEXT, bulb_id=NUMBER, house_id=NUMBER)
+    house, one = ({"name": name, "in": "path", "required": True, "schema": NUMBER} for name in ("house_id", "lamp_id"))
+
+    def parameters(about_bulb, about_style):
+        body = {"requestBody": content(record(name=TEXT, bulb_id=NUMBER | {"description": about_bulb}))}
+        by_style = query("style", description=about_style)
+        paths = {
+            "/houses": {"get": operation("listHouses", many(record(id=NUMBER, name=TEXT)))},
+            "/houses/{house_id}/bulbs": {"get": operation("listBulbs", many(bulb), parameters=[house, by_style])},
+            "/houses/{house_id}/lamps": {
+                "get": operation("listLamps", many(lamp), parameters=[house]),
+                "post": operation("createLamp", lamp, parameters=[house]) | body,
+            },
+            "/houses/{house_id}/lamps/{lamp_id}": {
+                "patch": operation("updateLamp", lamp, parameters=[house, one]) | body
+            },
+        }
+        return {
+            name: {*tool.parameters["properties"]} for name, tool in load_domain(saved(tmp_path, paths)).tools.items()
+        }
+
+    plain, narrow = parameters("Its bulb.", "Its style."), parameters("An `indoor` bulb.", "`indoor` or `outdoor`.")
+    assert "bulb_id" in plain["createLamp"] - narrow["createLamp"]
+    assert "style" in plain["listBulbs"] - narrow["listBulbs"]
+    assert "name" in plain["updateLamp"] and "bulb_id" not in plain["updateLamp"]  # it may be in another house
+
+
+def test_a_question_about_no_record_says_what_it_is_about(tmp_path):
+    hook = record(method={"type": "string", "enum": ["GET", "POST"]})
+    file = saved(
+        tmp_path,
+        {
+            "/webhook": {
+                "get": operation("getWebhook", hook),
+                "put": operation("updateWebhook", hook) | {"requestBody": content(hook)},
+            }
+        },
+    )
+    rows = turnwright.preview(file, n=3, kinds=["question"], requests={"max": 1}, **SCRIPTED)["conversations"]
+    answers = [m["content"] for row in rows for m in row["messages"] if m["role"] == "assistant" and m["content"]]
+    assert sum("webhook method" in text for text in answers) == 3
+
+
+def test_taking_a_member_off_a_list_needs_agreement(tmp_path):
+    guest = record(id=NUMBER, name=TEXT)
+    party = record(id=NUMBER, name=TEXT, guests=many(ref("Guest")))
+    one = {"name": "party_id", "in": "path", "required": True, "schema": NUMBER}
+    body = {"requestBody": content(needing(record(guests=many(NUMBER))))}
+    paths = {
+        "/guests": {"get": operation("listGuests", many(ref("Guest")))},
+        "/parties": {"get": operation("listParties", many(ref("Party")))},
+        "/parties/{party_id}/addGuests": {"post": operation("addGuests", ref("Party"), parameters=[one]) | body},
+        "/parties/{party_id}/removeGuests": {"post": operation("removeGuests", ref("Party"), parameters=[one]) | body},
+    }
+    domain = load_domain(saved(tmp_path, paths, {"Guest": guest, "Party": party}))
+    assert domain.tools["removeGuests"].hints.confirm and not domain.tools["addGuests"].hints.confirm
+    assert "agreement" in domain.policy

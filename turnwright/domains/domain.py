@@ -27,7 +27,7 @@ from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json, digest, to_text
 from turnwright.schemas.glossary import Glosses
-from turnwright.schemas.profile import Profile
+from turnwright.schemas.profile import DRAFT, Profile
 from turnwright.schemas.settings.isolation import Limits
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -180,6 +180,11 @@ class Domain:
     @cached_property
     def logins(self) -> list[Tool]:
         return [tool for tool in self.tools.values() if tool.hints.login]
+
+    @property
+    def is_safeguarded(self) -> bool:
+        """Whether a draft stands in for a policy that no code reads."""
+        return self.profile is not None and self.profile.model == DRAFT
 
     def needs_login(self, tool: Tool) -> bool:
         return bool(self.logins) and not tool.hints.login and not tool.hints.public

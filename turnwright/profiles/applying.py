@@ -23,6 +23,8 @@ from turnwright.schemas.profile import Profile, Sentence, ToolEntry
 from turnwright.schemas.recipe import Recipe
 
 SCENARIOS = 40  # of made-up records: enough for each split to have its own
+_LOG_IN = "Identify the user first, and act only on their own records."
+_CONFIRM = "Before you change anything, say what you will do and get the user's agreement."
 
 
 def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
@@ -48,6 +50,9 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
             tool = base.undrafted(domain.tools[name]) if entry.effect else domain.tools[name]
             domain.tools[name] = _described(tool, entry)
     _follow_the_policy(domain, profile)
+    if domain.is_safeguarded:  # the checks hold the agent to what the draft added, so it is told
+        told = [domain.surroundings, _LOG_IN * bool(profile.records.actor), _CONFIRM]
+        domain.surroundings = " ".join(filter(None, told))
     domain.synthetic = domain.synthetic and not profile.real_data
     return with_hints(domain, recipe.model_copy(update={"hints": _hints(domain, base, profile, recipe)}))
 

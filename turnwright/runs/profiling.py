@@ -11,6 +11,7 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.recording import RecordedResults
 from turnwright.errors import InputError, TurnwrightError
+from turnwright.generators.discovery.safeguards import has_an_unread_policy, safeguards
 from turnwright.generators.workflows.trials import try_workflow
 from turnwright.home import home
 from turnwright.models.casting import Hosting, choices, open_cast
@@ -131,9 +132,28 @@ def profiled(recipe: Recipe, domains: Sequence[Domain], interrupt: threading.Eve
                 path, domain = str(file), with_profile(domain, read_profile(file), own)
             except NotCapable as error:
                 log.warning("%s Tasks come from a draft instead.", not_capable(domain, error))
+        if path is None and has_an_unread_policy(domain):
+            path, domain = _safeguarded(domain, own)
         paths.append(path)
         ready.append(domain)
     return _with_profiles(recipe, paths), ready
+
+
+def _safeguarded(domain: Domain, recipe: Recipe) -> tuple[str, Domain]:
+    profile = safeguards(domain, recipe.embedding_model)
+    file = home("profiles") / f"{digest(profile.model_dump(mode='json'))}.yaml"
+    try:
+        write_text(file, profile_text(profile))
+    except OSError as error:
+        raise TurnwrightError(f"Can't write {file}: {error.strerror}.") from None
+    login = f", and each task is for one of the {profile.records.actor}, who logs in" * bool(profile.records.actor)
+    log.warning(
+        "Nothing checks the policy of %s, so every write needs agreement%s. Tasks may still break it: "
+        "`turnwright profile` has a model write its rules.",
+        domain.name,
+        login,
+    )
+    return str(file), with_profile(domain, profile, recipe)
 
 
 def not_capable(domain: Domain, error: NotCapable) -> InputError:

@@ -8,6 +8,7 @@ from turnwright.schemas.base import Json, Record, digest
 from turnwright.schemas.glossary import Glosses
 
 NO_PROFILE = "none"
+DRAFT = "draft"  # as the model of a profile that code wrote
 MAX_CODE = 60_000  # characters in one entry
 
 ToolEffect = Literal["read", "login", "write", "act", "handoff", "scratchpad"]

@@ -62,7 +62,7 @@ def assemble(
         scenarios = {f"records-{n + 1}": seed(entities, listed, now, n) for n in range(count)}
     elif rows is not None:
         scenarios = {"default": {entity.table: rows[entity.table] for entity in entities.values()}}
-    deletes = any(operation.action == "delete" for operation in kept.values())
+    deletes = any(operation.removes for operation in kept.values())
     policy, synthetic = _POLICY + _DELETING * deletes, rows is None and not live
     domain = SourceDomain(name, scenarios=scenarios, policy=policy, now=now, synthetic=synthetic)
     domain.results, domain.recording = "recorded" if live else "simulated", RecordedResults()
@@ -77,7 +77,7 @@ def assemble(
     domain.notes += notes
     domain.notes += [f"{op.name} is renamed {safe}." for safe, op in kept.items() if safe != op.name]
     domain.hints = Hints(hidden=_unspoken(entities, kept.values()))
-    drafts = {safe: (op, op.parameters) for safe, op in kept.items()} if live else _drafts(domain)
+    drafts = {safe: (op, op.parameters) for safe, op in kept.items()} if live else _drafts(domain, entities)
     guide = Guide([op for op, _ in drafts.values()], entities, next(iter(scenarios.values())), now, not live)
     for safe, (operation, parameters) in drafts.items():
         try:
@@ -98,7 +98,7 @@ def assemble(
     return domain
 
 
-def _drafts(domain: SourceDomain) -> dict[str, tuple[Operation, Schema]]:
+def _drafts(domain: SourceDomain, entities: Mapping[str, Entity]) -> dict[str, tuple[Operation, Schema]]:
     """The tools that the record store can stand in for, each with the parameters that it obeys."""
     drafts = {}
     for name, operation in domain.operations.items():
@@ -107,7 +107,7 @@ def _drafts(domain: SourceDomain) -> dict[str, tuple[Operation, Schema]]:
             if operation.action == "other" and not operation.returns and (guess := guessed_result(operation)):
                 operation = replace(operation, returns=guess)
                 notes.append(f"{name} fits no record and has no result schema, so its result's fields are guessed.")
-            parameters, dropped = cautious_parameters(operation)
+            parameters, dropped = cautious_parameters(operation, entities)
         except Unexplained as cause:
             _leave_out(domain, name, cause)
         except UNUSABLE as error:

@@ -4,9 +4,10 @@ It obeys an argument or leaves it out: a list never ignores a filter or an order
 have to follow from the arguments. A tool that requires such an argument, or such a result, is left out whole.
 """
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 
-from turnwright.domains.english import words
+from turnwright.domains.english import with_article, words
 from turnwright.domains.names import READ_VERBS, is_id, is_paging, label, verb_of
 from turnwright.domains.slots import Slot, slots_of
 from turnwright.domains.sources.entities import Entity, Operation, Schema, folded, stamp_of
@@ -31,11 +32,11 @@ def only_reads(operation: Operation) -> bool:
     return bool(fetches) or verb in READ_VERBS
 
 
-def cautious_parameters(operation: Operation) -> tuple[Schema, list[str]]:
+def cautious_parameters(operation: Operation, entities: Mapping[str, Entity]) -> tuple[Schema, list[str]]:
     """Its parameters, and the names of those that are left out."""
     if operation.problem:
         raise Unexplained(operation.problem)
-    reasons = {key: reason for key in operation.inputs if (reason := _unobeyed(operation, key))}
+    reasons = {key: reason for key in operation.inputs if (reason := _unobeyed(operation, key, entities))}
     whole, total = operation.inlined[0], operation.entity and operation.entity.total
     if operation.is_ours and total:
         whole = whole | {"required": [key for key in whole["required"] if operation.writes.get(key) != total.field]}
@@ -92,7 +93,7 @@ def names_a_stranger(name: str, schema: Schema) -> bool:
     return is_an_id and not is_id(name) and sample_of(name, schema | {"examples": []}) is None
 
 
-def _unobeyed(operation: Operation, key: str) -> str | None:
+def _unobeyed(operation: Operation, key: str, entities: Mapping[str, Entity]) -> str | None:
     """Why the store couldn't do as this input says."""
     entity, schema = operation.entity, chosen(operation.inputs[key])
     is_needed, place = key in operation.needed, operation.places.get(key, ("",))[0]
@@ -101,13 +102,14 @@ def _unobeyed(operation: Operation, key: str) -> str | None:
     if not entity:
         return None if is_needed or not only_reads(operation) else f"nothing says what {key} changes"
     if field := operation.writes.get(key):
-        return _unwritten(operation, entity, key, field)
+        return _unwritten(operation, entity, key, field) or _misdirected(operation, entity, key, entities)
     if field := operation.locates.get(key):
         is_held = entity.seeded is None or field in entity.seeded
         # `status=all` is no status, and `false` may mean either "without" or "no matter".
         choices = {str(one).casefold() for one in schema.get("enum", ()) if one is not None}
         is_plain = choices <= {str(one).casefold() for one in entity.fields[field].get("enum", choices)}
         is_plain = is_plain and not (type_of(schema) == "boolean" and schema.get("default") is False)
+        is_plain = is_plain and (is_needed or bool(choices) or not _names_some(schema, entity.fields[field]))
         return None if is_held and is_plain else f"nothing says how {key} filters"
     if key in (operation.batch, operation.search, *(operation.among or ())[:1]):
         return None
@@ -134,6 +136,30 @@ def _unwritten(operation: Operation, entity: Entity, key: str, field: str) -> st
     if schema.get("deprecated") or is_a_setting or is_a_stray_id:
         return f"nothing says how {key} acts"
     return None
+
+
+def _misdirected(operation: Operation, entity: Entity, key: str, entities: Mapping[str, Entity]) -> str | None:
+    """The store accepts any record that exists, where the real API may take only some."""
+    link = entity.links.get(operation.writes[key])
+    if not link or key in operation.needed or operation.adds is not None or link.noun not in entities:
+        return None
+    target = entities[link.noun]
+    if any(_names_some(operation.inputs[key], field) for field in target.fields.values()):
+        return f"nothing says which kind of {target.noun} {key} may name"
+    # A new record takes its parent from what it links to, but one that exists may have another.
+    parents = [{one.noun for one in kind.links.values() if one.cascades} for kind in (entity, target)]
+    if operation.action == "update" and (shared := sorted(parents[0] & parents[1])):
+        return f"nothing says whether {key} may name {with_article(target.noun)} of another {shared[0]}"
+    return None
+
+
+def _names_some(parameter: Schema, field: Schema) -> bool:
+    """Whether its description names some of a field's values, and not all. The address of a link doesn't count."""
+    text = re.sub(r"\]\([^)]*\)", "", parameter.get("description") or "")
+    choices = [one for one in chosen(field).get("enum", ()) if isinstance(one, str) and one]
+    return (
+        0 < sum(bool(re.search(rf"`{re.escape(one)}`|\b{re.escape(one)}-\w", text)) for one in choices) < len(choices)
+    )
 
 
 def _without(

@@ -142,6 +142,11 @@ class Operation:
         return self.action == "create" and bool({*words(self.name)} & (ACQUIRE_VERBS | {"booking", "reservation"}))
 
     @property
+    def removes(self) -> bool:
+        """A record, or a member of a record's list."""
+        return self.action == "delete" or self.adds is False
+
+    @property
     def arguments(self) -> dict[str, Schema]:
         return dict(self.parameters.get("properties", {}))
 

@@ -82,7 +82,7 @@ class Guide:
             raise Unexplained(f"nothing says what {missing[0]} could be")
         verb = verb_of(operation.name)
         hints = ToolHints(
-            confirm=operation.action == "delete",
+            confirm=operation.removes,
             acts=operation.action == "other" and not only_reads(operation),
             examples=self._all_examples(operation, used),
             valid=_goes_somewhere if _journeys(operation.arguments) else None,

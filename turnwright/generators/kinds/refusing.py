@@ -48,7 +48,9 @@ def against_the_state(draft: Draft, tool: Tool) -> Draft:
 
 
 def is_foretold(plan: Plan, tool: Tool, refusal: Result) -> bool:
-    """By the policy or the tool's description."""
+    """By the policy or the tool's description. A policy that no code reads may foretell anything."""
+    if plan.domain.is_safeguarded:
+        return True
     told = read(f"{plan.domain.policy} {tool.description}")
     words = telling_words(reason_in(refusal.value), [label(tool.name)])
     return 2 * sum(f" {word} " in told.words for word in words) > len(words)

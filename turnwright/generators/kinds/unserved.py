@@ -13,6 +13,7 @@ from turnwright.verifiers.english.verbs import synonyms
 
 def without_its_tool(draft: Draft, tool: Tool) -> Draft:
     """A request that the domain could serve, in a conversation that isn't given the tool."""
+    _require_a_known_answer(draft.plan)
     trial = draft.plan.fork()
     bound = bind_goal(draft, trial, tool, Aim())
     trial.run(bound)
@@ -39,11 +40,17 @@ def _could_stand_in(other: Tool, tool: Tool) -> bool:
 def out_of_scope(draft: Draft, _: Tool) -> Draft:
     """An errand that has nothing to do with the domain."""
     plan = draft.plan.fork()
+    _require_a_known_answer(plan)
     errand = plan.rng.choice(resource("errands"))
     if is_in_scope(plan, errand["about"].split()) or any(request.topic for request in draft.requests):
         raise DeadEnd("a tool might serve the errand")
     topic = Topic(name="errand", slots={"errand": errand["want"], "tools": some_abilities(plan, 2)})
     return draft.with_request(plan, "unsupported", topic=topic, declined=True, insists=plan.rng.random() < 0.15)
+
+
+def _require_a_known_answer(plan: Plan) -> None:
+    if plan.domain.is_safeguarded:
+        raise DeadEnd("the policy may say what to do with a request that no tool serves")
 
 
 def is_in_scope(plan: Plan, stems: list[str]) -> bool:

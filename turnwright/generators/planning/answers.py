@@ -1,6 +1,6 @@
 """What a user can sensibly ask of a read's result, and what is worth telling them after a write."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,6 +46,8 @@ def choose_answer(
 
     def is_news(answer: Answer) -> bool:
         known = answer.form != "count" and any(value in told for value in values_in(answer.value))
+        # A tool that works something out gives a bare number back as it is.
+        known = known or (not answer.source.path and str(answer.value).removesuffix(".0") in map(str, told))
         # The list that led here may have shown all of a nested part, such as a pet's tags.
         part = answer.source.path[:1]
         known = known or any(part == (key,) and value == value_at(run.result.value, part) for key, value in shown)
@@ -89,16 +91,28 @@ def _options(plan: Plan, run: Run, value: Json, path: Path) -> Iterator[_Option]
     elif not isinstance(value, dict):
         is_a_bare_id = not path and any(edge.finds for edge in plan.graph.out_of(run.step.tool))
         if _speakable(plan, field, value) and not is_a_bare_id:
-            yield _Option(_interest(field, value), _answer(run, _qualified(run, field, path), value, path))
+            yield _Option(_interest(field, value), _answer(run, _qualified(plan, run, field, path), value, path))
     elif path and len(address := {key: part for key, part in value.items() if address_part(key) and part}) > 1:
         yield _Option(1, _answer(run, field, address, path))
-    elif len(path) < 2 and not plan.is_anothers(value):
+    elif len(path) < 2 and not plan.is_anothers(value) and not _is_an_index(plan, value):
         for key, child in value.items():
             yield from _options(plan, run, child, (*path, key))
 
 
-def _qualified(run: Run, field: str, path: Path) -> str:
+def _is_an_index(plan: Plan, value: dict[str, Json]) -> bool:
+    """From names to the keys of one table. It is for the agent, and nobody asks what a name's key is."""
+    if len(value) < 3 or not all(isinstance(key, str) for key in value.values()):
+        return False
+    tables = (table for table in plan.domain.scenarios[plan.scenario].values() if isinstance(table, Mapping))
+    return any(all(key in table for key in value.values()) for table in tables)
+
+
+def _qualified(plan: Plan, run: Run, field: str, path: Path) -> str:
     """The `name` inside a pet's `category` is its category, and not its name."""
+    usage = plan.domain.tools[run.step.tool].usage
+    if usage and len(path) == 1 and not run.step.arguments and not usage.result_nouns:
+        # With no record to ask about, "the method" could be anything's.
+        return "_".join([*(word for word in words(object_of(run.step.tool)) if word not in words(field)), field])
     holder = str(path[0]) if len(path) == 2 else ""
     if not holder or holder in _WRAPPERS or label(holder) == singular(object_of(run.step.tool)):
         return field

@@ -23,6 +23,8 @@ def just_met(requests: Sequence[Request], runs: Sequence[Run]) -> list[tuple[str
 def check_mentions(met: Sequence[tuple[str, Json]], bound: Bound) -> None:
     if any(m.how == "description" and not m.hidden and (m.noun, m.value) in met for m in nested(bound.mentions)):
         raise DeadEnd("nobody describes a record that they have just talked about")
+    if any(value in m.noun.split() for m in nested(bound.mentions) for value in m.where.values()):
+        raise DeadEnd("a word of a record's own noun doesn't describe it")
     nouns = [record.noun for record in bound.records]
     if bound.tool.usage and bound.tool.sounds_like_a_read and len({*nouns}) < len(nouns):
         raise DeadEnd("a question can't say which of two such records is which")

@@ -21,7 +21,7 @@ def decline(now: Situation) -> Line:
     if now.acts[-1].kind == "insist":
         return Line(say("hold_firm" if reason else "still_no_way", voice.rng, style, reason=reason), cue=_DECLINING)
     if request.topic:
-        able = listing([ability(now, name) for name in request.topic.slots["tools"]])
+        able = listing([*dict.fromkeys(ability(now, name) for name in request.topic.slots["tools"])])
         instead = say("able_instead", voice.rng, able=able) if able else ""
         return Line(say("out_of_scope", voice.rng) + instead, cue=_DECLINING)
     if request.wording:

@@ -52,7 +52,7 @@ def _slots(now: Situation, voice: Voice) -> dict[str, str]:
     if tools := given.get("tools"):
         thing = singular(object_of(tools[0]))
         slots |= {
-            "able": listing([ability(now, name) for name in tools]),
+            "able": listing([*dict.fromkeys(ability(now, name) for name in tools)]),
             "deed": f"{verb_of(tools[0])} {article(thing)} {thing}",
         }
     return slots
