@@ -1,14 +1,16 @@
 """Conversations for a blind reader, and the count of its labels.
 
 python benchmarks/profile_reading.py write DOMAIN OUT.txt [--profile FILE] [-n 20] [--seed 1]
+python benchmarks/profile_reading.py sample RUN OUT.txt [-n 20] [--seed 1]
 python benchmarks/profile_reading.py count LABELS.json ...
 
-`write` generates with no model, so every word is the profile's or the draft's. The reader is a model that is given
-OUT.txt and nothing else. The file holds the rubric, the system message, the tools and the conversations, and no plan.
+`write` generates with no model, so every word is the profile's or the draft's. `sample` draws from a run. The reader is
+a model that is given OUT.txt and nothing else: the rubric, the system message, the tools and the conversations.
 """
 
 import argparse
 import json
+import random
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -55,10 +57,16 @@ def conversation_text(number, row, every_tool):
 def write(given):
     with tempfile.TemporaryDirectory() as out, no_prefect():
         settings = {"profile": given.profile, "n": given.n, "seed": given.seed, "model": "none"}
-        turnwright.generate(given.domain, out=out, **settings)
-        manifest = (folder := RunFolder(Path(out))).read_manifest()
-        rows = [*folder.conversations(manifest)]
-        graph = json.loads(folder.graph_paths(1)[0].read_text())
+        turnwright.generate(given.source, out=out, **settings)
+        sample(given, out)
+
+
+def sample(given, run=None):
+    manifest = (folder := RunFolder(Path(run or given.source))).read_manifest()
+    rows = [*folder.conversations(manifest)]
+    graph = json.loads(folder.graph_paths(1)[0].read_text())
+    calls = Counter(call.function.name for row in rows for one in row.messages if one.train for call in one.tool_calls)
+    rows = rows if len(rows) <= given.n else random.Random(given.seed).sample(rows, given.n)
     tools = {spec["function"]["name"]: spec["function"] for row in rows for spec in json.loads(row.tools)}
     lines = [RUBRIC, "=== System message", rows[0].messages[0].content, "\n=== Tools"]
     lines += (
@@ -70,6 +78,12 @@ def write(given):
     reached = sum(not tool["problem"] for tool in graph["tools"])
     print(
         f"Kept {manifest.counts.kept} of {manifest.counts.tried}. Tasks reach {reached} of {len(graph['tools'])} tools."
+    )
+    writes = [tool["name"] for tool in graph["tools"] if tool["effect"] == "write"]
+    print(
+        f"Calls of the {len(writes)} writes, of which {sum(name in calls for name in writes)} appear:",
+        *(f"{name} {calls[name]}" for name in writes[:20]),
+        sep="\n  ",
     )
 
 
@@ -84,12 +98,13 @@ def count(given):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    (writing := commands.add_parser("write")).set_defaults(work=write)
-    writing.add_argument("domain")
-    writing.add_argument("out")
-    writing.add_argument("--profile")
-    writing.add_argument("-n", type=int, default=20)
-    writing.add_argument("--seed", type=int, default=1)
+    for work in (write, sample):
+        (writing := commands.add_parser(work.__name__)).set_defaults(work=work)
+        writing.add_argument("source")
+        writing.add_argument("out")
+        writing.add_argument("-n", type=int, default=20)
+        writing.add_argument("--seed", type=int, default=1)
+    commands.choices["write"].add_argument("--profile")
     (counting := commands.add_parser("count")).set_defaults(work=count)
     counting.add_argument("labels", nargs="+")
     given = parser.parse_args()
