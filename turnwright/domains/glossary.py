@@ -4,7 +4,8 @@ Each answer is the draft's guess, under the profile's entry, under the hints. Co
 the same answer as its `term`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import get_args
@@ -77,12 +78,15 @@ class RecordTerm:
 class Glossary:
     def __init__(self, glosses: Glosses) -> None:
         # Only what differs from the draft is kept, so a profile that repeats the draft changes nothing.
+        fields = _corrections(glosses.fields, guess_field)
+        self._singulars = {singular(name): name for name in fields}
+        self._in_phrases = {re.sub(r"\W+", "_", name): name for name in fields}  # a phrase can't name `first-name`
+        twins = {name: FieldGloss() for name in glosses.fields if singular(name) in self._singulars}
         self.corrections = Glosses(
             tools=_corrections(glosses.tools, guess_tool),
-            fields=_corrections(glosses.fields, guess_field),
+            fields=twins | fields,  # `note` keeps its own entry, whatever that of `notes` says
             records=_corrections(glosses.records, guess_record),
         )
-        self._singulars = {singular(name): name for name in self.corrections.fields}
         self.tool = lru_cache(_REMEMBERED)(self._tool)
         self.field = lru_cache(_REMEMBERED)(self._field)
         self.record = lru_cache(_REMEMBERED)(self._record)
@@ -94,11 +98,21 @@ class Glossary:
         """An object's first id is its own, and the others name other records. Empty if it has none."""
         return next((name for name in fields if self.field(name).is_id), "")
 
+    def element_of(self, name: str) -> str:
+        """The noun for one element of the list of this name."""
+        given = self.corrections.fields.get(name)
+        return self.field(name).noun if given and given.noun else singular(self.field(name).label)
+
     def called(self, things: str) -> str:
         """A noun or its plural, as people say it."""
         noun = things if things in self.corrections.records else singular(things)
         called = self.record(noun).called
         return things if called == noun else called if noun == things else plural(called)
+
+    def nested(self, records: Sequence[tuple[str, str]]) -> str:
+        """Nested records, given outermost first by noun and wording: "the message in the conversation of Ana"."""
+        around = (f" {'of' if self.record(noun).is_person else 'in'} {text}" for noun, text in reversed(records[:-1]))
+        return (records[-1][1] if records else "") + "".join(around)
 
     def _tool(self, name: str) -> ToolTerm:
         given = self.corrections.tools.get(name)
@@ -118,12 +132,15 @@ class Glossary:
         label = given and given.label
         if given and given.noun and not label and "id" in roles and "id" not in (guess.role or ()):
             label = f"{given.noun} ID"
+        form = gloss.format or "other"
+        for part in ("first_name", "last_name"):
+            form = part if form == "other" and part in roles else form
         return FieldTerm(
             label=label or guess.label or name,
             words=words(label or name),
             noun=(gloss.noun or "").lower(),
             roles=roles,
-            format=gloss.format or "other",
+            format=form,
             is_id="id" in roles,
             address_part=next((part for part in get_args(AddressPart) if part in roles), None),
         )
@@ -133,6 +150,8 @@ class Glossary:
         fields = self.corrections.fields
         if name in fields or not fields:
             return fields.get(name)
+        if name in self._in_phrases:
+            return fields[self._in_phrases[name]]
         if many := self._singulars.get(name):
             return _relabelled(fields[many], singular)
         if singular(name) in fields:

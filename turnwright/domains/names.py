@@ -5,7 +5,7 @@ any guess. So where a name is misunderstood, correct its entry, and add no word 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from turnwright.domains.english import PREPOSITIONS, singular, words
@@ -247,9 +247,3 @@ def _without_route(tool: str) -> str:
     stems = [*map(singular, words(tool))]
     again = next((place for place, stem in enumerate(stems) if stem in stems[:place]), None)
     return "_".join(words(found[1])[:again]) if found and ("__" in tool or again) else tool
-
-
-def nested(records: Sequence[tuple[str, str]]) -> str:
-    """Nested records, given outermost first by noun and wording: "the message in the conversation of Ana"."""
-    text = records[-1][1] if records else ""
-    return text + "".join(f" {'of' if noun in PEOPLE else 'in'} {outer}" for noun, outer in reversed(records[:-1]))

@@ -4,8 +4,6 @@ import math
 
 from turnwright.domains.coverage import complaint, uncovered_sentences, unread_sentences
 from turnwright.domains.domain import Domain
-from turnwright.domains.english import words
-from turnwright.domains.names import READ_VERBS
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.left_out import as_read, left_out
 from turnwright.generators.toolgraph import Node, ToolGraph
@@ -45,7 +43,8 @@ def _hint(domain: Domain, graph: ToolGraph, node: Node) -> str:
     if domain.needs_login(domain.tools[node.name]) and not any(login.effect for login in logins):
         node = logins[0]
     tool, problem = domain.tools[node.name], node.problem or ""
-    may_be_a_read = tool.sounds_like_a_read or READ_VERBS.intersection(words(tool.name))  # as in `Maps_Get_Route`
+    verbs = map(domain.glossary.tool, tool.term.words)  # a later word may be the verb, as in `Maps_Get_Route`
+    may_be_a_read = tool.sounds_like_a_read or any(verb.does("read", "search") for verb in verbs)
     if "nothing" in problem and "nothing says" not in problem and not may_be_a_read:
         setting = "acts: true"
     elif "crashed" not in problem and "would ask for" not in problem and (open_names := _doubtful(tool, problem)):

@@ -47,7 +47,7 @@ class Distractors:
     def _words(self) -> dict[str, dict[str, int]]:
         return {
             name: dict.fromkeys(map(singular, words(tool.description)[:30]), 1)
-            | dict.fromkeys(map(singular, words(name)), _NAME_WEIGHT)
+            | dict.fromkeys(map(singular, tool.term.words), _NAME_WEIGHT)
             for name, tool in self._domain.tools.items()
         }
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
 from turnwright.domains.english import words
-from turnwright.domains.names import label
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import DeadEnd
@@ -98,8 +97,8 @@ def _needs(domain: Domain, task: Task) -> Iterator[_Need]:
 
 def _needs_of(domain: Domain, tool: Tool, goal: Goal, task: Task) -> Iterator[_Need]:
     voice = Voice(domain, random.Random(0))
-    groups = group(goal.mentions)
-    slots = {name: spoken(voice, members) for name, members in groups.items() if words(name)[-1] != "reason"}
+    groups = group(voice, goal.mentions)
+    slots = {name: spoken(voice, members) for name, members in groups.items() if not voice.term(name).has("reason")}
     nouns = {name: members[0].noun for name, members in groups.items() if members[0].how != "value"}
     for answer in goal.answers:
         # `{it}` has to stand for all that the question is about.
@@ -128,7 +127,7 @@ async def _proposed(need: _Need, scribe: Scribe) -> list[str]:
         "verbs": ", ".join(opening_words(need.tool, need.kind)),
         "slots": "; ".join(f"{{{name}}}, as in: {sample}" for name, sample in need.slots.items()) or "none",
         "sample": need.sample,
-        "subject": label(need.subject) if need.kind == "questions" else need.subject,
+        "subject": need.tool.glossary.field(need.subject).label if need.kind == "questions" else need.subject,
     }
     schema = strict_object(phrasings={"type": "array", "items": {"type": "string"}, "maxItems": COUNT})
     seed = need.tool.name, need.kind, need.subject

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
-from turnwright.domains.english import words
+from turnwright.domains.glossary import FieldTerm, Glossary
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Json
 from turnwright.verifiers.english.dates import calendar_day
@@ -17,8 +17,6 @@ from turnwright.verifiers.languages import find_language, language_name
 
 YOUNG_UNTIL, OLD_FROM = 29, 65
 LONG_STANDING_DAYS, NEW_DAYS = 730, 60
-_JOINING = frozenset("joined since signup registered created hired enrolled".split())
-_LANGUAGE_FIELDS = frozenset({"language", "lang", "locale"})
 
 
 @dataclass(frozen=True)
@@ -60,9 +58,9 @@ def persona_of(text: str) -> Persona:
 def choose_persona(rng: random.Random, domain: Domain, scenario: str, actor: Json) -> str:
     actors = domain.actors.get(scenario)
     whole = actors.record(actor) if actors and actor is not None else {}
-    record = _own_fields(whole)
+    record = _own_fields(whole, domain.glossary)
     today, tables = domain.now.date(), resource("personas")
-    age, language = _age(record, today), language_in(whole)
+    age, language = _age(record, today), language_in(whole, domain.glossary)
     band = "any" if age is None else "young" if age <= YOUNG_UNTIL else "old" if age >= OLD_FROM else "any"
     styles = tables["styles"][band]
     if language and not language.startswith("en"):  # slang and small talk are a native speaker's
@@ -81,18 +79,19 @@ def _draw(rng: random.Random, weights: Mapping[str, float]) -> str:
     return rng.choices([*weights], [*weights.values()])[0]
 
 
-def _own_fields(record: Json) -> dict[tuple[str, ...], Json]:
+def _own_fields(record: Json, glossary: Glossary) -> dict[FieldTerm, Json]:
     """Not those inside lists, which are about other people and things: a saved passenger has a birthday too."""
     plain = (leaf for leaf in leaves(record) if all(isinstance(part, str) for part in leaf[0]))
-    return {words(str(path[-1])): value for path, value in sorted(plain, key=lambda leaf: -len(leaf[0])) if path}
+    deepest_first = sorted(plain, key=lambda leaf: -len(leaf[0]))
+    return {glossary.field(str(path[-1])): value for path, value in deepest_first if path}
 
 
-def _age(record: Mapping[tuple[str, ...], Json], today: datetime.date) -> int | None:
-    for name, value in record.items():
+def _age(record: Mapping[FieldTerm, Json], today: datetime.date) -> int | None:
+    for term, value in record.items():
         age = None
-        if name == ("age",) and isinstance(value, int):
+        if term.has("age") and isinstance(value, int):
             age = value
-        elif any(word.startswith(("birth", "born")) or word == "dob" for word in name):
+        elif term.has("birth"):
             if born := calendar_day(value):
                 age = today.year - born.year - ((today.month, today.day) < (born.month, born.day))
             elif isinstance(value, int):
@@ -102,12 +101,12 @@ def _age(record: Mapping[tuple[str, ...], Json], today: datetime.date) -> int | 
     return None
 
 
-def language_in(record: Json) -> str:
-    own = _own_fields(record).items()
-    named = (value for name, value in own if _LANGUAGE_FIELDS.intersection(name) and isinstance(value, str))
+def language_in(record: Json, glossary: Glossary) -> str:
+    own = _own_fields(record, glossary).items()
+    named = (value for term, value in own if term.has("language") and isinstance(value, str))
     return next(filter(None, map(find_language, named)), "")
 
 
-def _days_as_a_member(record: Mapping[tuple[str, ...], Json], today: datetime.date) -> int | None:
-    days = (calendar_day(value) for name, value in record.items() if _JOINING.intersection(name))
+def _days_as_a_member(record: Mapping[FieldTerm, Json], today: datetime.date) -> int | None:
+    days = (calendar_day(value) for term, value in record.items() if term.has("joined"))
     return next(((today - day).days for day in days if day), None)

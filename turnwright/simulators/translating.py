@@ -18,7 +18,7 @@ from turnwright.verifiers.translations import NOT_RUN, is_prose, lapses, literal
 def check_language(setting: str | None, domain: Domain) -> None:
     if setting == ACTORS_LANGUAGE:
         records = (actors.record(actor) for actors in domain.actors.values() for actor in actors.ids)
-        if not any(map(language_in, records)):
+        if not any(language_in(record, domain.glossary) for record in records):
             raise InputError(f"language is `actor`, but no actor of {domain.name} has a language or locale field.")
     elif setting is not None and not find_language(setting):
         raise InputError(f"Unknown language {setting[:60]!r}. Give a code or an English name: de, pt-BR, Japanese.")

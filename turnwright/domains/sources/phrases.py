@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from turnwright.domains.english import singular, with_article, words
-from turnwright.domains.names import CREATE_VERBS, address_part, is_id, label, nested, noun_of, verb_of
+from turnwright.domains.glossary import DRAFT
+from turnwright.domains.names import CREATE_VERBS, address_part, is_id, label, noun_of, verb_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.sources.entities import Operation
 
@@ -61,7 +62,7 @@ def _edits(operation: Operation, used: Sequence[Slot], it: str) -> Iterator[str]
 
 
 def _nested(operation: Operation, names: Sequence[str]) -> str:
-    return nested([(operation.refers[name], f"{{{operation.own_name(name)}}}") for name in names])
+    return DRAFT.nested([(operation.refers[name], f"{{{operation.own_name(name)}}}") for name in names])
 
 
 def _can_be_named(name: str) -> bool:

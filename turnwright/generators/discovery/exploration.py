@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 
 from turnwright.domains.english import words
-from turnwright.domains.names import EDIT_VERBS, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.matching import Matcher
 from turnwright.generators.discovery.options import Options
@@ -85,7 +84,7 @@ class Explorer:
         optional = [key for key in options if key not in required]
         tries = self.trials.effort(TRIES * min(3, len(self.domain.scenarios)), 16)  # few of them may suit the tool
         for attempt in range(tries if len(required) == sum(slot.required for slot in tool.slots) else 1):
-            with_optional = optional and (attempt % 2 or verb_of(tool.name) in EDIT_VERBS)
+            with_optional = optional and (attempt % 2 or tool.term.does("edit"))
             breadth = 1 + 16 * attempt // tries  # the best roles get the first tries to themselves
             keys = required + ([rng.choice(optional)] if with_optional else [])
             roles = {key: rng.choice(options[key][: max(1, breadth - 3)]) for key in keys}
@@ -110,7 +109,7 @@ class Explorer:
         deeds = [other for other in self.graph.nodes.values() if other.effect in ("write", "action")]
         named = [other for other in deeds if told and all(word[:4] in told for word in words(other.name))]
         if any(cause.startswith(f"{tool.name} changed nothing") for cause in failures):
-            named += [other for other in deeds if object_of(other.name) == object_of(tool.name) != ""]
+            named += [other for other in deeds if tool.glossary.tool(other.name).object == tool.term.object != ""]
         for others in [*([other] for other in named[:PREREQUISITES]), named[:PREREQUISITES]] if named else ():
             node.after = [*dict.fromkeys(name for other in others for name in (*other.after, other.name))]
             if self._get_working(tool, fall_back=True):

@@ -44,6 +44,7 @@ def as_read(domain: Domain) -> Domain:
         for name, one in domain.operations.items()
         if name in domain.tools or name in domain.left_out
     }
+    whole.share_glossary()
     return whole
 
 

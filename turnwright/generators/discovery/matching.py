@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.english import singular
-from turnwright.domains.names import object_of
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.declared import token_edges
@@ -41,7 +39,8 @@ class Matcher:
         for tool, fields in outputs.items():
             if new := [pair for pair in fields.items() if pair not in self._seen[tool]]:
                 self._seen[tool].update(new)
-                for field in (field_at(tool, key, kind) for key, kind in new if kind in ("string", "integer")):
+                plain = (pair for pair in new if pair[1] in ("string", "integer"))
+                for field in (field_at(self._domain.glossary, tool, *pair) for pair in plain):
                     produced.setdefault(field.name, []).append((tool, field))
                 if self._domain.tools[tool].hints.login and not self._domain.actor:
                     for edge in token_edges(self._domain.tools[tool], fields, self._domain.tools):
@@ -84,7 +83,7 @@ class Matcher:
         if not _same_name(output, parameter):
             return max(similarity, MIN_SIMILARITY)
         tool = self._domain.tools[source]
-        is_about_it = output.name.startswith(singular(object_of(source)))
+        is_about_it = output.name.startswith(tool.term.noun)
         needs_an_id = any(slot.is_id and slot.required for slot in tool.slots)
         return 8 * tool.sounds_like_a_read + 4 * is_about_it + 2 * ("[]" in output.key) + (not needs_an_id)
 

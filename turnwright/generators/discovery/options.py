@@ -1,6 +1,5 @@
 """The roles that are worth trying for each argument of a tool, best first."""
 
-from turnwright.domains.names import is_name
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.generators.discovery.probing import JUNK
@@ -26,7 +25,8 @@ class Options:
         ranked = sorted((candidate_roles(plan, tool, slot, fall_back) for plan in self._plans), key=len, reverse=True)
         roles = [*dict.fromkeys(role for ranking in ranked for role in ranking)]
         if fall_back and self._is_a_search(tool, slot):
-            roles += [COLUMN + key for key in self._plans[0].columns.of_type(slot) if is_name(key)]
+            columns = self._plans[0].columns
+            roles += [COLUMN + key for key in columns.of_type(slot) if columns.term(key).has("name")]
         return roles
 
     def _is_a_search(self, tool: Tool, slot: Slot) -> bool:

@@ -7,8 +7,7 @@ many tools take anything, so a value counts only if the tool treats it otherwise
 from collections import Counter
 from collections.abc import Iterator
 
-from turnwright.domains.english import singular, words
-from turnwright.domains.names import is_id
+from turnwright.domains.english import singular
 from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
@@ -104,13 +103,12 @@ def _accepted(trials: Trials, tool: Tool, slots: list[Slot], roles: dict[str, st
 def _likely_columns(trials: Trials, tool: Tool, slot: Slot) -> list[str]:
     """Those whose names share most with the parameter and the tool, and then those that most scenarios have."""
     spread = Counter(key for columns in trials.stage.columns.values() for key in columns.of_type(slot))
-    about = {*map(singular, words(f"{tool.name} {slot.name}"))}
+    about, term = {*map(singular, tool.term.words + slot.term.words)}, trials.domain.glossary.field
+    shared = {key: about & {singular(word) for part in key.split(".") for word in term(part).words} for key in spread}
     # Any small number is some record's id, so there the field must be an id, and named after the record.
-    keys = [key for key in spread if slot.type != "integer" or (is_id(key) and _shared(key, about - {"id"}))]
-    return sorted(keys, key=lambda key: (-_shared(key, about) * (key.count(".") < 3), -spread[key]))[
-        : trials.effort(MAX_COLUMNS, 4)
-    ]
-
-
-def _shared(key: str, about: set[str]) -> int:
-    return len(about & {*map(singular, words(key))})
+    ids = (key for key in spread if term(key.rpartition(".")[2]).is_id and shared[key] - {"id"})
+    keys = sorted(
+        ids if slot.type == "integer" else spread,
+        key=lambda key: (-len(shared[key]) * (key.count(".") < 3), -spread[key]),
+    )
+    return keys[: trials.effort(MAX_COLUMNS, 4)]

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.english import singular, words
-from turnwright.domains.names import SEARCH_WORDS, is_name, is_paging
 from turnwright.domains.slots import Slot, inline, slots_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.fields import field_at
@@ -43,7 +42,7 @@ class _Place:
 
     @property
     def name(self) -> str:
-        return field_at(self.tool.name, self.slot.key, self.slot.type).name
+        return field_at(self.tool.glossary, self.tool.name, self.slot.key, self.slot.type).name
 
     @property
     def described(self) -> str:
@@ -77,17 +76,17 @@ def _guesses(domain: Domain, graph: ToolGraph, embed: Embedder | None) -> Iterat
     places, position = [*outputs, *wanted], {name: at for at, name in enumerate(domain.tools)}
     texts = [place.described for place in places]
     texts = texts if len({*texts}) <= MAX_DESCRIBED else [place.name for place in places]
-    about = [f"{' '.join(words(tool.name))}: {tool.description}"[:MAX_CHARACTERS] for tool in domain.tools.values()]
+    about = [f"{tool.term.label}: {tool.description}"[:MAX_CHARACTERS] for tool in domain.tools.values()]
     owners = np.array([position[place.tool.name] for place in places])
     fields = _Measure(texts, embed, len(outputs))
     tools = _Measure(
         [about[owner] for owner in owners], embed if len(about) <= MAX_EMBEDDED_TOOLS else None, len(outputs)
     )
-    names = np.array([is_name(place.slot.name) for place in outputs])
+    names = np.array([place.slot.term.has("name") for place in outputs])
     links = np.array([_is_link(place.slot) for place in outputs])
     for at, parameter in enumerate(wanted, len(outputs)):
         of_fields, of_tools = fields.against_outputs(at), tools.against_outputs(at)
-        is_a_search = words(parameter.slot.name)[-1] in SEARCH_WORDS
+        is_a_search = parameter.slot.term.has("search")
         if is_a_search:  # things are searched for by what they are called, which no likeness of names shows
             of_fields = np.minimum(of_fields + _SEARCHED * names, 1)
         # Rounded, so that the last bits of another machine's arithmetic give the same graph.
@@ -138,7 +137,7 @@ def _word_vectors(texts: Sequence[str]) -> Vectors:
 
 def _is_link(slot: Slot) -> bool:
     """A URL goes only where a URL is wanted, however alike `bookUrl` and a search for books are."""
-    return singular(words(slot.name)[-1]) in ("url", "uri", "link", "href") or slot.schema.get("format") == "uri"
+    return slot.term.has("link") or slot.schema.get("format") == "uri"
 
 
 def _result_slots(tool: Tool) -> list[Slot]:
@@ -152,5 +151,5 @@ def _open_slots(tool: Tool, graph: ToolGraph) -> list[Slot]:
     settled = {key for key in roles if roles[key] == "reference"} - {edge.parameter for edge in edges if edge.finds}
     if len({edge.source for edge in edges if edge.confirmed}) >= MAX_PRODUCERS:
         return []
-    slots = (slot for slot in slots_of(inline(tool.parameters)) if slot.path and slot.type != "boolean")
-    return [slot for slot in slots if slot.key not in settled and not is_paging(slot.name)]
+    slots = (slot for slot in slots_of(inline(tool.parameters), tool.glossary) if slot.path and slot.type != "boolean")
+    return [slot for slot in slots if slot.key not in settled and not slot.term.has("paging")]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.english import singular, words
-from turnwright.domains.names import is_id, noun_of
+from turnwright.domains.glossary import FieldTerm, Glossary
 from turnwright.domains.paths import field_of, leaves, pattern_of
 from turnwright.domains.recordings.reading import Malformed, Recording, answered_calls, read_recordings
 from turnwright.domains.sources.assembly import safe_names
@@ -91,7 +91,7 @@ def _flows_in(recording: Recording, domain: Domain) -> Iterator[Flow]:
                 results.append((name, result))
                 for place, text in arguments:
                     if place and place[0] in domain.tools[name].parameters.get("properties", ()):
-                        yield from _flow_into(name, place, text, origins.get(text, []))
+                        yield from _flow_into(domain.glossary, name, place, text, origins.get(text, []))
             given |= {text for _, text in arguments if len(text) >= MIN_CHARACTERS}
         known = {text for text in origins if len(text) >= MIN_CHARACTERS} | given
         for name, result in results:  # after all of the turn's calls, since none of them saw another's result
@@ -100,19 +100,24 @@ def _flows_in(recording: Recording, domain: Domain) -> Iterator[Flow]:
                     origins.setdefault(text, []).append((name, place))
 
 
-def _flow_into(tool: str, place: Place, text: str, origins: list[tuple[str, Place]]) -> Iterator[Flow]:
+def _flow_into(
+    glossary: Glossary, tool: str, place: Place, text: str, origins: list[tuple[str, Place]]
+) -> Iterator[Flow]:
     parameter = pattern_of(place)
     if len(text) < MIN_CHARACTERS:
-        wanted = field_at(tool, parameter, "")
-        origins = [o for o in origins if wanted.is_id and field_at(o[0], pattern_of(o[1]), "").name == wanted.name]
+        wanted = field_at(glossary, tool, parameter, "")
+        origins = [
+            o for o in origins if wanted.is_id and field_at(glossary, o[0], pattern_of(o[1]), "").name == wanted.name
+        ]
     if origins := [origin for origin in origins if origin[0] != tool]:
-        source, output = max(origins, key=lambda origin: _agreement(field_of(origin[1]), field_of(place)))
+        term = glossary.field(field_of(place))
+        source, output = max(origins, key=lambda origin: _agreement(glossary.field(field_of(origin[1])), term))
         yield Flow(source, _without_data(output, text), tool, _without_data(place, text))
 
 
-def _agreement(field: str, parameter: str) -> int:
-    own = {*map(singular, words(noun_of(parameter) if is_id(parameter) else parameter))}
-    return 2 * len(own & {*map(singular, words(field))}) + (is_id(field) == is_id(parameter))
+def _agreement(field: FieldTerm, parameter: FieldTerm) -> int:
+    own = {*map(singular, words(parameter.noun) if parameter.is_id else parameter.words)}
+    return 2 * len(own & {*map(singular, field.words)}) + (field.is_id == parameter.is_id)
 
 
 def _without_data(place: Place, text: str) -> str:

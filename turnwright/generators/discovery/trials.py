@@ -4,7 +4,6 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from turnwright.domains.names import object_of
 from turnwright.domains.paths import leaves, pattern_of, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
@@ -93,7 +92,7 @@ class Trials:
 
     def _note_values(self, tool: Tool, result: Json) -> None:
         for path, value in leaves(result):
-            key = ".".join(["seen", object_of(tool.name), *(part for part in path if isinstance(part, str))])
+            key = ".".join(["seen", tool.term.object, *(part for part in path if isinstance(part, str))])
             values = self.graph.observed.get(key, [])
             if value not in (None, "", *values) and not isinstance(value, bool) and len(values) < MAX_OBSERVED:
                 self.stage.observe({key: [*values, value]})

@@ -3,8 +3,6 @@
 import datetime
 import re
 
-from turnwright.domains.english import singular, words
-from turnwright.domains.names import label, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.unserved import is_in_scope, some_abilities
 from turnwright.generators.planning.plan import DeadEnd, Plan
@@ -24,7 +22,8 @@ def recalling(draft: Draft, _: Tool) -> Draft:
     """The user asks again for what they have just been told."""
     goals = draft.requests[-1].goals if draft.requests else ()
     told = [one for goal in goals for one in (*goal.answers, *goal.details) if one.form == "value" and not one.about]
-    told = [one for one in told if isinstance(one.value, str | int | float) and words(one.field)[-1] not in _NO_NOUNS]
+    told = [one for one in told if isinstance(one.value, str | int | float)]
+    told = [one for one in told if draft.plan.glossary.field(one.field).words[-1] not in _NO_NOUNS]
     if len(goals) != 1 or not told:
         raise DeadEnd("nothing has just been said that could be asked for again")
     answer = draft.plan.rng.choice(told)
@@ -33,15 +32,15 @@ def recalling(draft: Draft, _: Tool) -> Draft:
 
 
 def about_the_policy(draft: Draft, tool: Tool) -> Draft:
-    verb, thing = verb_of(tool.name), singular(object_of(tool.name))
+    verb, thing = tool.term.verb, tool.glossary.called(tool.term.noun)
     allowed = rf" be (?:\w+ or )?{re.escape(participle(verb))} "
     for line in draft.plan.domain.policy.splitlines():
         sentences = read(line.lstrip("-* ")).sentences
         clauses = [sentence for sentence in sentences if _DECLARES.match(sentence) and len(sentence) < 160]
         about_it = [at for at, clause in enumerate(clauses) if re.search(allowed, read(clause).words)]
-        if about_it and len(words(tool.name)) == 2 and f" {thing}" in read(line).words:
+        if about_it and len(tool.term.words) == 2 and f" {thing}" in read(line).words:
             text = " ".join(clauses[about_it[0] - clauses[about_it[0]].startswith("It ") : about_it[-1] + 1])
-            if cues := telling_words(text, [label(tool.name)]):
+            if cues := telling_words(text, [tool.term.label]):
                 return _chat(draft, draft.plan.fork(), "policy", Point(text=text, cues=cues), tools=[tool.name])
     raise DeadEnd(f"the policy says nothing to a user about {tool.name}")
 
@@ -50,7 +49,8 @@ def about_abilities(draft: Draft, _: Tool) -> Draft:
     plan = draft.plan.fork()
     if not (tools := some_abilities(plan, 3)) or len(draft.requests) > 1:
         raise DeadEnd("this is no time to ask what the agent can do")
-    cues = telling_words(" ".join(singular(object_of(name)) for name in (*tools, *plan.domain.tools)))
+    nouns = (plan.glossary.tool(name).noun for name in (*tools, *plan.domain.tools))
+    cues = telling_words(" ".join(map(plan.glossary.called, nouns)))
     return _chat(draft, plan, "abilities", Point(cues=cues[:40]), tools=tools)
 
 

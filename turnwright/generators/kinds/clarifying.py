@@ -1,7 +1,5 @@
 """Requests that leave the agent something to ask."""
 
-from turnwright.domains.english import words
-from turnwright.domains.names import address_part, is_name, label
 from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan, Subject
@@ -21,7 +19,7 @@ def with_a_value_withheld(draft: Draft, tool: Tool) -> Draft:
     groups = [
         group
         for group in value_groups(bound)
-        if all(one.mention and one.mention.parameter in needed and not _goes_without_saying(one) for one in group)
+        if all(one.mention and one.mention.parameter in needed and not _goes_without_saying(plan, one) for one in group)
     ]
     if not groups:
         raise DeadEnd(f"{tool.name} needs no value that a user could leave out")
@@ -37,19 +35,21 @@ def with_a_value_withheld(draft: Draft, tool: Tool) -> Draft:
 def value_groups(bound: Bound) -> list[list[Subject]]:
     """The values that the user gives, with those that go together as one: an address's parts, a start and an end."""
     groups: dict[str, list[Subject]] = {}
-    has_email = any("email" in words(mention.noun) for mention in bound.mentions)
+    field = bound.tool.glossary.field
+    has_email = any(field(mention.noun).format == "email" for mention in bound.mentions)
     for subject in bound.subjects:
         if subject.mention and subject.mention.how == "value" and subject.source.fact:
-            name = subject.mention.noun
-            if words(name)[-1] in ("password", "secret", "username") or (has_email and is_name(name)):
+            term = field(name := subject.mention.noun)
+            if term.format in ("password", "username") or (has_email and term.has("name")):
                 continue  # nobody asks for a password, and an email address is made from the name
-            together = "address" if address_part(name) else "dates" if is_date(subject.value) else name
+            together = "address" if term.address_part else "dates" if is_date(subject.value) else name
             groups.setdefault(together, []).append(subject)
     return [*groups.values()]
 
 
-def _goes_without_saying(subject: Subject) -> bool:
-    return isinstance(subject.value, bool) or words(subject.mention.noun if subject.mention else "")[-1] == "quantity"
+def _goes_without_saying(plan: Plan, subject: Subject) -> bool:
+    name = subject.mention.noun if subject.mention else ""
+    return isinstance(subject.value, bool) or plan.glossary.field(name).has("quantity")
 
 
 def with_records_alike(draft: Draft, tool: Tool) -> Draft:
@@ -60,7 +60,7 @@ def with_records_alike(draft: Draft, tool: Tool) -> Draft:
     request = draft.requests[-1]
     if not any(b.source.kind == "selection" and b.source.fact for step in request.steps for b in step.bindings):
         raise DeadEnd("an earlier call has settled which record is meant")
-    asked = plain_words(" ".join(label(answer.field) for answer in request.goals[0].answers))
+    asked = plain_words(" ".join(plan.glossary.field(answer.field).label for answer in request.goals[0].answers))
     if any(plain_words(str(fact.value)) in asked for fact in request.facts if fact.when == "asked"):
         raise DeadEnd("the question gives away which record is meant")
     return draft

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Set
 from contextlib import suppress
 
-from turnwright.domains.english import singular
-from turnwright.domains.names import is_id, object_of
 from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.records import records_in
 from turnwright.domains.tools import Tool
@@ -48,8 +46,9 @@ def _since_the_last_write(plan: Plan) -> list[Run]:
 
 def _shown(run: Run, bound: Bound) -> list[Ground]:
     """The fields of the records that the call is about."""
-    ids = [value for path, value in leaves(bound.arguments) if is_id(field_of(path))]
-    records = [record for (_, key), record in records_in(run.result.value) if key in ids]
+    glossary = bound.tool.glossary
+    ids = [value for path, value in leaves(bound.arguments) if glossary.field(field_of(path)).is_id]
+    records = [record for (_, key), record in records_in(run.result.value, glossary) if key in ids]
     if isinstance(run.result.value, dict) and any(value in ids for value in run.step.arguments.values()):
         records.append(run.result.value)
     return [(field_of(path), value) for path, value in leaves(records)]
@@ -61,7 +60,7 @@ def _readers(plan: Plan, bound: Bound) -> Iterator[tuple[Tool, Aim]]:
     for subject in bound.records:
         for tool in (tools[name] for name, node in nodes.items() if node.effect == "read"):
             needed = [slot for slot in tool.slots if slot.required]
-            if len(needed) == 1 and subject.noun == singular(object_of(tool.name)) == noun_for(tool.name, needed[0]):
+            if len(needed) == 1 and subject.noun == tool.term.noun == noun_for(tool.name, needed[0]):
                 yield tool, Aim(seeking=("",), given={needed[0].key: Subject(subject.value, subject.source)})
     for mention in (subject.mention for subject in bound.records if subject.mention):
         for edge in (edge for edge in plan.graph.into(bound.tool.name, mention.parameter) if edge.finds):

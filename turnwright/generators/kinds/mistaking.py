@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from turnwright.domains.english import words
-from turnwright.domains.names import verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds.refusing import mistyped
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
@@ -43,7 +42,7 @@ def with_the_slip(draft: Draft, tool: str, slip: tuple[str, dict[str, Json]]) ->
 def _slips(plan: Plan, bound: Bound) -> Iterator[tuple[str, dict[str, Json]]]:
     """One of each sort that models make."""
     name, arguments, rng = bound.tool.name, bound.arguments, plan.rng
-    verb = verb_of(name)
+    verb = bound.tool.term.verb
     verbs = sorted(_OTHER_READS if bound.tool.sounds_like_a_read else synonyms(verb))
     if (wrong_name := name.replace(verb, rng.choice(verbs), 1)) not in plan.domain.tools:
         yield wrong_name, arguments
@@ -67,7 +66,7 @@ def _slips(plan: Plan, bound: Bound) -> Iterator[tuple[str, dict[str, Json]]]:
     for mention in (mention for mention in bound.mentions if mention.how != "value" and mention.parameter in arguments):
         with suppress(DeadEnd):
             yield name, arguments | {mention.parameter: mistyped(mention.value, plan)}
-        if called := next((value for key, value in mention.where.items() if key in ("name", "title")), None):
+        if called := next((one for key, one in mention.where.items() if plan.glossary.field(key).is_bare_name), None):
             yield name, arguments | {mention.parameter: called}
 
 

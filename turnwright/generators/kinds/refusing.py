@@ -2,7 +2,6 @@
 
 import re
 
-from turnwright.domains.names import label
 from turnwright.domains.paths import put, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
@@ -52,7 +51,7 @@ def is_foretold(plan: Plan, tool: Tool, refusal: Result) -> bool:
     if plan.domain.is_safeguarded:
         return True
     told = read(f"{plan.domain.policy} {tool.description}")
-    words = telling_words(reason_in(refusal.value), [label(tool.name)])
+    words = telling_words(reason_in(refusal.value), [tool.term.label])
     return 2 * sum(f" {word} " in told.words for word in words) > len(words)
 
 
@@ -76,7 +75,7 @@ def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
     result = refusal_of(plan, bound)
     if not _MISSING.search(reason_in(result.value)):
         raise DeadEnd(f"{tool.name} doesn't say that a record is missing")
-    point = Point(text=f"There is no {subject.mention.noun} with that ID.", cues=_NOT_FINDING)
+    point = Point(text=f"There is no {plan.glossary.called(subject.mention.noun)} with that ID.", cues=_NOT_FINDING)
     return declined(draft, plan, bound, "refuse", result.value, 1).revised(point=point)
 
 
@@ -127,7 +126,7 @@ def declined(
     if any(isinstance(value, str) and read(reason).states(value) for value in described if value in values):
         raise DeadEnd("the user names the very reason why it can't be done")
     actors = [plan.actors.noun] if plan.actors else []
-    cues = telling_words(reason, [label(bound.tool.name), *(m.noun for m in nested(bound.mentions)), *actors])
+    cues = telling_words(reason, [bound.tool.term.label, *(m.noun for m in nested(bound.mentions)), *actors])
     if not cues:
         raise DeadEnd(f"the reason why {bound.tool.name} fails says nothing")
     goal = Goal(step=plan.block(bound, failure, tries).step.id, reads=bound.reads, mentions=bound.mentions)

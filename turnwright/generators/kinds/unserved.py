@@ -1,8 +1,6 @@
 """Requests that none of the agent's tools can serve."""
 
 from turnwright.data import resource
-from turnwright.domains.english import singular
-from turnwright.domains.names import EDIT_VERBS, object_of, verb_of
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
 from turnwright.generators.planning.requests import Draft, bind_goal
@@ -31,9 +29,9 @@ def without_its_tool(draft: Draft, tool: Tool) -> Draft:
 
 def _could_stand_in(other: Tool, tool: Tool) -> bool:
     """The same deed under another name, or an edit of the whole record, which could cancel or rename it too."""
-    thing, other_thing = singular(object_of(tool.name)), singular(object_of(other.name))
-    same_deed = verb_of(other.name) in synonyms(verb_of(tool.name)) and other_thing == thing
-    edits_it = verb_of(other.name) in EDIT_VERBS and bool(other_thing) and thing.startswith(other_thing)
+    thing, other_thing = tool.term.noun, other.term.noun
+    same_deed = other.term.verb in synonyms(tool.term.verb) and other_thing == thing
+    edits_it = other.term.does("edit") and bool(other_thing) and thing.startswith(other_thing)
     return other is tool or (not other.hints.login and (same_deed or edits_it))
 
 
@@ -64,8 +62,8 @@ def some_abilities(plan: Plan, count: int) -> list[str]:
         node.name
         for node in plan.graph.nodes.values()
         if node.effect in ("write", "action", "read") and node.name not in plan.hidden_tools
-        if not verb_of(node.name).startswith(("log", "sign")) and 0 < len(object_of(node.name).split()) < 3
-        if object_of(node.name).split()[0] not in ("to", "from", "by")
+        if not (term := plan.glossary.tool(node.name)).verb.startswith(("log", "sign"))
+        if 0 < len(term.object.split()) < 3 and term.object.split()[0] not in ("to", "from", "by")
     ]
     deeds = [name for name in tools if plan.graph.nodes[name].effect != "read"]
     pool = deeds if len(deeds) >= count else tools

@@ -4,18 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from turnwright.domains.english import plural, singular, words
-from turnwright.domains.names import (
-    address_part,
-    is_id,
-    is_money,
-    is_name,
-    is_trait,
-    label,
-    noun_of,
-    object_of,
-    own_id_field,
-)
+from turnwright.domains.english import plural, words
+from turnwright.domains.glossary import FieldTerm
 from turnwright.domains.paths import field_of, leaves, value_at, values_in
 from turnwright.generators.planning.descriptions import Row, mention_of, name_field, select
 from turnwright.generators.planning.plan import Bound, DeadEnd, Plan, Run, Subject
@@ -25,9 +15,6 @@ from turnwright.verifiers.english.dates import is_date
 
 MAX_LISTED = 6
 _PAGE_SIZES = (10, 20, 25, 50, 100)  # a list this long may have been cut
-_BOOKKEEPING = frozenset("success ok message page limit offset cursor count hash password token etag version".split())
-_UNSPOKEN = frozenset("id uuid guid sid url uri href".split())
-_WRAPPERS = frozenset("results result data records rows values matches".split())
 
 
 @dataclass(frozen=True)
@@ -51,7 +38,8 @@ def choose_answer(
         # The list that led here may have shown all of a nested part, such as a pet's tags.
         part = answer.source.path[:1]
         known = known or any(part == (key,) and value == value_at(run.result.value, part) for key, value in shown)
-        known = known or any(label(answer.field) == subject.noun for subject in bound.subjects)  # an address's address
+        label = plan.glossary.field(answer.field).label
+        known = known or any(label == subject.noun for subject in bound.subjects)  # an address's address
         return not known and answer.field not in stale and (answer.field, answer.value) not in shown
 
     options = [option for option in _options(plan, run, run.result.value, ()) if is_news(option.answer)]
@@ -66,8 +54,8 @@ def choose_answer(
 def _about_an_element(plan: Plan, bound: Bound, run: Run, option: _Option) -> tuple[Answer, Subject | None]:
     answer, path = option.answer, option.answer.source.path[:-1]
     row = option.rows[int(path[-1])]
-    own = own_id_field(row)
-    noun = noun_of(own) or singular(label(_list_name(run, path[:-1])))
+    own, term = plan.glossary.own_id(row), plan.glossary.field
+    noun = term(own).noun or plan.glossary.element_of(_list_name(plan, run, path[:-1]))
     about = mention_of(plan, bound, (*path, own), noun, row.get(own), not own or own in plan.domain.hints.hidden)
     describable = {key: value for key, value in row.items() if key != answer.field}
     where = select(plan, describable, [other for other in option.rows if other is not row], about.where)
@@ -85,14 +73,15 @@ def _answer(run: Run, field: str, value: Json, path: Path, form: Literal["value"
 
 
 def _options(plan: Plan, run: Run, value: Json, path: Path) -> Iterator[_Option]:
-    field = field_of(path) or object_of(run.step.tool).replace(" ", "_") or "result"
+    term = plan.glossary.field
+    field = field_of(path) or plan.glossary.tool(run.step.tool).object.replace(" ", "_") or "result"
     if isinstance(value, list):
         yield from _list_options(plan, run, value, path) if value else ()
     elif not isinstance(value, dict):
         is_a_bare_id = not path and any(edge.finds for edge in plan.graph.out_of(run.step.tool))
         if _speakable(plan, field, value) and not is_a_bare_id:
-            yield _Option(_interest(field, value), _answer(run, _qualified(plan, run, field, path), value, path))
-    elif path and len(address := {key: part for key, part in value.items() if address_part(key) and part}) > 1:
+            yield _Option(_interest(term(field), value), _answer(run, _qualified(plan, run, field, path), value, path))
+    elif path and len(address := {key: part for key, part in value.items() if part and term(key).address_part}) > 1:
         yield _Option(1, _answer(run, field, address, path))
     elif len(path) < 2 and not plan.is_anothers(value) and not _is_an_index(plan, value):
         for key, child in value.items():
@@ -112,22 +101,35 @@ def _qualified(plan: Plan, run: Run, field: str, path: Path) -> str:
     usage = plan.domain.tools[run.step.tool].usage
     if usage and len(path) == 1 and not run.step.arguments and not usage.result_nouns:
         # With no record to ask about, "the method" could be anything's.
-        return "_".join([*(word for word in words(object_of(run.step.tool)) if word not in words(field)), field])
+        about = words(plan.glossary.tool(run.step.tool).object)
+        return _compound(plan, [word for word in about if word not in plan.glossary.field(field).words], field)
     holder = str(path[0]) if len(path) == 2 else ""
-    if not holder or holder in _WRAPPERS or label(holder) == singular(object_of(run.step.tool)):
+    outer, inner = plan.glossary.field(holder), plan.glossary.field(field)
+    if not holder or outer.has("wrapper") or outer.label == plan.glossary.tool(run.step.tool).noun:
         return field
-    return holder if field == "name" else f"{holder}_{field}" if field in run.result.value else field
+    if inner.words == ("name",):
+        return holder
+    return _compound(plan, [holder], field) if field in run.result.value else field
+
+
+def _compound(plan: Plan, before: Sequence[str], field: str) -> str:
+    """The glossary has no entry for a name that is made up here, so a part with a label of its own goes by that."""
+    if not before:
+        return field
+    terms = [(name, plan.glossary.field(name)) for name in (*before, field)]
+    return "_".join(name if term.words == words(name) else "_".join(term.words) for name, term in terms)
 
 
 def _list_options(plan: Plan, run: Run, elements: list[Json], path: Path) -> Iterator[_Option]:
     """How many, which, or a field of one. Nobody counts the hits of a search for one thing by its name."""
-    things = _list_name(run, path)
+    things, term = _list_name(plan, run, path), plan.glossary.field
     rows = elements if all(isinstance(element, dict) for element in elements) else []
-    name = name_field(rows[0]) if rows else None
+    name = name_field(rows[0], plan.glossary) if rows else None
     searched = [i for i, row in enumerate(rows) if name and row.get(name) in run.step.arguments.values()]
     if not searched:
-        key = name or next((key for row in rows[:1] for key in row if is_trait(key) and "status" not in key), None)
-        listed = [row.get(key) for row in rows] if key else [] if is_id(field_of(path) or "list") else elements
+        traits = (key for row in rows[:1] for key in row if term(key).has("trait") and not term(key).has("status"))
+        key = name or next((key for key in traits if "status" not in term(key).words), None)
+        listed = [row.get(key) for row in rows] if key else [] if term(field_of(path)).is_id else elements
         distinct = all(_speakable(plan, "", one) for one in listed) and 0 < len({*listed}) == len(listed)
         # People count a product's colors, and not its variants.
         called = plural(key) if distinct and key and key != name else things
@@ -140,8 +142,13 @@ def _list_options(plan: Plan, run: Run, elements: list[Json], path: Path) -> Ite
     position = searched[0] if searched else plan.rng.randrange(len(elements))
     if rows and not plan.is_anothers(rows[position]):
         for field, value in rows[position].items():
-            if _speakable(plan, field, value) and not is_name(field) and not (path and is_trait(field)):
-                yield _Option(_interest(field, value), _answer(run, field, value, (*path, position, field)), rows)
+            if (
+                _speakable(plan, field, value)
+                and not term(field).has("name")
+                and not (path and term(field).has("trait"))
+            ):
+                answer = _answer(run, field, value, (*path, position, field))
+                yield _Option(_interest(term(field), value), answer, rows)
 
 
 def _is_a_sources_record(plan: Plan, run: Run) -> bool:
@@ -149,29 +156,29 @@ def _is_a_sources_record(plan: Plan, run: Run) -> bool:
     return bool(usage and any("[]" not in key for key in usage.result_nouns))
 
 
-def _list_name(run: Run, path: Path) -> str:
-    name = field_of(path)
-    if not name or name in _WRAPPERS:
-        name = object_of(run.step.tool).replace(" ", "_") or "results"
-        asked_for = [noun_of(key).replace(" ", "_") + "_" for key in run.step.arguments if is_id(key)]
+def _list_name(plan: Plan, run: Run, path: Path) -> str:
+    name, term = field_of(path), plan.glossary.field
+    if not name or term(name).has("wrapper"):
+        name = plan.glossary.tool(run.step.tool).object.replace(" ", "_") or "results"
+        asked_for = [term(key).noun.replace(" ", "_") + "_" for key in run.step.arguments if term(key).is_id]
         return next((name.removeprefix(prefix) for prefix in asked_for if name.startswith(prefix)), name)
-    return plural(noun_of(name)) if is_id(name) else name
+    return plural(term(name).noun) if term(name).is_id else name
 
 
 def _speakable(plan: Plan, field: str, value: Json) -> bool:
     if not isinstance(value, str | int | float) or isinstance(value, bool) or not str(value).strip():
         return False
-    parts = words(field)
-    internal = singular(parts[-1]) in _UNSPOKEN or field in plan.domain.hints.hidden + plan.domain.hints.volatile
-    return not internal and parts[-1] not in _BOOKKEEPING and len(str(value)) <= 120 and "\n" not in str(value)
+    hints = plan.domain.hints
+    internal = plan.glossary.field(field).has("internal") or field in hints.hidden + hints.volatile
+    return not internal and len(str(value)) <= 120 and "\n" not in str(value)
 
 
-def _interest(field: str, value: Json) -> float:
-    if words(field) in (("date", "created"), ("date", "updated"), ("created", "at"), ("updated", "at")):
+def _interest(term: FieldTerm, value: Json) -> float:
+    if term.has("created") or term.has("updated"):
         return 0.3
-    if is_money(field) or is_date(value) or words(field) == ("status",):
+    if term.has("money") or is_date(value) or term.has("status"):
         return 1.5
-    return 0.05 if words(field) == ("quantity",) else 0.2 if is_name(field) else 1
+    return 0.05 if term.has("quantity") and len(term.words) == 1 else 0.2 if term.has("name") else 1
 
 
 def details_of(plan: Plan, run: Run) -> tuple[Answer, ...]:
@@ -187,11 +194,12 @@ def details_of(plan: Plan, run: Run) -> tuple[Answer, ...]:
         field = field_of(path) or "id"
         if len(path) > 1 or field in hints.hidden + hints.volatile or isinstance(value, bool):
             continue
-        made = [noun for noun, new in result.minted if new == value and is_id(field) and noun_of(field) in ("", noun)]
+        term = plan.glossary.field(field)
+        made = [noun for noun, new in result.minted if new == value and term.is_id and term.noun in ("", noun)]
         if run.step.effect == "action" and usage and field in usage.result_nouns and field not in run.step.arguments:
             made = [usage.result_nouns[field]]  # a live API's state is unseen, so only the result shows a new record
         is_new = (value[:10] if is_date(value) else value) not in given and (is_receipt or value in changed)
-        notable = is_date(value) or words(field)[-1] == "to" or (is_money(field) and isinstance(value, int | float))
+        notable = is_date(value) or term.words[-1] == "to" or (term.has("money") and isinstance(value, int | float))
         if made or (is_new and notable):
-            details.append(_answer(run, f"{made[0]}_id" if made and not noun_of(field) else field, value, path))
+            details.append(_answer(run, f"{made[0]}_id" if made and not term.noun else field, value, path))
     return tuple(details[:3])

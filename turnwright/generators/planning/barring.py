@@ -42,6 +42,6 @@ class Barred:
                     accepted.update(plan.statuses)
                 else:
                     read = plan.world.grounds(tool.name, arguments, plan.actor)
-                    last = [value for field, value in read if field == "status"][-1:]
+                    last = [value for field, value in read if plan.glossary.field(field).has("status")][-1:]
                     refused.update(value for value in last if value in plan.statuses)
         return frozenset(status for status, count in refused.items() if count >= REFUSALS) - accepted

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from turnwright.domains.names import EDIT_VERBS, address_part, is_id, is_paging, noun_of, verb_of
 from turnwright.domains.paths import field_of, leaves, put
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
@@ -96,15 +95,16 @@ def _slots_to_fill(plan: Plan, tool: Tool, aim: Aim) -> list[Slot]:
     roles = plan.graph.nodes[tool.name].roles
     slots = _one_case(plan, tool, on_trial) if tool.slots[0].cases else tool.slots
     usable = [slot for slot in slots if not slot.required and (slot.key in roles or slot.key in on_trial)]
-    groups = [*dict.fromkeys(slot.group for slot in usable if not is_paging(field_of(slot.group)))]
+    terms = {slot.group: plan.glossary.field(field_of(slot.group)) for slot in usable}
+    groups = [group for group, term in terms.items() if not term.has("paging")]
     chosen = [slot.group for slot in usable if slot.key in on_trial]
     if not aim.given and not aim.again:
         chosen += [group for group in groups if plan.rng.random() < (0.1 if aim.seeking else 0.3)]
-        pointless_without = verb_of(tool.name) in EDIT_VERBS | {"search", "find"}
+        pointless_without = tool.term.does("edit", "search")
         if groups and not chosen and pointless_without and all(slot.is_id for slot in slots if slot.required):
             chosen = [plan.rng.choice(groups)]
-    addresses = {group[:-1] for group in chosen if address_part(field_of(group))}
-    chosen += [group for group in groups if group[:-1] in addresses and address_part(field_of(group))]
+    addresses = {group[:-1] for group in chosen if terms[group].address_part}
+    chosen += [group for group in groups if group[:-1] in addresses and terms[group].address_part]
     return [slot for slot in slots if slot.required or (slot in usable and slot.group in chosen)]
 
 
@@ -167,7 +167,8 @@ def _seen_actor(plan: Plan) -> Source | None:
     assert plan.actors
     for run in plan.runs:
         for path in (path for path, value in leaves(run.result.value) if value == plan.actor):
-            own = not path or (is_id(field_of(path)) and noun_of(field_of(path)) in ("", plan.actors.noun))
+            term = plan.glossary.field(field_of(path))
+            own = not path or (term.is_id and term.noun in ("", plan.actors.noun))
             if own and plan.actor not in run.step.arguments.values():
                 return Source(kind="result", step=run.step.id, path=path)
     return None
@@ -235,7 +236,8 @@ def _in_focus(plan: Plan, noun: str, taken: Sequence[Json]) -> Subject | None:
             return subject
     for subject in reversed(plan.focus):
         for key, value in subject.row.items():
-            if is_id(key) and noun_of(key) == noun and isinstance(value, str | int) and value not in taken:
+            term = plan.glossary.field(key)
+            if term.is_id and term.noun == noun and isinstance(value, str | int) and value not in taken:
                 source = Source(kind="result", step=subject.source.step, path=(*subject.source.path[:-1], key))
                 return Subject(value, source, noun=noun)
     return None

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from turnwright.domains.english import singular, words
-from turnwright.domains.names import SEARCH_WORDS, is_id, is_name, noun_of, object_of
+from turnwright.domains.glossary import DRAFT, FieldTerm, Glossary
 from turnwright.domains.slots import Slot
 from turnwright.domains.state import is_table
 from turnwright.domains.values import as_json
@@ -21,7 +21,8 @@ Cell = tuple[Json, Json]  # a value, and the top-level record around it
 class Columns:
     """A column's key is its table and the fields below it, as in `orders.items.name`."""
 
-    def __init__(self, data: Mapping[str, Any]) -> None:
+    def __init__(self, data: Mapping[str, Any], glossary: Glossary = DRAFT) -> None:
+        self._glossary = glossary
         self.cells: dict[str, list[Cell]] = {}
         self._by_word: dict[str, list[tuple[int, str]]] = {}  # each column with its position, under `_index_words`
         self._indexed = 0
@@ -46,6 +47,9 @@ class Columns:
         elif value is not None and value != "" and not isinstance(value, bool):
             self.cells.setdefault(key, []).append((value, record))
 
+    def term(self, key: str) -> FieldTerm:
+        return self._glossary.field(key.rpartition(".")[2])
+
     def drop(self, key: str) -> None:
         self.cells.pop(key, None)
         self._by_word, self._indexed = {}, 0
@@ -53,14 +57,14 @@ class Columns:
     def matching(self, tool: str, slot: Slot) -> list[str]:
         """The columns that mean the same as a slot, best first."""
         for at, key in enumerate(islice(self.cells, self._indexed, None), self._indexed):
-            for word in _index_words(key):
+            for word in _index_words(self._glossary, key):
                 self._by_word.setdefault(word, []).append((at, key))
         self._indexed = len(self.cells)
-        own = {*map(singular, words(slot.name))}
-        looks_to_the_tool = (slot.is_id and not noun_of(slot.name)) or own & SEARCH_WORDS
-        about = own | {*map(singular, words(tool))} if looks_to_the_tool else own
+        own = {*map(singular, (*slot.term.words, *slot.term.noun.split()))}
+        looks_to_the_tool = (slot.is_id and not slot.term.noun) or slot.term.has("search")
+        about = own | {*map(singular, self._glossary.tool(tool).words)} if looks_to_the_tool else own
         near = [key for _, key in sorted({pair for word in about for pair in self._by_word.get(word, ())})]
-        scored = [(_likeness(tool, slot, key), key) for key in self.of_type(slot, near)]
+        scored = [(_likeness(self._glossary, tool, slot, key), key) for key in self.of_type(slot, near)]
         return [key for score, key in sorted(scored, key=lambda pair: (-pair[0], pair[1].count("."))) if score][:3]
 
     def of_type(self, slot: Slot, among: list[str] | None = None) -> Iterator[str]:
@@ -68,29 +72,32 @@ class Columns:
         return (key for key in (self.cells if among is None else among) if isinstance(self.cells[key][0][0], wanted))
 
 
-def _index_words(key: str) -> set[str]:
+def _parts(glossary: Glossary, key: str) -> tuple[str, FieldTerm]:
+    """The kind of record that has the column, and the column's own field."""
+    holder, _, field = key.rpartition(".")
+    return glossary.field(holder.rpartition(".")[2]).noun if holder else "", glossary.field(field)
+
+
+def _index_words(glossary: Glossary, key: str) -> set[str]:
     """A column can only be like a slot whose name, or whose tool's name, has one of these."""
-    holder, _, field = key.rpartition(".")
-    owner = noun_of(holder.rpartition(".")[2]) if holder else ""
-    names = [noun_of(field) or owner] if is_id(field) else [field, owner] if is_name(field) else [field]
-    return {singular(words(name)[-1]) for name in names}
+    owner, field = _parts(glossary, key)
+    names = [words(field.noun or owner)] if field.is_id else [field.words, *[words(owner)] * field.has("name")]
+    return {singular(name[-1]) for name in names}
 
 
-def _likeness(tool: str, slot: Slot, key: str) -> int:
-    holder, _, field = key.rpartition(".")
-    owner = noun_of(holder.rpartition(".")[2]) if holder else ""
-    subject = singular(object_of(tool))
-    on_topic = bool(owner) and (owner in subject or owner in map(singular, words(tool)))
-    if slot.is_id or is_id(field):
-        if not (slot.is_id and is_id(field)) or (noun_of(field) or owner) != (noun_of(slot.name) or subject):
+def _likeness(glossary: Glossary, tool: str, slot: Slot, key: str) -> int:
+    (owner, field), about = _parts(glossary, key), glossary.tool(tool)
+    on_topic = bool(owner) and (owner in about.noun or owner in map(singular, about.words))
+    if slot.is_id or field.is_id:
+        if not (slot.is_id and field.is_id) or (field.noun or owner) != (slot.term.noun or about.noun):
             return 0
-        return 3 if noun_of(field) in ("", owner) else 2
-    wanted = tuple(singular(word) for word in words(slot.name) if word not in _QUALIFIERS)
-    found = tuple(map(singular, words(field)))
+        return 3 if field.noun in ("", owner) else 2
+    wanted = tuple(singular(word) for word in slot.term.words if word not in _QUALIFIERS)
+    found = tuple(map(singular, field.words))
     if wanted == (*owner.split(), *found):
         return 4
     if wanted == found:
-        return 3 if on_topic else 0 if is_name(field) and len(found) == 1 else 2
-    if is_name(field) and (wanted == tuple(owner.split()) or (on_topic and wanted and wanted[-1] in SEARCH_WORDS)):
+        return 3 if on_topic else 0 if field.has("name") and len(found) == 1 else 2
+    if field.has("name") and (wanted == tuple(owner.split()) or (on_topic and slot.term.has("search"))):
         return 3
     return 1 if wanted and wanted[-1] == found[-1] and (len(wanted) == 1 or len(found) == 1) and on_topic else 0

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from turnwright.domains.english import singular, words
-from turnwright.domains.names import is_id, label, noun_of, object_of
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.slots import Slot
 
 
@@ -19,24 +18,26 @@ class Field:
 
 
 @cache
-def field_at(tool: str, key: str, kind: str) -> Field:
+def field_at(glossary: Glossary, tool: str, key: str, kind: str) -> Field:
     """A bare `id` or `name` belongs to the list or object around it, or else to what the tool is about."""
     parts = [part for part in key.replace("[]", "").split(".") if part]
     leaf = parts[-1] if parts else ""
-    around = [part for part in parts[:-1] if part not in ("results", "result", "data", "records", "rows", "values")]
-    owner = noun_of(around[-1]) if around else singular(object_of(tool))
-    if not leaf or (is_id(leaf) and not noun_of(leaf)):
+    term, around = glossary.field(leaf), [part for part in map(glossary.field, parts[:-1]) if not part.has("wrapper")]
+    owner = around[-1].noun if around else glossary.tool(tool).noun
+    if not leaf or (term.is_id and not term.noun):
         return Field(key, kind, kind != "number", f"{owner} id")
-    if is_id(leaf):
-        return Field(key, kind, True, f"{noun_of(leaf)} id")
+    if term.is_id:
+        return Field(key, kind, True, f"{term.noun} id")
     if key.endswith("[]") and kind != "number":
-        return Field(key, kind, False, singular(label(leaf)))
-    bare = words(leaf) in (("name",), ("title",))
-    return Field(key, kind, False, f"{owner} {leaf.lower()}" if bare else " ".join(words(leaf)).removeprefix("new "))
+        return Field(key, kind, False, glossary.element_of(leaf))
+    name = " ".join(term.words)
+    return Field(key, kind, False, f"{owner} {name}" if term.is_bare_name else name.removeprefix("new "))
 
 
 def parameter_field(tool: str, slot: Slot) -> Field:
-    return Field(slot.key, slot.type, True, f"{slot.noun} id") if slot.noun else field_at(tool, slot.key, slot.type)
+    if slot.noun:
+        return Field(slot.key, slot.type, True, f"{slot.noun} id")
+    return field_at(slot.glossary, tool, slot.key, slot.type)
 
 
 def noun_for(tool: str, slot: Slot) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from turnwright.domains.english import singular
-from turnwright.domains.names import is_id, label, noun_of, object_of, own_id_field
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.paths import field_of, pattern_of, value_at
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
@@ -32,9 +31,9 @@ class _Candidates(NamedTuple):
     def source(self, value: Json) -> Source:
         return Source(kind="result", step=self.run.step.id, path=self.paths[value])
 
-    def is_own_id(self, value: Json) -> bool:
+    def is_own_id(self, value: Json, glossary: Glossary) -> bool:
         row, field = self.rows[value], field_of(self.paths[value])
-        return self.are_own or not row or field == own_id_field(row) or not noun_of(field)
+        return self.are_own or not row or field == glossary.own_id(row) or not glossary.field(field).noun
 
 
 def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind) -> Subject:
@@ -49,15 +48,15 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
     taken = [*aim.taken, *(subject.value for subject in bound.subjects if subject.noun == noun)]
     if not (free := [value for value in found.paths if value not in taken]):
         raise DeadEnd(f"{edge.source} gave no {noun} for {tool.name}")
-    if not (fit := [value for value in free if _status(found.rows[value]) not in plan.barred]):
+    if not (fit := [value for value in free if _status(plan, found.rows[value]) not in plan.barred]):
         raise (DeadEnd if bound.mentions else NoneFits)(f"{edge.source} gave no {noun} in a status that the goal takes")
     # `sense.check_mentions` would turn such a record down, so it is not picked in the first place.
     is_described = "[]" in edge.output and not (aim.silent or hidden or plan.picking)
     if is_described and not (fit := [value for value in fit if (noun, value) not in plan.met]):
         raise DeadEnd("nobody describes a record that they have just talked about")
     value = plan.rng.choice(_already_named(focus, found, free) or fit)
-    plan.statuses += (_status(found.rows[value]),)
-    is_a_list = "[]" in edge.output and len(free) == len(found.paths) > 1 and found.is_own_id(value)
+    plan.statuses += (_status(plan, found.rows[value]),)
+    is_a_list = "[]" in edge.output and len(free) == len(found.paths) > 1 and found.is_own_id(value, plan.glossary)
     # Mostly the goal's own record: the cheapest room, and only now and then the best hotel.
     may_be_outer = plan.picking == "compare" and plan.rng.random() < 0.3
     if plan.picking and is_a_list and not aim.silent and (len(aim.seeking) == 1 or may_be_outer):
@@ -65,9 +64,9 @@ def find(plan: Plan, tool: Tool, slot: Slot, aim: Aim, hidden: bool, bind: Bind)
     mention, source = mention_of(plan, bound, found.paths[value], noun, value, hidden), found.source(value)
 
     if "[]" not in edge.output:
-        if not (found.is_own_id(value) and mention.where):
+        if not (found.is_own_id(value, plan.glossary) and mention.where):
             mention = _as_relation(mention, bound, found.paths[value], focus)
-    elif slot.is_id and not found.is_own_id(value):
+    elif slot.is_id and not found.is_own_id(value, plan.glossary):
         raise DeadEnd(f"{edge.output} of {edge.source} is not its record's own id")
     elif not aim.silent:
         where, reads = _single_out(plan, edge, found, value, mention.where, bind)
@@ -86,8 +85,10 @@ def _candidates(plan: Plan, run: Run, edge: Edge) -> _Candidates:
     return found
 
 
-def _status(row: Row) -> str:
-    return status if isinstance(status := row.get("status"), str) else ""
+def _status(plan: Plan, row: Row) -> str:
+    return next(
+        (one for key, one in row.items() if isinstance(one, str) and plan.glossary.field(key).has("status")), ""
+    )
 
 
 def _picked(plan: Plan, edge: Edge, found: _Candidates, mention: Mention, bind: Bind) -> Subject:
@@ -95,7 +96,7 @@ def _picked(plan: Plan, edge: Edge, found: _Candidates, mention: Mention, bind: 
     rows = found.rows
     reads = [found.run.step.id]
     reader = _reader(plan, edge) if picking == "compare" and len(rows) <= MAX_READS else None
-    if reader and (not any(rankings(rows)) or plan.rng.random() < 0.5):
+    if reader and (not any(rankings(plan, rows)) or plan.rng.random() < 0.5):
         details, steps = _read_each(plan, reader, found, bind)
         rows, reads = {value: rows[value] | details[value] for value in rows}, [*reads, *steps]
     pick = (by_rank if picking == "compare" else loosely)(plan, rows, mention)
@@ -120,11 +121,12 @@ def _can_follow(plan: Plan, tool: Tool) -> bool:
 def _as_relation(mention: Mention, bound: Bound, path: Path, focus: tuple[Subject, ...]) -> Mention:
     """A record that another one names: the artist of the album called X."""
     if mention.where:
-        owners = [mention.model_copy(update={"noun": singular(object_of(bound.tool.name)), "hidden": True})]
+        owners = [mention.model_copy(update={"noun": bound.tool.term.noun, "hidden": True})]
     else:
         in_play = (subject.mention for subject in focus if subject.value in bound.arguments.values())
         owners = [*mention.within, *filter(None, in_play)]
-    noun = label(field_of(path)).removesuffix(" ID").removesuffix(" sid") if path else mention.noun
+    label = bound.tool.glossary.field(field_of(path)).label
+    noun = label.removesuffix(" ID").removesuffix(" sid") if path else mention.noun
     return mention.model_copy(update={"how": "relation", "noun": noun, "where": {}, "within": tuple(owners[:1])})
 
 
@@ -132,7 +134,7 @@ def _choose_edge(plan: Plan, tool: Tool, slot: Slot, aim: Aim) -> Edge:
     edges = plan.graph.into(tool.name, slot.key)
     edges = [edge for edge in edges if edge is plan.forced] or [edge for edge in edges if edge.finds] or edges
     in_play = {subject.noun for subject in plan.focus}
-    in_play |= {noun_of(key) for subject in plan.focus for key in subject.row if is_id(key)}
+    in_play |= {term.noun for subject in plan.focus for term in map(plan.glossary.field, subject.row) if term.is_id}
     weights = [edge.score * _appeal(plan, edge, aim, in_play) for edge in edges]
     if not any(weights):
         raise DeadEnd(f"no tool gives the {slot.name} that {tool.name} needs. Give it `examples`")
@@ -164,7 +166,7 @@ def _single_out(
     """The description, and the reads that it needs beyond the list itself."""
     row, others = found.rows[value], [other for other in found.paths if other != value]
     reader = _reader(plan, edge) if len(found.paths) <= MAX_READS else None
-    from_the_list = not reader or name_field(row) or plan.rng.random() < 0.55
+    from_the_list = not reader or name_field(row, plan.glossary) or plan.rng.random() < 0.55
     if from_the_list and (where := select(plan, row, [found.rows[other] for other in others], filters)):
         return where, ()
     if reader:
@@ -192,7 +194,7 @@ def _reader(plan: Plan, edge: Edge) -> Edge | None:
     for other in plan.graph.out_of(edge.source):
         if other.output == edge.output and other.finds and plan.graph.nodes[other.target].effect == "read":
             needed = _needed(plan, other.target)
-            if len(needed) == 1 and singular(object_of(other.target)) == noun_for(other.target, needed[0]):
+            if len(needed) == 1 and plan.glossary.tool(other.target).noun == noun_for(other.target, needed[0]):
                 return other
     return None
 

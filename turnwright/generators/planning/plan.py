@@ -7,7 +7,6 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.names import CREATE_VERBS, EDIT_VERBS, REMOVE_VERBS, label, verb_of
 from turnwright.domains.paths import values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import Result, World
@@ -20,7 +19,6 @@ from turnwright.schemas.tasks import Binding, Fact, Mention, Source, Step
 Manner = Literal["told", "described", "any", "earlier"]
 Picking = Literal["compare", "which"]
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
-_WRITE_VERBS = EDIT_VERBS | REMOVE_VERBS | CREATE_VERBS
 
 
 class DeadEnd(Exception):
@@ -92,7 +90,7 @@ class Plan:
         world: World,
     ) -> None:
         self.domain, self.graph, self.columns, self.rng = domain, graph, columns, rng
-        self.scenario, self.actor = scenario, actor
+        self.glossary, self.scenario, self.actor = domain.glossary, scenario, actor
         self.actors = domain.actors.get(scenario)
         self.known = self.actors.known(actor) if self.actors else {}
         self.own_name = " ".join(str(value) for name, value in self.known.items() if name[-1] == "name")
@@ -131,7 +129,7 @@ class Plan:
             return Source(kind="fact", fact=earlier.name)
         fact = Fact(
             name=name if personal else f"{name}_{len(self.facts) + 1}",
-            label=label(name),
+            label=self.glossary.field(name).label,
             value=value,
             when="asked" if later or (personal and not self.volunteers) else "request",
             personal=personal,
@@ -203,7 +201,7 @@ class Plan:
         if tool.hints.acts:
             raise DeadEnd(f"{tool.name} left everything as it was")
         is_arithmetic = all(slot.type in ("integer", "number") and not slot.is_id for slot in tool.slots)
-        sounds_like_a_write = verb_of(tool.name) in _WRITE_VERBS and not is_arithmetic
+        sounds_like_a_write = tool.term.does("create", "edit", "remove") and not is_arithmetic
         sounds_like_a_write = sounds_like_a_write or tool.name in self.domain.setters
         if tool.hints.confirm or sounds_like_a_write or self.graph.nodes[tool.name].effect == "write":
             raise DeadEnd(f"{tool.name} changed nothing. If it acts outside the state, set acts=True")

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from turnwright.domains.diffs import mismatches
-from turnwright.domains.english import plural, words
-from turnwright.domains.names import REMOVE_VERBS, is_id, verb_of
+from turnwright.domains.english import plural
 from turnwright.domains.paths import leaves, values_in
 from turnwright.domains.renaming import held_in
 from turnwright.domains.state import is_table
@@ -130,7 +129,7 @@ def _goal(draft: Draft, plan: Plan, bound: Bound, run: Run, twin: Goal | None) -
         goal = Goal(step=run.step.id, mentions=bound.mentions, answers=(answer,))
         return goal, bound.records + ([element] if element else [])
     goal = Goal(step=run.step.id, mentions=bound.mentions, details=details_of(plan, run))
-    return goal, [] if verb_of(bound.tool.name) in REMOVE_VERBS else _created(goal, run) or bound.records
+    return goal, [] if bound.tool.term.does("remove") else _created(goal, run) or bound.records
 
 
 def _sole_answer(plan: Plan, run: Run) -> tuple[Answer, None] | None:
@@ -143,7 +142,8 @@ def _sole_answer(plan: Plan, run: Run) -> tuple[Answer, None] | None:
         return Answer(
             field=plural(held_in(name, plan.domain.glossary)), form="count", value=len(value), source=source
         ), None
-    is_its_purpose = is_id(name) and words(run.step.tool)[-len(words(name)) :] == words(name)
+    term = plan.glossary.field(name)
+    is_its_purpose = term.is_id and plan.glossary.tool(run.step.tool).words[-len(term.words) :] == term.words
     if is_its_purpose and isinstance(value, str | int) and not plan.actors and name not in plan.domain.hints.hidden:
         source = Source(kind="result", step=run.step.id, path=(name,))
         return Answer(field=name, form="value", value=value, source=source), None

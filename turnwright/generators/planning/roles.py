@@ -2,27 +2,15 @@
 
 `actor`: the user's own id. `known`: something the user knows about themself. `reference`: an existing record,
 reached along the graph. `choice` and `constant`: from the schema. `examples`: from a hint or the schema.
-`column:KEY`: from a field of the data. `specific` and `generic`: made up, by the argument's name.
+`column:KEY`: from a field of the data. `specific` and `generic`: made up, by its entry in the glossary.
 """
 
-import re
 from collections.abc import Mapping
 from functools import cache
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.english import plural, words
+from turnwright.domains.english import plural
 from turnwright.domains.hints import suggestion
-from turnwright.domains.names import (
-    CREATE_VERBS,
-    EDIT_VERBS,
-    PEOPLE,
-    address_part,
-    is_id,
-    is_money,
-    label,
-    object_of,
-    verb_of,
-)
 from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
@@ -32,8 +20,6 @@ from turnwright.generators.planning.values import Inventor
 from turnwright.schemas.base import Json
 
 COLUMN = "column:"
-_OWN_TEXT = frozenset("message description note comment text body content".split())  # not copied from a result
-_USER = re.compile(r"(current |active )?user ?(name|ID)?")
 
 
 def candidate_roles(plan: Plan, tool: Tool, slot: Slot, fall_back: bool) -> list[str]:
@@ -53,7 +39,7 @@ def candidate_roles(plan: Plan, tool: Tool, slot: Slot, fall_back: bool) -> list
     columns = columns or _same_quantity(plan, slot)
     reference = ["reference"] if plan.graph.into(tool.name, slot.key) else []
     sources = (plan.graph.nodes[edge.source].effect for edge in plan.graph.into(tool.name, slot.key))
-    is_own_text = words(slot.name)[-1] in _OWN_TEXT and not tool.sounds_like_a_read
+    is_own_text = slot.term.has("text") and not tool.sounds_like_a_read  # so it is not copied from a result
     if is_own_text or (fall_back and not {"read", "login"}.intersection(sources)):
         reference = []
     specific = ["specific"] if inventor.specific(slot) is not None else []
@@ -72,7 +58,7 @@ def candidate_roles(plan: Plan, tool: Tool, slot: Slot, fall_back: bool) -> list
     columns = _proven(plan, slot) + columns
     if tool.sounds_like_a_read:
         return examples + columns + specific + reference + generic
-    if words(slot.name) in (("name",), ("new", "name")) and verb_of(tool.name) in CREATE_VERBS | EDIT_VERBS:
+    if slot.term.words in (("name",), ("new", "name")) and tool.term.does("create", "edit"):
         return examples + specific + generic + columns  # not the name that another record already has
     return examples + specific + columns + reference + generic
 
@@ -100,12 +86,14 @@ def unknown_value(tool: Tool, slot: Slot) -> str:
 
 def known_value(known: Mapping[tuple[str, ...], Json], slot: Slot) -> Json:
     """`zip_code` and `customer_email` are the actor's `zip` and `email`."""
-    parts = words(slot.name)
-    parts = parts[1:] if parts[0] in PEOPLE and len(parts) > 1 else parts
+    parts = slot.term.words
+    parts = parts[1:] if slot.glossary.record(parts[0]).is_person and len(parts) > 1 else parts
     if parts in (("name",), ("full", "name")) and {("first", "name"), ("last", "name")} <= known.keys():
         return f"{known['first', 'name']} {known['last', 'name']}"
     for name, value in known.items():
-        same_part = address_part(slot.name) and address_part(slot.name) == address_part(" ".join(name))
+        same_part = (
+            slot.term.address_part and slot.term.address_part == slot.glossary.field(" ".join(name)).address_part
+        )
         if same_part or parts in (name, (*name, "address"), (*name, "number")):
             return value
     return None
@@ -115,8 +103,8 @@ def _is_about_the_user(tool: Tool, slot: Slot) -> bool:
     """The `email` of `update_email` is a new one, and the `name` of `search_products` is a product's."""
     if tool.hints.login:
         return True
-    is_new = verb_of(tool.name) in EDIT_VERBS or (bool(address_part(slot.name)) and not tool.sounds_like_a_read)
-    names_a_thing = words(slot.name) == ("name",) and object_of(tool.name) not in PEOPLE
+    is_new = tool.term.does("edit") or (bool(slot.term.address_part) and not tool.sounds_like_a_read)
+    names_a_thing = slot.term.words == ("name",) and not tool.glossary.record(tool.term.object).is_person
     return not is_new and not names_a_thing
 
 
@@ -132,22 +120,24 @@ def _schema_examples(plan: Plan, slot: Slot) -> list[Json]:
 @cache
 def _documented_elsewhere(domain: Domain) -> dict[str, list[Json]]:
     """Only for names of several words: one tool's `mode` is not another's."""
-    slots = (slot for tool in domain.tools.values() for slot in tool.slots if len(words(slot.name)) > 1)
+    slots = (slot for tool in domain.tools.values() for slot in tool.slots if len(slot.term.words) > 1)
     return {slot.name: values for slot in slots if (values := documented_values(slot))}
 
 
 def _same_quantity(plan: Plan, slot: Slot) -> list[str]:
     """A `temperature` is in the range of the data's `oven_temperature`, which a made-up number would not be."""
-    if slot.type != "number" or is_money(slot.name) or len(words(slot.name)) > 1:
+    if slot.type != "number" or slot.term.has("money") or len(slot.term.words) > 1:
         return []
-    return [COLUMN + key for key in plan.columns.of_type(slot) if words(key)[-1:] == words(slot.name)][:1]
+    return [COLUMN + key for key in plan.columns.of_type(slot) if plan.columns.term(key).words[-1:] == slot.term.words][
+        :1
+    ]
 
 
 def _proven(plan: Plan, slot: Slot) -> list[str]:
     """The values that another tool turned out to take, for a parameter of this name."""
     key = slot.key.rstrip("0123456789")
     roles = (plan.graph.nodes[tool].roles.get(key, "") for tool in _tools_by_parameter(plan.domain).get(key, ()))
-    accepted = (f"{COLUMN}accepted.",) if len(words(slot.name)) > 1 else ()  # one tool's `name` is not another's
+    accepted = (f"{COLUMN}accepted.",) if len(slot.term.words) > 1 else ()  # one tool's `name` is not another's
     return [*dict.fromkeys(role for role in roles if role.endswith((".(named)", ".id")) or role.startswith(accepted))]
 
 
@@ -167,8 +157,10 @@ def _comes_from_login(plan: Plan, tool: Tool, slot: Slot) -> bool:
 
 def _logged_in_user(plan: Plan, slot: Slot) -> list[str]:
     """Whoever the scenario has logged in, since its records are theirs."""
-    who = [key for key in plan.domain.hints.transient if key in plan.columns.cells and _USER.fullmatch(label(key))]
-    return [COLUMN + key for key in who] if _USER.fullmatch(label(slot.name)) else []
+    who = [
+        key for key in plan.domain.hints.transient if key in plan.columns.cells and plan.glossary.field(key).has("user")
+    ]
+    return [COLUMN + key for key in who] if slot.term.has("user") else []
 
 
 def _from_column(plan: Plan, tool: Tool, slot: Slot, key: str) -> Json:
@@ -180,7 +172,7 @@ def _from_column(plan: Plan, tool: Tool, slot: Slot, key: str) -> Json:
             raise InputError(f"{tool.name} takes examples from the unknown field {key!r}.{choices}")
         return None
     value, record = plan.rng.choice(cells)
-    is_amount = isinstance(value, int | float) and not is_id(key.rpartition(".")[2])
+    is_amount = isinstance(value, int | float) and not plan.columns.term(key).is_id
     if is_amount or _hinted(tool, slot) or not plan.is_anothers(record):
         return value
     own = [value for value, record in cells if not plan.is_anothers(record)]

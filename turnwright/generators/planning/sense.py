@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from turnwright.domains.names import ACQUIRE_VERBS, EDIT_VERBS, REMOVE_VERBS, address_part, is_name, label, verb_of
 from turnwright.domains.paths import MISSING, value_at, values_in
 from turnwright.domains.tools import Tool
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
@@ -29,7 +28,7 @@ def check_mentions(met: Sequence[tuple[str, Json]], bound: Bound) -> None:
     if bound.tool.usage and bound.tool.sounds_like_a_read and len({*nouns}) < len(nouns):
         raise DeadEnd("a question can't say which of two such records is which")
     has_it = any(m.how == "description" and outer.owned for m in bound.mentions for outer in m.within)
-    if has_it and verb_of(bound.tool.name) in ACQUIRE_VERBS:
+    if has_it and bound.tool.term.does("buy"):
         raise DeadEnd("the user has that already")
 
 
@@ -49,7 +48,7 @@ def check_distinct(bound: Bound) -> None:
         if len(binding.path) > 1 and isinstance(binding.path[-1], str):
             seen.setdefault(binding.path[:-1], {})[binding.path[-1]] = subject.value
     for one, other in combinations(seen.values(), 2):
-        telling = [name for name in one if is_name(name) or address_part(name) == "street"]
+        telling = [name for name in one if bound.tool.glossary.field(name).roles & {"name", "street"}]
         if one == other or any(one[name] == other.get(name) for name in telling):
             raise DeadEnd(f"{bound.tool.name} got the same value for two of its objects")
 
@@ -90,7 +89,7 @@ def check_call(earlier: Sequence[Run], run: Run, bound: Bound, needed: Sequence[
         again = old.step.arguments == run.step.arguments or not subject or (same_record and len(bound.records) == 1)
         if old.step.tool == run.step.tool and again:
             raise DeadEnd("that was just done")
-        if same_record and {verb_of(old.step.tool), verb_of(run.step.tool)} & REMOVE_VERBS:
+        if same_record and any(bound.tool.glossary.tool(one.step.tool).does("remove") for one in (old, run)):
             raise DeadEnd("a record is not both used and removed in one conversation")
         if any(_undoes(one, other) for one in old.result.changes for other in run.result.changes):
             raise DeadEnd("it undoes an earlier write")
@@ -99,17 +98,17 @@ def check_call(earlier: Sequence[Run], run: Run, bound: Bound, needed: Sequence[
 def _require_news(earlier: Sequence[Run], run: Run, tool: Tool) -> None:
     """The record store accepts any edit, so those that nobody would ask for are turned down here."""
     changed = [value for change in run.result.changes for value in values_in(change.after)]
-    edits = verb_of(tool.name) in EDIT_VERBS
+    edits = tool.term.does("edit")
     if not tool.usage or not changed:
         return
     used = [value for old in earlier for value in values_in(old.step.arguments)]
     for slot in tool.slots:
         value = value_at(run.step.arguments, slot.path)
-        if edits and value is not MISSING and (not slot.required or is_name(slot.name)) and value not in changed:
-            raise DeadEnd(f"the {label(slot.name)} has that value already")
+        if edits and value is not MISSING and (not slot.required or slot.term.has("name")) and value not in changed:
+            raise DeadEnd(f"the {slot.term.label} has that value already")
         is_text = isinstance(value, str) and not slot.is_id and not slot.choices
-        if is_text and value in used and (edits or is_name(slot.name)):
-            raise DeadEnd(f"two records would get the same {label(slot.name)}")
+        if is_text and value in used and (edits or slot.term.has("name")):
+            raise DeadEnd(f"two records would get the same {slot.term.label}")
 
 
 def _undoes(first: Change, second: Change) -> bool:

@@ -21,7 +21,7 @@ Start = tuple[str, Json]  # a scenario and an actor
 class Stage:
     def __init__(self, domain: Domain, graph: ToolGraph) -> None:
         self.domain, self.graph = domain, graph
-        self.columns = {name: Columns(data) for name, data in domain.scenarios.items()}
+        self.columns = {name: Columns(data, domain.glossary) for name, data in domain.scenarios.items()}
         for name, columns in self.columns.items():
             _add_keys_and_words(columns, domain.scenarios[name])
         for key in domain.hints.transient:  # who is logged in elsewhere can log in where nobody is

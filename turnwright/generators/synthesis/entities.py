@@ -4,7 +4,7 @@ from functools import partial
 
 from turnwright.domains.declared.checking import field_name_problem
 from turnwright.domains.declared.spec import one_of, spoken
-from turnwright.domains.names import EDIT_VERBS, READ_VERBS
+from turnwright.domains.glossary import DRAFT
 from turnwright.generators.synthesis.asking import (
     TITLE,
     VALUE,
@@ -120,11 +120,12 @@ def _before(verb: str, life: Json, statuses: list[str]) -> list[str]:
 
 
 def _life(answer: Json) -> Json:
-    if answer["verb"] in READ_VERBS:
+    if DRAFT.tool(answer["verb"]).does("read", "search"):
         raise Unusable(f"To {answer['verb']} a record doesn't create it.")
     if answer["status"] == answer["ends"]:
         raise Unusable("It must end in another status than it starts in.")
-    changing = [one for one in answer["actions"] if one["verb"] not in (*READ_VERBS, *EDIT_VERBS, answer["verb"])]
+    others = (one for one in answer["actions"] if one["verb"] != answer["verb"])
+    changing = [one for one in others if not DRAFT.tool(one["verb"]).does("read", "search", "edit")]
     if not (moves := {one["verb"]: one["status"] for one in changing}) or {*moves.values()} == {answer["status"]}:
         raise Unusable("It needs an action that leads to another status.")
     return {**answer, "actions": moves}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from turnwright.data import resource
 from turnwright.domains.domain import Domain
 from turnwright.domains.english import singular, words
-from turnwright.domains.names import is_id, is_name, is_trait, object_of, own_id_field, verb_of
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.variants.loading import known_fields
 from turnwright.domains.variants.translation import keys_in
 from turnwright.schemas.base import Json
@@ -23,7 +23,8 @@ class Varier:
     """`rows` are some conversations in the domain, which show the fields that only results have."""
 
     def __init__(self, base: Domain, rows: Sequence[Trajectory], reached: Sequence[str]) -> None:
-        self.base, self._reached, self._records = base, reached, dict(_records(rows))
+        self.base, self._reached, self._records = base, reached, dict(_records(rows, base.glossary))
+        self._glossary = base.glossary
         self._known = known_fields(base).union(keys_in([*_results(rows)]))
         self._said = " ".join([base.policy, *(tool.description for tool in base.tools.values())])
         self._taken = {slot.name for tool in base.tools.values() for slot in tool.all_slots}
@@ -38,8 +39,8 @@ class Varier:
         )
         endings |= {"ids": f"{endings['id']}s"} if "id" in endings else {}
         tools = {
-            name: _styled([verbs.get(w, w) if w == verb_of(name) else w for w in words(name)], style)
-            for name in self.base.tools
+            name: _styled([verbs.get(w, w) if w == tool.term.verb else w for w in words(name)], style)
+            for name, tool in self.base.tools.items()
         }
         tables = {name for data in self.base.scenarios.values() for name in data}
         plain = sorted(name for name in self._known - tables - {*_VERDICTS} if re.fullmatch(r"[a-z][A-Za-z_]*", name))
@@ -50,11 +51,11 @@ class Varier:
 
         removed, narrow = maybe(self._spare_fields()), {}
         for tool, field in maybe([pair for pair in self._narrowable() if pair[1] not in removed]):
-            parts = [verbs.get("get", "get"), *dict.fromkeys([*words(object_of(tool)), *words(field)])]
+            parts = [verbs.get("get", "get"), *dict.fromkeys([*words(self._glossary.tool(tool).object), *words(field)])]
             narrow[_styled(parts, style)] = {"like": tool, "shows": [field]}
         extra = {
             _styled(words(name), field_style): {"beside": key, "values": bank["fields"][name]}
-            for key in maybe(sorted({own_id_field(record) for record in self._records.values()}))
+            for key in maybe(sorted({self._glossary.own_id(record) for record in self._records.values()}))
             for name in maybe([name for name in bank["fields"] if name not in self._known])
         }
         return {
@@ -71,16 +72,22 @@ class Varier:
         deeds = [name for name in self._reached if not self.base.tools[name].sounds_like_a_read]
         needed = {name for tool in self.base.tools.values() for name in tool.hints.requires}
         spare = [name for name in deeds if name not in needed and name not in self._said] if len(deeds) > 2 else []
-        return [name for name in spare if verb_of(name) not in map(singular, words(self.base.policy))]
+        ruled = {*map(singular, words(self.base.policy))}
+        return [name for name in spare if self._glossary.tool(name).verb not in ruled]
 
     def _spare_fields(self) -> list[str]:
         """Details that no tool takes, and that neither the policy nor a description speaks of."""
         said = {*map(singular, words(self._said))}
-        details = {field for record in self._records.values() for field in _details(record)} - self._taken
-        return sorted(name for name in details if not is_trait(name) and singular(words(name)[-1]) not in said)
+        details = {field for record in self._records.values() for field in self._details(record)} - self._taken
+        terms = {name: self._glossary.field(name) for name in sorted(details)}
+        return [name for name, term in terms.items() if not term.has("trait") and singular(term.words[-1]) not in said]
 
     def _narrowable(self) -> list[tuple[str, str]]:
-        return [(tool, field) for tool, record in sorted(self._records.items()) for field in _details(record)]
+        return [(tool, field) for tool, record in sorted(self._records.items()) for field in self._details(record)]
+
+    def _details(self, record: dict[str, Json]) -> list[str]:
+        scalars = (name for name, value in record.items() if isinstance(value, str | int | float))
+        return [name for name in scalars if not self._glossary.field(name).roles & {"id", "name"}]
 
 
 def _results(rows: Sequence[Trajectory]) -> Iterator[list[Json]]:
@@ -89,16 +96,12 @@ def _results(rows: Sequence[Trajectory]) -> Iterator[list[Json]]:
             yield [message.name, json.loads(message.content or "")]
 
 
-def _records(rows: Sequence[Trajectory]) -> Iterator[tuple[str, dict[str, Json]]]:
+def _records(rows: Sequence[Trajectory], glossary: Glossary) -> Iterator[tuple[str, dict[str, Json]]]:
     """One result of each tool that gets a whole record."""
     for tool, value in _results(rows):
-        if verb_of(tool) in ("get", "fetch", "retrieve", "view") and isinstance(value, dict) and own_id_field(value):
+        gets_one = glossary.tool(tool).verb in ("get", "fetch", "retrieve", "view")
+        if gets_one and isinstance(value, dict) and glossary.own_id(value):
             yield tool, value
-
-
-def _details(record: dict[str, Json]) -> list[str]:
-    scalars = (name for name, value in record.items() if isinstance(value, str | int | float))
-    return [name for name in scalars if not (is_id(name) or is_name(name))]
 
 
 def _reworded(parts: tuple[str, ...], endings: dict[str, str]) -> list[str]:

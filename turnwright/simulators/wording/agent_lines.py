@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from turnwright.domains.english import words
-from turnwright.domains.names import ACQUIRE_VERBS, is_money, label, verb_of
 from turnwright.domains.paths import MISSING
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
@@ -58,8 +56,9 @@ def propose(now: Situation, steps: Sequence[Step]) -> Line:
     asides = {str(aside.value): aside for deed in deeds for aside in deed.asides}.values()
     mentions = [mention for goal in goals for mention in current_mentions(now, goal)]
     notes = "".join(say("reason_noted", voice.rng, value=voice.value(a.noun, a.value)) for a in asides)
-    prices = _unit_prices(now, mentions) if len(goals) == 1 and verb_of(steps[0].tool) in ACQUIRE_VERBS else []
-    each = " each" * any(words(mention.noun)[-1] == "quantity" and mention.value != 1 for mention in mentions)
+    is_a_purchase = len(goals) == 1 and now.domain.glossary.tool(steps[0].tool).does("buy")
+    prices = _unit_prices(now, mentions) if is_a_purchase else []
+    each = " each" * any(voice.term(mention.noun).has("quantity") and mention.value != 1 for mention in mentions)
     notes += "".join(say("price_noted", voice.rng, value=voice.value("price", price) + each) for price in prices)
     phrases = [deed.phrase for deed in deeds]
     if len(deeds) > 1 and voice.rng.random() < 0.6:
@@ -78,7 +77,8 @@ def _rotation(now: Situation, kind: str) -> int:
 def _unit_prices(now: Situation, mentions: Sequence[Mention]) -> list[Json]:
     """Nobody agrees to buy something without hearing its price."""
     records = (now.evidence.records.get((mention.noun, mention.value), {}) for mention in mentions)
-    return [value for record in records for key, value in record.items() if words(key)[-1] == "price"][:1]
+    term = now.domain.glossary.field
+    return [value for record in records for key, value in record.items() if term(key).words[-1] == "price"][:1]
 
 
 def report(now: Situation) -> Line:
@@ -98,7 +98,7 @@ def _answers(now: Situation, voice: Voice) -> Line:
         exchange(voice, now.domain.tools[now.steps[goal.step][1].tool], current_mentions(now, goal), answer).statement
         for goal, answer in pairs
     ]
-    values, topics = tuple(a.value for _, a in pairs), tuple(label(a.field) for _, a in pairs)
+    values, topics = tuple(a.value for _, a in pairs), tuple(voice.label(a.field) for _, a in pairs)
     text = " ".join(statements)
     if len(statements) > 1 and voice.rng.random() < 0.4:
         text = f"{say('found_list', voice.rng)}\n{bulleted(statements, voice.rng)}"
@@ -128,7 +128,7 @@ def _deeds_done(now: Situation, voice: Voice) -> Line:
         details = {detail.field: actual_value(now, detail.source) for goal in together for detail in goal.details}
         details = {field: value for field, value in details.items() if value is not MISSING}
         if len(details) > 1 and not separately and rng.random() < 0.35:
-            text += "\n" + "\n".join(f"- {capital(label(k))}: {voice.value(k, v)}" for k, v in details.items())
+            text += "\n" + "\n".join(f"- {capital(voice.label(k))}: {voice.value(k, v)}" for k, v in details.items())
         elif details:
             text += " " + _details(voice, details)
         reports.append(text)
@@ -139,10 +139,11 @@ def _deeds_done(now: Situation, voice: Voice) -> Line:
 
 def _details(voice: Voice, details: dict[str, Json]) -> str:
     (field, value), *others = details.items()
-    if others or words(field)[-1] in ("to", "on", "by", "at") or voice.rng.random() < 0.3:
+    term = voice.term(field)
+    if others or term.words[-1] in ("to", "on", "by", "at") or voice.rng.random() < 0.3:
         return stated(voice, details)
-    rule = "detail_due" if words(field) == ("due",) else "detail_amount" if is_money(field) else "detail"
-    return say(rule, voice.rng, name=label(field), value=voice.value(field, value))
+    rule = "detail_due" if term.words == ("due",) else "detail_amount" if term.has("money") else "detail"
+    return say(rule, voice.rng, name=term.label, value=voice.value(field, value))
 
 
 def _done(now: Situation, voice: Voice, action: str) -> str:
@@ -158,7 +159,7 @@ def farewell(now: Situation) -> Line:
 
 
 def _way(login: Tool) -> list[str]:
-    names = [label(slot.name) for slot in login.slots if slot.required]
+    names = [slot.term.label for slot in login.slots if slot.required]
     if {"first name", "last name"} <= {*names}:
         return ["full name", *(name for name in names if name not in ("first name", "last name"))]
     return names
@@ -178,6 +179,7 @@ def _name(now: Situation) -> str:
     results = (call.result.value for call in now.calls if call.tool and call.tool.hints.login and call.result.ok)
     for result in results:
         for key, value in result.items() if isinstance(result, dict) else ():
-            if words(key) in (("first", "name"), ("name",)) and isinstance(value, str) and value.strip():
+            term = now.domain.glossary.field(key)
+            if (term.has("first_name") or term.words == ("name",)) and isinstance(value, str) and value.strip():
                 return f", {value.split()[0]}"
     return ""

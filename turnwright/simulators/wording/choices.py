@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from turnwright.domains.english import plural, words
-from turnwright.domains.names import EDIT_VERBS, address_part, is_money, is_name, label, object_of, verb_of
+from turnwright.domains.english import plural
 from turnwright.schemas.tasks import Choice, Fact, Goal, Mention, Step, mentions_of
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording import agent_lines
@@ -54,30 +53,30 @@ def _as_put(voice: Voice, is_holding_back: bool, mention: Mention) -> Mention:
 
 def _as_chosen(voice: Voice, mention: Mention, choice: Choice) -> Mention:
     before, behind = _rank(voice, choice)
-    # A `kind` is a trait, so it goes in front of the noun: "the cheapest room".
-    where = ({"kind": before} if before else {}) | choice.among
+    # A `kind` is a trait, so it goes in front of the noun: "the cheapest room". No field has this very name.
+    where = ({"rank: kind": before} if before else {}) | choice.among
     return mention.model_copy(update={"where": where, "said": behind or None})
 
 
 def _rank(voice: Voice, choice: Choice) -> tuple[str, str]:
     """The words that go in front of the noun, and those that go behind it."""
-    is_least = choice.how == "min"
+    is_least, term = choice.how == "min", voice.term(choice.field)
     if choice.how == "which":
         return "", ""
     if choice.how == "under":
         currency = voice.domain.hints.currency
         return "", f"under {currency}{choice.limit:,}" if currency else f"priced under {choice.limit:,}"
     if is_date(choice.value):
-        if "due" in words(choice.field):
+        if "due" in term.words:
             return "", f"that is due {'first' if is_least else 'last'}"
         if choice.value[:10] >= voice.domain.now.date().isoformat():
             return "next" if is_least else "last upcoming", ""
         return "oldest" if is_least else ("most recent", "latest", "newest")[voice.seed % 3], ""
-    if not is_money(choice.field):
+    if not term.has("money"):
         return "highest-rated", ""
-    if words(choice.field)[-1] in ("price", "cost", "total", "fare"):
+    if term.words[-1] in ("price", "cost", "total", "fare"):
         return ("cheapest", "least expensive")[voice.seed % 3 == 0] if is_least else "most expensive", ""
-    return "", f"with the {'lowest' if is_least else 'highest'} {label(choice.field)}"
+    return "", f"with the {'lowest' if is_least else 'highest'} {term.label}"
 
 
 def with_the_winner(now: Situation, line: Line) -> Line:
@@ -92,8 +91,9 @@ def with_the_winner(now: Situation, line: Line) -> Line:
     where = {key: value for key, value in mention.where.items() if key not in choice.among and key != choice.field}
     shown = {"where": where, "owned": False} if where else {} if mention.hidden else {"how": "id", "owned": False}
     winner, value = voice.refer(alone.model_copy(update=shown)), voice.value(choice.field, choice.value)
-    rule = "winner_by_amount" if is_money(choice.field) else "winner_by_score"
-    found = say(rule, voice.rng, looked_for=looked_for, winner=winner, value=value, field=label(choice.field))
+    term = voice.term(choice.field)
+    rule = "winner_by_amount" if term.has("money") else "winner_by_score"
+    found = say(rule, voice.rng, looked_for=looked_for, winner=winner, value=value, field=term.label)
     opening = agent_lines.thanks(now) if line.text.startswith(agent_lines.thanks(now)) else ""
     rest = line.text.removeprefix(opening)
     if not any(call.has_effect for call in now.recent_calls):  # a proposal needn't give the price again
@@ -114,23 +114,27 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
         assert loose.choice
         options = loose.choice.options
         spelled = listing([voice.refer(option) for option in options], "or")
-        text = say("which_one", voice.rng, count=NUMBER_WORDS[len(options)], things=plural(loose.noun), options=spelled)
+        things = plural(voice.called(loose.noun))
+        text = say("which_one", voice.rng, count=NUMBER_WORDS[len(options)], things=things, options=spelled)
         return Line(text, tuple(value for option in options for value in option.where.values()), cue="which")
-    names = [*group([mention for mention in mentions if mention.withheld])]
+    names = [*group(voice, [mention for mention in mentions if mention.withheld])]
     slots = [slot for slot in now.domain.tools[step.tool].slots if slot.name in names]
-    called = [_called(name, [m for m in mentions if m.noun == name]) for name in names]
-    wanted = object_of(step.tool) if object_of(step.tool).endswith(f" {listing(called)}") else listing(called)
-    if verb_of(step.tool) in EDIT_VERBS and "reason" not in names and not wanted.startswith("new "):
+    called = [_called(voice, name, [m for m in mentions if m.noun == name]) for name in names]
+    tool, wants_a_reason = now.domain.tools[step.tool].term, any(voice.term(name).has("reason") for name in names)
+    wanted = tool.object if tool.object.endswith(f" {listing(called)}") else listing(called)
+    if tool.does("edit") and not wants_a_reason and not wanted.startswith("new "):
         record = next((mention.noun for mention in mentions if mention.how != "value"), "")
         wanted = f"new {wanted.removeprefix(f'{record} ')}"
     offered = [voice.value(slot.name, choice) for slot in slots[:1] for choice in slot.choices]
     rule = "ask_for_a_choice" if 1 < len(offered) <= _MAX_CHOICES_READ_OUT else "ask_for_a_value"
-    return Line(say(rule, voice.rng, wanted=wanted, options=listing(offered, "or")), topics=tuple(map(label, names)))
+    return Line(
+        say(rule, voice.rng, wanted=wanted, options=listing(offered, "or")), topics=tuple(map(voice.label, names))
+    )
 
 
-def _called(name: str, mentions: Sequence[Mention]) -> str:
-    value, text = mentions[0].value if mentions else None, label(name)
-    if is_date(value) and not {"date", "day", "time"} & {*words(name)}:
+def _called(voice: Voice, name: str, mentions: Sequence[Mention]) -> str:
+    value, text = mentions[0].value if mentions else None, voice.label(name)
+    if is_date(value) and not {"date", "day", "time"} & {*voice.term(name).words}:
         return f"{text.replace('check ', 'check-')} date"
     return f"number of {text}" if isinstance(value, int) and text.endswith("s") and "number" not in text else text
 
@@ -147,7 +151,7 @@ def provide(now: Situation, move: Act) -> Line:
     if loose := loosely_described(mentions):
         assert loose.choice
         meant = next(option for option in loose.choice.options if option.value == loose.value)
-        noun = meant.noun if any(map(is_name, meant.where)) else "one"
+        noun = meant.noun if any(voice.term(key).has("name") for key in meant.where) else "one"
         text = say("that_one", voice.rng, style, record=voice.refer(meant.model_copy(update={"noun": noun})))
     else:
         text = _values(voice, style, [mention for mention in mentions if mention.withheld])
@@ -161,10 +165,14 @@ def loosely_described(mentions: Sequence[Mention]) -> Mention | None:
 def _values(voice: Voice, style: str, withheld: Sequence[Mention]) -> str:
     if len(withheld) == 1 and withheld[0].said:
         return withheld[0].said
-    groups = group(withheld)
-    if len(groups) == 1 or all(address_part(mention.noun) for mention in withheld):
+    groups = group(voice, withheld)
+    if len(groups) == 1 or all(voice.term(mention.noun).address_part for mention in withheld):
         return say(
-            "the_value", voice.rng, style, value=spoken(voice, withheld), name=_called(*next(iter(groups.items())))
+            "the_value",
+            voice.rng,
+            style,
+            value=spoken(voice, withheld),
+            name=_called(voice, *next(iter(groups.items()))),
         )
-    parts = [f"the {_called(name, members)} is {spoken(voice, members)}" for name, members in groups.items()]
+    parts = [f"the {_called(voice, name, members)} is {spoken(voice, members)}" for name, members in groups.items()]
     return say("the_values", voice.rng, style, values=listing(parts))

@@ -1,6 +1,5 @@
 """The user thinks again."""
 
-from turnwright.domains.names import label
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.deeds import group, spoken
 from turnwright.simulators.wording.grammar import after, say
@@ -18,11 +17,12 @@ def amend(now: Situation, move: Act) -> Line:
     told = [fact.value for fact in now.request.facts]
     changed = [m for m in new.mentions if before.get(m.parameter) != m.value or (m.how == "value" and m.value in told)]
     lead = say("second_thought" if first.withdrawn else "afterthought", voice.rng, style)
-    groups = group(changed)
+    groups = group(voice, changed)
     if changed[0].how != "value":
         text = say("other_record", voice.rng, style, record=voice.refer(changed[0]))
     elif len(groups) == 1 and not changed[0].said and not isinstance(changed[0].value, bool):
-        name = label(next(iter(groups))) + " date" * (is_date(changed[0].value) and "date" not in changed[0].noun)
+        name = voice.label(next(iter(groups)))
+        name += " date" * (is_date(changed[0].value) and "date" not in name)
         text = say("other_value", voice.rng, style, value=spoken(voice, changed), name=name)
     elif len(groups) == 1 and changed[0].said:
         text = say("other_reason", voice.rng, style, said=changed[0].said)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnwright.domains.domain import Domain
-from turnwright.domains.english import PREPOSITIONS, article, singular, words
-from turnwright.domains.names import EDIT_VERBS, REMOVE_VERBS, address_part, is_money, label, noun_of, verb_of
+from turnwright.domains.english import PREPOSITIONS, article, singular
+from turnwright.domains.glossary import ToolTerm
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.tasks import Mention
@@ -34,7 +33,7 @@ class Deed:
 
 def done(voice: Voice, tool: Tool, mentions: Sequence[Mention]) -> str:
     """The deed in the past, to follow "I've"."""
-    groups = group(mentions)
+    groups = group(voice, mentions)
     if fitting := [phrase for phrase in tool.hints.reports if all(name in groups for name in slots_in(phrase))]:
         return _filled(voice, voice.rng.choice(fitting), mentions)
     verb, _, rest = deed(voice, tool, mentions).phrase.partition(" ")
@@ -42,17 +41,18 @@ def done(voice: Voice, tool: Tool, mentions: Sequence[Mention]) -> str:
 
 
 def deed(voice: Voice, tool: Tool, mentions: Sequence[Mention]) -> Deed:
-    groups = group(mentions)
+    groups = group(voice, mentions)
     fitting = [phrase for phrase in tool.hints.phrases if all(name in groups for name in slots_in(phrase))]
-    template = fitting[voice.seed % len(fitting)] if fitting else tool.gist or _derived(tool, groups, voice.domain)
+    template = fitting[voice.seed % len(fitting)] if fitting else tool.gist or _derived(voice, tool, groups)
     used = slots_in(template)
     asides = {
         name: members[0]
         for name, members in groups.items()
-        if name not in used and (words(name)[-1] == "reason" or (members[0].said and not voice.is_agent))
+        if name not in used and (voice.term(name).has("reason") or (members[0].said and not voice.is_agent))
     }
     left = {name: members for name, members in groups.items() if name not in (*used, *asides)}
-    template += _other_edits(left) if tool.usage and template.startswith("change the ") else _rest(tool, left)
+    is_an_edit = tool.usage and template.startswith("change the ")
+    template += _other_edits(voice, left) if is_an_edit else _rest(voice, tool, left)
     return Deed(_filled(voice, template, mentions), tuple(asides.values()))
 
 
@@ -61,7 +61,7 @@ def _filled(voice: Voice, template: str, mentions: Sequence[Mention]) -> str:
         template = " ".join({"my": "your", "me": "you"}.get(word, word) for word in template.split())
     texts = {
         name: spoken(voice, [trimmed(member, mentions, template) for member in members])
-        for name, members in group(mentions).items()
+        for name, members in group(voice, mentions).items()
     }
     for count, thing in re.findall(r"\{(\w+)\} of \{(\w+)\}", template):
         if texts[count] == "one" and texts[thing].startswith("the "):  # "one teal mug", but "two of the teal mug"
@@ -69,12 +69,12 @@ def _filled(voice: Voice, template: str, mentions: Sequence[Mention]) -> str:
     return fill(template, texts)
 
 
-def group(mentions: Sequence[Mention]) -> Groups:
-    in_address = sum(bool(address_part(mention.noun)) for mention in mentions if mention.how == "value") > 1
+def group(voice: Voice, mentions: Sequence[Mention]) -> Groups:
+    in_address = sum(bool(voice.term(mention.noun).address_part) for mention in mentions if mention.how == "value") > 1
     groups: Groups = {}
     for mention in mentions:
         parts = mention.parameter.replace("[]", "").split(".")
-        whole = in_address and mention.how == "value" and address_part(mention.noun)
+        whole = in_address and mention.how == "value" and voice.term(mention.noun).address_part
         name = (parts[0] if len(parts) > 1 else "address") if whole else parts[-1]
         groups.setdefault(re.sub(r"\W+", "_", name), []).append(mention)  # a phrase can't name `first-name`
     return groups
@@ -82,7 +82,7 @@ def group(mentions: Sequence[Mention]) -> Groups:
 
 def spoken(voice: Voice, members: Sequence[Mention]) -> str:
     if len({mention.parameter for mention in members}) > 1:
-        in_order = sorted(members, key=lambda mention: address_part(mention.noun) == "country")
+        in_order = sorted(members, key=lambda mention: voice.term(mention.noun).has("country"))
         return voice.value("address", {mention.noun: mention.value for mention in in_order})
     return listing([*dict.fromkeys(voice.refer(mention) for mention in members)])
 
@@ -96,16 +96,15 @@ def trimmed(mention: Mention, beside: Sequence[Mention], template: str) -> Menti
     return mention.model_copy(update={"where": where, "within": within, **placeless})
 
 
-def _derived(tool: Tool, groups: Groups, domain: Domain) -> str:
-    """A phrase from the tool's name: `set_invoice_status` gives "set the status of {invoice_id} to {status}"."""
-    verb, rest = verb_of(tool.name), [*words(tool.name)]
-    rest.remove(verb)
+def _derived(voice: Voice, tool: Tool, groups: Groups) -> str:
+    """From its verb and object: `set_invoice_status` gives "set the status of {invoice_id} to {status}"."""
+    domain, rest = voice.domain, tool.term.rest
     cut = next((position for position, word in enumerate(rest) if word in PREPOSITIONS), len(rest))
     thing, link, goal = " ".join(rest[:cut]), "".join(rest[cut : cut + 1]), " ".join(rest[cut + 1 :])
     the = "my" if is_personal(domain, tool) else "the"
     if the == "my" and thing:
         thing = f"{thing} ".removeprefix(f"{next(iter(domain.actors.values())).noun} ").strip() or "account"
-    head = _head(verb, thing, groups, the, bool(link))
+    head = _head(voice, tool.term, voice.called(thing), groups, the, bool(link))
     if not link or link == "by":
         return head
     free = (name for name, (mention, *_) in groups.items() if mention.how != "value" and name not in slots_in(head))
@@ -114,17 +113,19 @@ def _derived(tool: Tool, groups: Groups, domain: Domain) -> str:
     return f"{head} as {goal}" if link == "as" else f"{head} {link} {the} {goal}"
 
 
-def _head(verb: str, thing: str, groups: Groups, the: str, goes_on: bool) -> str:
+def _head(voice: Voice, tool: ToolTerm, thing: str, groups: Groups, the: str, goes_on: bool) -> str:
     """The verb with its object, which is a record, a part of a record, a value, or a thing that no argument names."""
-    records = {name: members[0].noun for name, members in groups.items() if members[0].how != "value"}
-    values = [name for name in groups if name not in records and words(name)[-1] != "reason"]
-    to_value = f" to {{{values[0]}}}" if verb in EDIT_VERBS and len(values) == 1 else ""
-    if "amount" in values and thing in ("", "money", "funds", "cash", "currency") and verb not in EDIT_VERBS:
-        return f"{verb} {{amount}}"
+    verb, edits = tool.verb, tool.does("edit")
+    records = {name: voice.called(members[0].noun) for name, members in groups.items() if members[0].how != "value"}
+    values = [name for name in groups if name not in records and not voice.term(name).has("reason")]
+    to_value = f" to {{{values[0]}}}" if edits and len(values) == 1 else ""
+    amount = next((name for name in values if voice.term(name).words == ("amount",)), None)
+    if amount and thing in ("", "money", "funds", "cash", "currency") and not edits:
+        return f"{verb} {{{amount}}}"
     for name, noun in records.items():
         if not thing or singular(thing).endswith(noun):
             if to_value and verb not in ("rename", "move", "reschedule"):
-                return f"change the {label(values[0]).removeprefix('new ')} of {{{name}}}{to_value}"
+                return f"change the {voice.label(values[0]).removeprefix('new ')} of {{{name}}}{to_value}"
             return f"{verb} {{{name}}}{to_value}"
         if thing.startswith(f"{noun} "):
             part = thing.removeprefix(noun).strip()
@@ -133,28 +134,29 @@ def _head(verb: str, thing: str, groups: Groups, the: str, goes_on: bool) -> str
                 if verb == "add"
                 else f"{verb} the {part} of {{{name}}}{to_value}"
             )
-    for name in values if verb not in EDIT_VERBS else ():
-        if singular(label(name)) == singular(thing):
+    for name in () if edits else values:
+        if singular(voice.label(name)) == singular(thing):
             return f"{verb} the {thing} {{{name}}}"
-    if verb in EDIT_VERBS | REMOVE_VERBS:
+    if tool.does("edit", "remove"):
         place = f" on {{{next(iter(records))}}}" if records and not goes_on else ""
-        return f"{verb} {'the' if records else the} {label(thing or 'details')}{place}{to_value}"
+        return f"{verb} {'the' if records else the} {voice.label(thing or 'details')}{place}{to_value}"
     countable = thing and singular(thing) == thing and thing not in _UNCOUNTED
     return f"{verb} {article(thing)} {thing}" if countable else f"{verb} {thing}".strip()
 
 
-def _other_edits(groups: Groups) -> str:
+def _other_edits(voice: Voice, groups: Groups) -> str:
     """After "change the name of it to X": ", the city to Y and the size to Z"."""
-    edits = [f"the {label(name).removesuffix(' ID')} to {{{name}}}" for name in groups]
+    edits = [f"the {voice.label(name).removesuffix(' ID')} to {{{name}}}" for name in groups]
     return "".join(f"{' and' if edit is edits[-1] else ','} {edit}" for edit in edits)
 
 
-def _rest(tool: Tool, groups: Groups) -> str:
+def _rest(voice: Voice, tool: Tool, groups: Groups) -> str:
     """The arguments that a phrase left out, each behind the preposition that suits it."""
-    verb = verb_of(tool.name)
+    verb = tool.term.verb
     linked, listed = [], []
     for name, (mention, *_) in groups.items():
-        parts, slot = set(words(name)), f"{{{name}}}"
+        term = voice.term(name)
+        parts, slot, unit = set(term.words), f"{{{name}}}", " ".join(term.words)
         is_record, dated = mention.how != "value", is_date(mention.value)
         placed = (
             is_record
@@ -167,24 +169,24 @@ def _rest(tool: Tool, groups: Groups) -> str:
         elif parts & _ENDS and placed:
             linked.append(f"to {slot}")
         elif is_record and tool.usage and (linked or not any(s.key == name and s.required for s in tool.slots)):
-            listed.append(slot if noun_of(name) in ("", mention.noun) else f"{slot} as the {noun_of(name)}")
+            listed.append(slot if term.noun in ("", mention.noun) else f"{slot} as the {term.noun}")
         elif is_record:
             paying = parts & {"payment", "card", "wallet"}
             link = "with" if paying else "to" if verb in _TOWARDS or "new" in parts else "for"
-            linked.append(f"{'from' if verb in REMOVE_VERBS or verb == 'return' else link} {slot}")
+            linked.append(f"{'from' if tool.term.does('remove') or verb == 'return' else link} {slot}")
         elif (dated and parts <= {"date", "day", "on", "datetime", "when"}) or parts == {"amount"}:
-            linked.insert(0 if is_money(name) else len(linked), f"for {slot}")
+            linked.insert(0 if term.has("money") else len(linked), f"for {slot}")
         elif parts == {"quantity"}:
             listed.append(f"a quantity of {slot}")
-        elif name.lower() in MEASURES:
-            listed.append(f"a {MEASURES[name.lower()]} of {slot} {name.lower()}")
+        elif unit in MEASURES:
+            listed.append(f"a {MEASURES[unit]} of {slot} {unit}")
         elif parts == {"time"}:
             linked.append(f"at {slot}")
         elif isinstance(mention.value, bool):
-            listed.append(f"{label(name).removeprefix('is ')} turned {'on' if mention.value else 'off'}")
-        elif isinstance(mention.value, int) and singular(label(name)) != label(name) and mention.value < 1000:
-            counted = label(name).removeprefix("number of ").removeprefix("num ")
+            listed.append(f"{term.label.removeprefix('is ')} turned {'on' if mention.value else 'off'}")
+        elif isinstance(mention.value, int) and singular(term.label) != term.label and mention.value < 1000:
+            counted = term.label.removeprefix("number of ").removeprefix("num ")
             linked.append(f"for {slot} {singular(counted) if mention.value == 1 else counted}")
         else:
-            listed.append(f"the {label(name)} {slot}")
+            listed.append(f"the {term.label} {slot}")
     return "".join(f" {part}" for part in linked) + (f" with {listing(listed)}" if listed else "")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from turnwright.domains.english import singular, words
-from turnwright.domains.names import PEOPLE, is_id, is_money, is_trait, label, nested, verb_of
 from turnwright.domains.ownership import is_personal
 from turnwright.domains.tools import Tool
 from turnwright.schemas.base import Json
@@ -16,9 +15,7 @@ from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.english.dates import is_date
 
 _TAKE_FOR = frozenset("total carrier method address note warranty date deadline fee code number".split())
-_ROLES = frozenset("author composer artist owner assignee director manager".split())
 _WORKS_OUT = frozenset("calculate compute convert estimate add multiply divide subtract".split())
-_HOLDERS = frozenset("playlists collections categories bundles".split())
 _UNITS = frozenset("seconds minutes hours days weeks months years milliseconds bytes percent kg km miles".split())
 
 
@@ -30,7 +27,7 @@ class Exchange:
 
 
 def exchange(voice: Voice, tool: Tool, mentions: Sequence[Mention], answer: Answer) -> Exchange:
-    groups = group([_without_the_answer(mention, answer) for mention in mentions])
+    groups = group(voice, [_without_the_answer(mention, answer) for mention in mentions])
     texts = {name: spoken(voice, members) for name, members in groups.items()}
     records = [(members[0].noun, texts[name]) for name, members in groups.items() if members[0].how != "value"]
     given = {
@@ -39,14 +36,15 @@ def exchange(voice: Voice, tool: Tool, mentions: Sequence[Mention], answer: Answ
         if members[0].how == "value"
     }
     mine = is_personal(voice.domain, tool)
-    whole = nested(records) if tool.usage and tool.usage.nested else listing([text for _, text in records])
+    is_nested = tool.usage and tool.usage.nested
+    whole = tool.glossary.nested(records) if is_nested else listing([text for _, text in records])
     named = [text for text in tool.hints.phrases if text.startswith("the ") and {*slots_in(text)} == {*texts}]
     if named:  # what the read shows, as in "the forecast for {city}"
         whole, given = fill(voice.rng.choice(named), texts), {}
     subject = voice.refer(_without_echo(answer.about)) if answer.about else whole
     if answer.form != "value":
         made = _about_a_list(voice, answer, subject, mine, given)
-    elif verb_of(tool.name) in _WORKS_OUT and (not answer.source.path or words(answer.field)[0] == "converted"):
+    elif tool.term.verb in _WORKS_OUT and (not answer.source.path or voice.term(answer.field).words[0] == "converted"):
         made = _about_a_result(voice, deed(voice, tool, mentions).phrase, answer)
     else:
         made = _about_a_field(voice, answer, subject, mine, {} if answer.about else given)
@@ -59,15 +57,15 @@ def stated(voice: Voice, details: dict[str, Json]) -> str:
     """The details of what was just done: "The return ID is R12 and the refund is $12.00"."""
     clauses = []
     for field, value in details.items():
-        parts, text = words(field), voice.value(field, value)
+        parts, text = voice.term(field).words, voice.value(field, value)
         if parts == ("due",):
             clauses.append(f"the new due date is {text}")
         elif parts[-1] in ("to", "on", "by", "at") and len(parts) > 1:
             clauses.append(f"it {'was' if parts[-1] == 'to' else 'is'} {' '.join(parts)} {text}")
         else:
-            verb = voice.rng.choice(["is", "comes to"]) if is_money(field) else "is"
+            verb = voice.rng.choice(["is", "comes to"]) if voice.term(field).has("money") else "is"
             the = "your" if voice.domain.actor and voice.rng.random() < 0.33 else "the"
-            clauses.append(f"{the} {label(field)} {verb} {text}")
+            clauses.append(f"{the} {voice.label(field)} {verb} {text}")
     return capital(listing(clauses)) + "."
 
 
@@ -87,7 +85,8 @@ def _about_a_result(voice: Voice, action: str, answer: Answer) -> Exchange:
 
 
 def _about_a_field(voice: Voice, answer: Answer, subject: str, mine: bool, given: dict[str, str]) -> Exchange:
-    parts, name, value = words(answer.field), label(answer.field), voice.value(answer.field, answer.value)
+    term = voice.term(answer.field)
+    parts, name, value = term.words, term.label, voice.value(answer.field, answer.value)
     event = " ".join(word for word in parts if word not in ("on", "at", "date"))
     if subject and is_date(answer.value) and event.endswith(("ed", "due")):
         was = "is" if event.endswith("due") or answer.value[:10] > voice.domain.now.date().isoformat() else "was"
@@ -108,15 +107,15 @@ def _about_a_field(voice: Voice, answer: Answer, subject: str, mine: bool, given
     elif isinstance(answer.value, int) and singular(name) != name and (subject or mine):
         return _about_a_list(voice, answer.model_copy(update={"form": "count"}), subject, mine, given)
 
-    of = "for" if words(name)[-1] in _TAKE_FOR or is_id(answer.field) else "of"
+    of = "for" if words(name)[-1] in _TAKE_FOR or term.is_id else "of"
     thing = f"the {name} {of} {subject}" if subject else f"the {name}" + f" on {voice.my} account" * mine
     if given:
-        labelled = [f"the {label(key)} {text}" for key, text in given.items()]
+        labelled = [f"the {voice.label(key)} {text}" for key, text in given.items()]
         thing += f" for {listing([*given.values()] if len(given) == 1 else labelled)}"
     be = "are" if singular(name) != name else "is"
-    question = f"who {be}" if parts[-1] in _ROLES else "what's" if be == "is" else "what are"
+    question = f"who {be}" if term.has("person") else "what's" if be == "is" else "what are"
     statement = f"{thing} {be} {value}."
-    if subject and parts == ("status",) and str(answer.value).endswith(("ing", "ed", "open", "active")):
+    if subject and term.has("status") and str(answer.value).endswith(("ing", "ed", "open", "active")):
         statement = f"{subject} is {'marked as' if value.endswith('ed') else 'currently'} {value}."
     elif subject and parts == ("stock",):
         statement = f"we have {value} of {subject} in stock." if answer.value else f"{subject} is out of stock."
@@ -124,9 +123,10 @@ def _about_a_field(voice: Voice, answer: Answer, subject: str, mine: bool, given
 
 
 def _about_a_list(voice: Voice, answer: Answer, subject: str, mine: bool, given: dict[str, str]) -> Exchange:
-    things, counting = label(answer.field), answer.form == "count"
+    things, counting = voice.called(voice.label(answer.field)), answer.form == "count"
     count = answer.value if counting else len(answer.value)
-    titled = answer.source.path[-1:] == ("title",) or things in ("tracks", "songs", "titles")
+    titled = [voice.term(str(last)).words for last in answer.source.path[-1:]] == [("title",)]
+    titled = titled or things in ("tracks", "songs", "titles")
     value = "" if counting else listing([f'"{name}"' if titled else str(name) for name in answer.value])
     if singular(things) == things and mine and not subject:  # a wishlist or a cart, and not a plural
         place = f"{'on' if things.endswith('list') else 'in'} {voice.my} {things}"
@@ -134,8 +134,8 @@ def _about_a_list(voice: Voice, answer: Answer, subject: str, mine: bool, given:
         found = f"{count} {'item' if count == 1 else 'items'} {place}"
         return Exchange(question, question, f"You have {found}." if counting else f"You have {found}: {value}.")
 
-    traits = "".join(f"{text} " for key, text in given.items() if is_trait(key))
-    rest = [f"the {label(key)} {text}" for key, text in given.items() if not is_trait(key)]
+    traits = "".join(f"{text} " for key, text in given.items() if voice.term(key).has("trait"))
+    rest = [f"the {voice.label(key)} {text}" for key, text in given.items() if not voice.term(key).has("trait")]
     tail = f" with {listing(rest)}" if rest else ""
     which = f"{'how many' if counting else voice.rng.choice(['which', 'what'])} {traits}{things}{tail}"
     found = f"{count} {traits}{singular(things) if count == 1 else things}{tail}" + ("" if counting else f": {value}")
@@ -145,7 +145,8 @@ def _about_a_list(voice: Voice, answer: Answer, subject: str, mine: bool, given:
     if subject and things in ("colors", "colours", "sizes", "flavors"):
         statement = capital(f"{subject} comes in {found if counting else value}.")
         return Exchange(f"{which} does {subject} come in", f"{which} {subject} comes in", statement)
-    if subject and things in _HOLDERS and not PEOPLE & {*words(subject)[:2]}:
+    holders = singular(things) != things and voice.sort(voice.domain.glossary.element_of(answer.field)) == "collection"
+    if subject and holders and "person" not in map(voice.sort, words(subject)[:2]):
         return Exchange(f"{which} is {subject} in", f"{which} {subject} is in", capital(f"{subject} is in {found}."))
     if subject:
         return Exchange(f"{which} does {subject} have", f"{which} {subject} has", capital(f"{subject} has {found}."))

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from turnwright.domains.names import is_id, label, noun_of
 from turnwright.domains.paths import field_of, leaves
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
-from turnwright.schemas.tasks import Path, Source, Step
+from turnwright.schemas.tasks import Source, Step
 from turnwright.simulators.wording.choices import loosely_described
 from turnwright.simulators.wording.grammar import dice, listing, say
 from turnwright.verifiers.english.dates import is_date
@@ -41,7 +40,8 @@ def _before_calls(now: Situation, calls: Sequence[Planned], rng: random.Random) 
         yield say("think_retry", rng, tool=failed.name)
         return
     if now.messages[-1].role == "user" and now.acts[-1].kind == "confirm":  # the proposal gave the sources
-        ids = [_shown(value) for _, arguments, _ in calls for path, value in leaves(arguments) if _is_an_id(path)]
+        given = (leaf for _, arguments, _ in calls for leaf in leaves(arguments))
+        ids = [_shown(value) for path, value in given if now.domain.glossary.field(field_of(path)).is_id]
         about = f" for {listing([*dict.fromkeys(ids)])}" if ids else ""
         yield say("think_agreed", rng, tool=listing([*tools]), about=about)
         return
@@ -62,10 +62,6 @@ def _just_failed(now: Situation) -> Call | None:
     return next((call for call in now.calls[len(now.calls) - results :] if not call.result.ok), None)
 
 
-def _is_an_id(path: Path) -> bool:
-    return is_id(field_of(path) or "value")
-
-
 def _purpose(now: Situation, step: Step, rng: random.Random) -> tuple[str, str]:
     """Why a step is taken, under a key that steps with one purpose share."""
     if step.effect == "login":
@@ -73,7 +69,7 @@ def _purpose(now: Situation, step: Step, rng: random.Random) -> tuple[str, str]:
     for later in now.request.steps:
         for binding in later.bindings:
             if step.id in (binding.source.step, *binding.source.reads):
-                needed = label(field_of(binding.path) or "value")
+                needed = now.domain.glossary.field(field_of(binding.path) or "value").label
                 return later.tool + needed, say("think_purpose", rng, goal=later.tool, needed=needed)
     if any(goal.step == step.id and goal.answers for goal in now.request.goals):
         return "answer", say("think_question", rng, tool=step.tool)
@@ -90,15 +86,16 @@ def _origins(now: Situation, calls: Sequence[Planned], rng: random.Random) -> li
                 found.setdefault((field_of(path) or "value", *origin), []).append(_shown(value))
     shown = {key: [*dict.fromkeys(values)] for key, values in found.items()}
     told = [key for key in shown if key[1] == "from_user"]
-    sentences = []
+    glossary, sentences = now.domain.glossary, []
     if len(told) > 1 or any(len(shown[key]) > 1 for key in told):
-        given = listing([f"{label(key[0])} {value}" for key in told for value in shown.pop(key)])
+        given = listing([f"{glossary.field(key[0]).label} {value}" for key in told for value in shown.pop(key)])
         sentences.append(say("from_user_together", rng, given=given))
     for (name, rule, detail), values in [*shown.items()][:MAX_ORIGINS]:
         rule = "from_results" if len(values) > 1 and rule == "from_result" else rule
         slots = dict.fromkeys(("tool", "where", "field"), detail)
-        noun = noun_of(name) or "record"
-        sentences.append(say(rule, rng, name=label(name), noun=noun, value=listing(values), **slots))
+        term = glossary.field(name)
+        noun = glossary.called(term.noun) or "record"
+        sentences.append(say(rule, rng, name=term.label, noun=noun, value=listing(values), **slots))
     return sentences
 
 
@@ -107,7 +104,7 @@ def _origin(now: Situation, value: Json, source: Source | None) -> tuple[str, st
     if source and source.kind == "selection":
         choices = (mention.choice for mention in now.mentions if mention.value == value)
         if ranked := next((choice.field for choice in choices if choice and choice.field), None):
-            return "from_comparison", label(ranked.rpartition(".")[2])
+            return "from_comparison", now.domain.glossary.field(ranked.rpartition(".")[2]).label
         if source.where:
             traits = (f"{key.rpartition('.')[2]} = {_shown(trait)}" for key, trait in source.where.items())
             return "from_selection", listing([*traits])

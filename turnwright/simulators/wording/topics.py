@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from turnwright.domains.english import article, plural, singular
-from turnwright.domains.names import label, object_of, verb_of
+from turnwright.domains.english import article, plural
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.agent_lines import agent_style, agent_voice
 from turnwright.simulators.wording.grammar import after, listing, say
@@ -46,19 +45,21 @@ def _slots(now: Situation, voice: Voice) -> dict[str, str]:
     given = now.request.topic.slots
     slots = {name: value if isinstance(value, str) else str(value) for name, value in given.items()}
     if "field" in given:
-        slots["field"] = label(given["field"]).removeprefix("new ")
+        slots["field"] = voice.label(given["field"]).removeprefix("new ")
     if "date" in given:
         slots["date"] = voice.value("date", given["date"])
     if tools := given.get("tools"):
-        thing = singular(object_of(tools[0]))
+        term = now.domain.glossary.tool(tools[0])
+        thing = voice.called(term.noun)
         slots |= {
             "able": listing([*dict.fromkeys(ability(now, name) for name in tools)]),
-            "deed": f"{verb_of(tools[0])} {article(thing)} {thing}",
+            "deed": f"{term.verb} {article(thing)} {thing}",
         }
     return slots
 
 
 def ability(now: Situation, tool: str) -> str:
     """`cancel_order` gives "cancel orders"."""
-    verb = "look up" if verb_of(tool) in _LOOKING else verb_of(tool)
-    return now.domain.tools[tool].gist or f"{verb} {label(plural(singular(object_of(tool))))}"
+    glossary, term = now.domain.glossary, now.domain.tools[tool].term
+    verb = "look up" if term.verb in _LOOKING else term.verb
+    return now.domain.tools[tool].gist or f"{verb} {glossary.field(plural(glossary.called(term.noun))).label}"

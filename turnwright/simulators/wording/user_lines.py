@@ -4,8 +4,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from turnwright.domains.english import words
-from turnwright.domains.names import label
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.personas import Persona, persona_of
@@ -106,7 +104,7 @@ def _question(now: Situation, voice: Voice, style: str) -> Line:
     cue = (
         "how many|how much|number of" if counting else "what|which|when|who|where|how|tell me|know|check|look|find|see"
     )
-    return Line(text, topics=tuple(label(answer.field) for _, answer in pairs), cue=cue)
+    return Line(text, topics=tuple(voice.label(answer.field) for _, answer in pairs), cue=cue)
 
 
 def _deeds(now: Situation, voice: Voice) -> Line:
@@ -148,7 +146,7 @@ def _listed(rule: str, items: Sequence[str], rng: random.Random, style: str) -> 
 
 def _named(voice: Voice, facts: Sequence[Fact]) -> tuple[str, list[tuple[str, str]]]:
     """The user's full name if these facts hold it, and the other facts with their labels."""
-    parts = [fact for part in ("first", "last") for fact in facts if words(fact.label) == (part, "name")]
+    parts = [fact for part in ("first_name", "last_name") for fact in facts if voice.term(fact.name).has(part)]
     parts = parts if len(parts) == 2 else []
     others = [
         (voice.rng.choice([fact.label, fact.label.removesuffix(" address").removesuffix(" code")]), fact)
