@@ -240,8 +240,8 @@ def read_policy(policy: str | Path, folder: Path) -> str:
 
 
 def _settings(hints: Actor | Hints | ToolHints) -> Json:
-    settings = {key: _source(value) if callable(value) else value for key, value in hints}
-    return _with_any_glossary(settings, settings.pop("glossary", Glosses()))
+    settings = {key: _source(value) if callable(value) else value for key, value in hints if key != "glossary"}
+    return _with_any_glossary(settings, hints.glossary) if isinstance(hints, Hints) else settings
 
 
 def _with_any_glossary(document: dict[str, Json], glosses: Glosses) -> Json:

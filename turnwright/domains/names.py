@@ -98,8 +98,8 @@ def guess_field(name: str) -> FieldGloss:
 
 
 def guess_record(noun: str) -> RecordGloss:
-    sort = next((sort for sort, nouns in _SORTS.items() if noun in nouns), "other")
-    return RecordGloss.model_construct(called=noun, sort=sort)
+    sorts = [sort for sort, nouns in _SORTS.items() if noun in nouns]
+    return RecordGloss.model_construct(called=noun, sort=sorts[0] if sorts else "other")
 
 
 def _roles(name: str) -> tuple[Role, ...]:
