@@ -104,7 +104,8 @@ class AimedSampler(Sampler):
     def _following(self, draft: Draft, parts: Sequence[tuple[Kind, str]], needs: Sequence[str]) -> Draft:
         limits, drafter = self.recipe.requests, self._drafter
         for place, (kind, goal) in enumerate(parts, 1):
-            draft = self._with_request(draft, kind, goal, needs if place == len(parts) else ())
+            leads = any(following == "followup" for following, _ in parts[place : place + 1])
+            draft = self._with_request(draft, kind, goal, needs if place == len(parts) else (), leads)
         while draft.length < limits.max and (draft.length < limits.min or drafter.lacks(draft.requests)):
             if not (longer := drafter.extend_somehow(draft, False)):
                 raise DeadEnd("no request can follow")
@@ -113,11 +114,13 @@ class AimedSampler(Sampler):
             raise DeadEnd("it doesn't fit the recipe")
         return draft
 
-    def _with_request(self, draft: Draft, kind: Kind, goal: str, needs: Sequence[str]) -> Draft:
-        rng = draft.plan.rng
+    def _with_request(self, draft: Draft, kind: Kind, goal: str, needs: Sequence[str], leads: bool) -> Draft:
+        rng, ways = draft.plan.rng, self._repertoire.ways(kind, False)
+        if any(way.only_leads for way in ways):
+            ways = self._repertoire.ways_at(kind, False, leads)
         options = [
             (way, tool)
-            for way in self._repertoire.ways(kind, False)
+            for way in ways
             if (tool := next(self._repertoire.goals(kind, way, rng.randrange(2**30), False, [goal]), None))
         ]
         # Some ways end on another tool than the one that they start from.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from turnwright.domains.tools import Tool
@@ -78,7 +79,7 @@ class Drafter:
     def options(self, draft: Draft, place: Place) -> Iterator[tuple[Way, Tool]]:
         """New goals mostly come first. Few tools can follow up on a given record, so many are tried."""
         kind, dice = place.kind, rng_for(place.turn, "way")
-        ways = [way for way in self._repertoire.ways(kind, place.for_test) if way.leads or not place.leads]
+        ways = self._repertoire.ways_at(kind, place.for_test, place.leads)
         ways.sort(key=lambda way: -(dice.random() ** (1 / way.weight)))
         lacking = self.lacks(draft.requests)
         wanted = [*self._recipe.must_call_any] if "must_call_any" in lacking else []
@@ -93,7 +94,7 @@ class Drafter:
         count = 1 if patient else GOALS_PER_WAY * (6 if kind == "followup" else 2 if lacking else 1)
         for way in ways[: 1 if patient else None]:
             goals = self._repertoire.goals(kind, way, place.turn, place.for_test, wanted)
-            goals = filter(self._repertoire.leads, goals) if place.leads else goals
+            goals = filter(partial(self._repertoire.leads, way), goals) if place.leads else goals
             some = islice(goals, count + (len(had) if way.aimed else 0))
             yield from ((way, tool) for tool in sorted(some, key=lambda tool: tool.name in had)[:count])
 

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import orjson
@@ -19,6 +19,7 @@ from turnwright.generators.discovery.recorded import Flows, read_flows
 from turnwright.generators.discovery.trials import Trials
 from turnwright.generators.planning.stage import Stage
 from turnwright.generators.toolgraph import Node, ToolGraph
+from turnwright.generators.workflows.gaps import with_draft
 from turnwright.generators.workflows.trials import workflow_graph
 from turnwright.home import home
 from turnwright.models.embeddings import load_embedder
@@ -56,8 +57,13 @@ def _save(path: Path, document: bytes) -> None:
 
 
 def _built(domain: Domain, embedding_model: str, flows: Flows) -> ToolGraph:
+    explore = partial(_explored, embedding_model=embedding_model, flows=flows)
     if domain.profile and domain.profile.workflows:
-        return workflow_graph(domain)
+        return with_draft(domain, workflow_graph(domain), explore)
+    return explore(domain)
+
+
+def _explored(domain: Domain, embedding_model: str, flows: Flows) -> ToolGraph:
     graph = ToolGraph(domain.name, [Node(name=name) for name in domain.tools])
     embed = None if embedding_model == "none" else load_embedder(embedding_model)
     flows.add_edges(graph)

@@ -46,9 +46,13 @@ class Repertoire:
             rotated = named[start:] + named[:start] + [tool for tool in rotated if tool.name not in first]
         return (tool for tool in islice(rotated, None if way.sure else MAX_PROBED) if self._is_proven(way, tool))
 
-    def leads(self, tool: Tool) -> bool:
+    def ways_at(self, kind: Kind, for_test: bool, leads: bool) -> list[Way]:
+        """Those for a place that a follow-up does, or doesn't, come after."""
+        return [way for way in self.ways(kind, for_test) if (way.leads if leads else not way.only_leads)]
+
+    def leads(self, way: Way, tool: Tool) -> bool:
         """Whether a follow-up can come after a request with this goal."""
-        return self._stage.graph.nodes[tool.name].leads
+        return way.by_workflow or self._stage.graph.nodes[tool.name].leads
 
     def is_a_job(self, tool: str) -> bool:
         """Whether it is a write that a workflow makes."""
@@ -66,7 +70,7 @@ class Repertoire:
             tools, nodes = self._stage.domain.tools, self._stage.graph.nodes
             suited = [tools[name] for name, node in nodes.items() if way.suits(node, tools[name])]
             deeds = [tool for tool in suited if nodes[tool.name].effect != "read"]
-            suited = deeds if deeds and kind in ("direct", "lookup") else suited
+            suited = deeds if deeds and kind in ("direct", "lookup") and not way.by_workflow else suited
             if len(suited) > MAX_PROBED:  # neighbours in a long list tend to fail alike
                 rng_for("goals").shuffle(suited)
             self._candidates[way] = suited if way.aimed else suited[:1]

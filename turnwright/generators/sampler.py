@@ -39,11 +39,11 @@ class Sampler:
         self.domain, self.graph, self.recipe = domain, graph, recipe
         for name in (name for name in recipe.must_call_any if name not in domain.tools):
             raise InputError(f"must_call_any names {name!r}, which is no tool.{suggestion(name, [*domain.tools])}")
-        self.stage = Stage(domain, graph)
+        self.stage = Stage(domain, graph.draft or graph)
         self.stage.shared = Shared()
         self.stage.bars, self.stage.precautions = Barred(self.stage), Precautions(self.stage)
         has_workflows = bool(domain.profile and domain.profile.workflows)
-        catalog = workflow_kinds(graph) if has_workflows else KINDS
+        catalog = workflow_kinds(domain, graph) if has_workflows else KINDS
         self._settle_after = SETTLE_WORKFLOWS_AFTER if has_workflows else SETTLE_AFTER
         self._repertoire = Repertoire(self.stage, recipe.hold_out, catalog)
         self._excluded = {*map(str, recipe.exclude)}
@@ -125,9 +125,11 @@ class Sampler:
         return Mix(weights, leading, range(least, limits.max + 1), self.recipe.seed)
 
     def _can_lead(self, kind: Kind, for_test: bool) -> bool:
-        ways = (way for way in self._repertoire.ways(kind, for_test) if way.leads)
-        goals = (tool for way in ways for tool in self._repertoire.goals(kind, way, 0, for_test))
-        return any(map(self._repertoire.leads, goals))
+        return any(
+            self._repertoire.leads(way, tool)
+            for way in self._repertoire.ways_at(kind, for_test, leads=True)
+            for tool in self._repertoire.goals(kind, way, 0, for_test)
+        )
 
     def _require_the_shape(self) -> None:
         """Say at once if the recipe asks for what the domain can't give."""

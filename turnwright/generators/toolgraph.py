@@ -52,6 +52,7 @@ class ToolGraph:
         self.nodes = {node.name: node for node in nodes}
         self.observed: dict[str, list[Json]] = {}  # columns that only results show
         self.notes: list[str] = []
+        self.draft: ToolGraph | None = None  # the graph sampler's own, where this one comes from workflows
         self._lists: dict[tuple[str, str], list[Edge]] = {}  # until an edge comes or goes
 
     def add(self, edge: Edge) -> None:
@@ -85,7 +86,7 @@ class ToolGraph:
             "edges": [edge.model_dump() for edge in self.edges],
             "observed": self.observed,
             "notes": self.notes,
-        }
+        } | ({"draft": self.draft.to_json()} if self.draft else {})
 
     @classmethod
     def from_json(cls, document: dict[str, Json]) -> "ToolGraph":
@@ -93,6 +94,7 @@ class ToolGraph:
         for edge in document["edges"]:
             graph.add(Edge(**edge))
         graph.observed, graph.notes = document["observed"], document["notes"]
+        graph.draft = cls.from_json(document["draft"]) if "draft" in document else None
         return graph
 
     def _listed(self, tool: str, side: str) -> list[Edge]:

@@ -21,6 +21,8 @@ class Way:
     sure: bool = False
     leads: bool = False  # whether a follow-up can come after it
     aimed: bool = True  # whether the request has anything to do with the tool
+    only_leads: bool = False  # whether it is kept for the place before a follow-up
+    by_workflow: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,21 @@
-"""The kinds of request that workflows give: as they are recorded, or with something happening around them."""
+"""The kinds of request that workflows give: as they are recorded, or with something happening around them.
+
+The graph sampler's ways are mixed in for the tools and kinds that no workflow gives.
+"""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 
+from turnwright.domains.domain import Domain
 from turnwright.domains.paths import value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds import changing, chatting, mistaking, recovering
-from turnwright.generators.kinds.catalog import Entry, Way
+from turnwright.generators.kinds.catalog import KINDS, Entry, Way
 from turnwright.generators.planning.plan import Bound, DeadEnd, NoneFits
 from turnwright.generators.planning.requests import Draft
-from turnwright.generators.toolgraph import ToolGraph
+from turnwright.generators.toolgraph import Node, ToolGraph
+from turnwright.generators.workflows.gaps import WRITTEN_KINDS, is_self_contained
 from turnwright.generators.workflows.recorder import Recorded, record
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.tables import Skipped
@@ -23,7 +29,46 @@ _ONE_WRITE: tuple[Kind, ...] = ("direct", "lookup")
 Transform = Callable[[Draft, Recorded], Draft]
 
 
-def workflow_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
+def workflow_kinds(domain: Domain, graph: ToolGraph) -> dict[Kind, Entry]:
+    recorded = _recorded_kinds(graph)
+    if not graph.draft:
+        return recorded
+    nodes, is_trusted = graph.draft.nodes, is_self_contained(domain)
+    uncovered = {name for name, node in graph.nodes.items() if node.kinds}
+    # "That one" can only point at a record of a request that the graph sampler has made itself.
+    follows = is_trusted and any("followup" in node.kinds for node in nodes.values())
+
+    def goals(ways: Collection[Way], among: Collection[str]) -> int:
+        return sum(any(way.suits(nodes[name], domain.tools[name]) for way in ways) for name in among)
+
+    def mixed(kind: Kind, own: Entry) -> Entry:
+        drafted, covered = KINDS[kind], goals(own.ways, nodes)
+        if kind in ("followup", "chat"):
+            return drafted if follows or (kind == "chat" and is_trusted) else own
+        needs, ways = f"{own.needs}, or {drafted.needs}", drafted.ways
+        if not covered and (is_trusted or kind in WRITTEN_KINDS):
+            return Entry(own.share, needs, tuple(replace(way, leads=way.leads and follows) for way in ways))
+        # Each tool gets about the same share. What happens around a request has more forms in the graph sampler.
+        among = nodes if is_trusted and kind not in WRITTEN_KINDS else uncovered
+        scale = goals(ways, among) / max(covered, 1) / sum(way.weight for way in ways)
+        filling = (
+            replace(way, suits=partial(_suits, way, among), weight=way.weight * scale, leads=False)
+            for way in ways
+            if scale and (way.aimed or among is nodes)
+        )
+        leading = (replace(way, only_leads=True) for way in ways if way.leads and follows and covered)
+        return Entry(
+            own.share, needs, (*(replace(way, leads=way.leads and not follows) for way in own.ways), *filling, *leading)
+        )
+
+    return {kind: mixed(kind, own) for kind, own in recorded.items()}
+
+
+def _suits(way: Way, among: Collection[str], node: Node, tool: Tool) -> bool:
+    return tool.name in among and way.suits(node, tool)
+
+
+def _recorded_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
     def way(
         kinds: Collection[Kind], transform: Transform | None = None, only: Callable[[Tool], bool] = bool
     ) -> tuple[Way, ...]:
@@ -32,7 +77,16 @@ def workflow_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
             for tool, node in graph.nodes.items()
         }
         make = partial(_request, names, kinds, transform)
-        return (Way(make, lambda _, tool: bool(names[tool.name]) and only(tool), sure=True, leads=not transform),)
+        goals = {tool for tool in names if names[tool]}
+        return (
+            Way(
+                make,
+                lambda _, tool: tool.name in goals and only(tool),
+                sure=True,
+                leads=not transform,
+                by_workflow=True,
+            ),
+        )
 
     # Where there is a hand-off, that is what an agent does with a request that it has no tool for.
     hands_off = any("unsupported" in node.workflows for node in graph.nodes.values())
@@ -50,7 +104,9 @@ def workflow_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
         ),
         "refuse": Entry(10, "a workflow that calls refuse()", way(["refuse"])),
         "unsupported": Entry(
-            3, "a hand-off or a write", way(["unsupported"]) if hands_off else way(_ONE_WRITE, _without_its_tools)
+            3,
+            "a hand-off or a write",
+            way(["unsupported"]) if hands_off else way(_ONE_WRITE, partial(_without_its_tools, graph)),
         ),
         "chat": Entry(
             0, "something to ask that no tool is about", tuple(Way(one, lambda *_: True, aimed=False) for one in chats)
@@ -110,7 +166,7 @@ def _with_a_mistake(_: Draft, run: Recorded) -> Draft:
     return mistaking.with_the_slip(run.draft.revised(kind="mistake"), example.tool, slip)
 
 
-def _without_its_tools(before: Draft, run: Recorded) -> Draft:
+def _without_its_tools(graph: ToolGraph, before: Draft, run: Recorded) -> Draft:
     """The agent is shown no tool that changes the same tables, since any of them might do in its place."""
     plan, request, (example,) = before.plan.fork(), run.draft.requests[-1], run.examples
     assert example.result and request.wording
@@ -119,8 +175,9 @@ def _without_its_tools(before: Draft, run: Recorded) -> Draft:
     tables = {str(change.path[0]) for change in example.result.changes}
     hidden = {example.tool} | {
         name
-        for name, node in plan.graph.nodes.items()
-        if not tables.isdisjoint(node.changes) or (node.problem and not plan.domain.tools[name].sounds_like_a_read)
+        for name, node in graph.nodes.items()
+        if not tables.isdisjoint(node.changes)
+        or ((node.problem or node.kinds) and not plan.domain.tools[name].sounds_like_a_read)
     }
     if hidden & {*(one.step.tool for one in plan.runs), *plan.hidden_tools}:
         raise DeadEnd(f"the agent has used {example.tool} or its like already")

@@ -156,8 +156,6 @@ def workflow_graph(domain: Domain) -> ToolGraph:
             _add_steps(graph, run.draft.plan)
             for tool in dict.fromkeys(example.tool for example in run.examples):
                 graph.nodes[tool].workflows.setdefault(run.draft.requests[-1].kind, []).append(name)
-    if unused := [name for name, node in graph.nodes.items() if node.problem]:
-        graph.notes.append(f"No workflow calls {', '.join(unused)}.")
     return graph
 
 
