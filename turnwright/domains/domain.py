@@ -39,8 +39,6 @@ DEFAULT_NOW = "2026-03-02T09:00"
 class Domain:
     """Files are found next to the module that makes the domain. See docs/domains.md."""
 
-    shows_state = True  # whether a world's data can be read as it changes, and not only as it began
-
     def __init__(
         self,
         name: str,

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from turnwright.domains.state import NotFound, State
 from turnwright.errors import InputError
@@ -19,6 +19,9 @@ class Rule:
 
     function: Callable[..., str | None]
     tools: tuple[str, ...]
+    runs_anywhere: ClassVar[bool] = (
+        False  # whether it is safe to run apart from the domain's code, on a copy of the data
+    )
 
     @cached_property
     def wants(self) -> list[str]:

@@ -176,6 +176,17 @@ class State(MutableMapping[str, Any]):
         """The data as it stands, for reading. Nothing that is done to it reaches this state."""
         return self._fork()
 
+    def _differences(self, start: Mapping[str, Any]) -> Iterator[tuple[str, Any, Any]]:
+        """From a scenario's data: a table, a key and its record or None. Any other value comes whole, with no key."""
+        for name, held in self.items():
+            old = start.get(name, MISSING)
+            if isinstance(held, Table) and is_table(old):
+                for key in held._written if held._base is old else dict.fromkeys([*old, *held]):
+                    if (record := held._stored(key)) != old.get(key, MISSING):
+                        yield name, key, None if record is MISSING else record
+            elif held != old:
+                yield name, None, held
+
     def _commit(self) -> list[Edit]:
         """End a call, and say what it changed."""
         edits = [_under(name, edit) for name, table in self._opened() if table._open for edit in table._commit()]

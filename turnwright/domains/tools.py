@@ -42,6 +42,7 @@ class Tool:
     usage: SlotUsage | None = None
     reads: bool | None = None  # if its source says whether it only reads
     gist: str = ""  # what it does, as a verb phrase, where its name can't be said
+    ability: str = ""  # the same in general, as a profile words it to follow "I can't"
     unasked: frozenset[str] = frozenset()  # as `SlotUsage.never`, for a tool without one
     glossary: Glossary = DRAFT  # its domain's
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from turnwright.domains.glossary import Glossary
 from turnwright.domains.isolation.messages import EffectError
+from turnwright.domains.paths import field_of, leaves
 from turnwright.domains.state import State
 from turnwright.schemas.base import Json
 
@@ -47,6 +48,19 @@ class _Watched(MutableMapping[Any, Any]):
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
+
+
+def noting(state: object, read: Callable[..., Json]) -> Callable[..., Json]:
+    """For code that is handed whole records: if the state is watched, all that they hold counts as read."""
+    if not isinstance(state, _Watched):
+        return read
+
+    def noted(*given: Any, **named: Any) -> Json:
+        value = read(*given, **named)
+        state._seen.extend((field_of(path), leaf) for path, leaf in leaves(value))
+        return value
+
+    return noted
 
 
 def looked_at(state: State, code: Callable[[Any], object], glossary: Glossary) -> tuple[object, list[Ground]]:

@@ -155,6 +155,15 @@ class World:
             self._changes = with_placeholders(self._diff(self._state._edits()), self._minted, self.domain.glossary)
         return self._changes
 
+    def view(self) -> State:
+        """The data as it stands, for reading."""
+        return self._state._view()
+
+    def written(self, scenario: str) -> list[Json]:
+        """What makes the scenario's data into the view, as JSON."""
+        differences = self.view()._differences(self.domain.scenarios[scenario])
+        return [[name, None if key is None else str(key), as_json(value)] for name, key, value in differences]
+
     def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
         """What the domain's rules say against making this call now. A rule can't change the world."""
         arguments = self.domain.tools[name].with_defaults(arguments)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from turnwright.domains.clauses import sentences_of
 from turnwright.domains.domain import Domain
@@ -14,6 +14,8 @@ from turnwright.domains.slots import inline
 from turnwright.domains.sources.recording import SourceDomain
 from turnwright.domains.state import State
 from turnwright.domains.tools import Tool, ToolError
+from turnwright.domains.variants.domain import Variant
+from turnwright.domains.watching import noting
 from turnwright.errors import InputError
 from turnwright.profiles import sandbox
 from turnwright.profiles.sandbox import CodeError, run_code
@@ -32,7 +34,7 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
     sandbox.start()
     base, domain = domain, unsettled(domain)
     domain.profile = profile
-    if profile.records.code and base.results == "simulated" and base.synthetic:
+    if profile.records.code and needs_records(base):
         try:
             domain.use_scenarios(made_up_records(profile.records.code, domain))
         except CodeError as error:
@@ -48,7 +50,7 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
             domain.notes.append(f"{name} is left out: {entry.left_out.rstrip('.')}.")
         elif name in domain.tools:
             tool = base.undrafted(domain.tools[name]) if entry.effect else domain.tools[name]
-            domain.tools[name] = _described(tool, entry)
+            domain.tools[name] = _described(_guided(tool, base.tools.get(name), profile), entry)
     _follow_the_policy(domain, profile)
     if domain.is_safeguarded:  # the checks hold the agent to what the draft added, so it is told
         told = [domain.surroundings, _LOG_IN * bool(profile.records.actor), _CONFIRM]
@@ -57,9 +59,15 @@ def with_profile(domain: Domain, profile: Profile, recipe: Recipe) -> Domain:
     return with_hints(domain, recipe.model_copy(update={"hints": _hints(domain, base, profile, recipe)}))
 
 
+def needs_records(domain: Domain) -> bool:
+    """Whether its records are made up. A variant's calls go to its original, so it keeps that one's."""
+    return domain.results == "simulated" and domain.synthetic and not isinstance(domain, Variant)
+
+
 def needs_behaviour(domain: Domain) -> bool:
     """Whether nothing says what its tools do. The tools of a database's tables are ours, and do as they say."""
-    return isinstance(domain, SourceDomain) and domain.results == "simulated" and not domain.from_tables
+    is_simulated = isinstance(domain, SourceDomain) and domain.results == "simulated" and not domain.from_tables
+    return is_simulated and not isinstance(domain, Variant)
 
 
 def offered_tools(domain: Domain) -> dict[str, Tool]:
@@ -132,12 +140,27 @@ def _narrowed(schema: Json, paths: Sequence[Sequence[str]]) -> Json:
     return schema | {"properties": properties} | ({"additionalProperties": False} if is_whole else {})
 
 
+def _guided(tool: Tool, drafted: Tool | None, profile: Profile) -> Tool:
+    """With the draft's words and values for it, which the graph sampler needs where no workflow serves."""
+    if not drafted:
+        return tool
+    hints, usage = drafted.hints, drafted.usage
+    # A text names a column, of records that the profile's may have replaced.
+    examples = {key: v for key, v in hints.examples.items() if not (profile.records.code and isinstance(v, str))}
+    guidance = {key: getattr(hints, key) for key in ("phrases", "reports", "questions", "says")} | {
+        "examples": examples
+    }
+    unexplained = {slot.key for slot in tool.all_slots} - {slot.key for slot in drafted.all_slots}
+    usage = usage and replace(usage, never=usage.never | unexplained)
+    return replace(tool, hints=tool.hints.model_copy(update=guidance), usage=usage)
+
+
 def _described(tool: Tool, entry: ToolEntry) -> Tool:
     acts = entry.effect in ("act", "handoff")
     said = {"confirm": entry.confirm, "public": entry.public, "login": entry.effect == "login", "acts": acts}
     own = {name: True for name in said if getattr(tool.hints, name)}
     reads = tool.reads if entry.effect is None else entry.effect in ("read", "login", "scratchpad")
-    return replace(tool, hints=tool.hints.model_copy(update=said | own), reads=reads, gist=entry.does or tool.gist)
+    return replace(tool, hints=tool.hints.model_copy(update=said | own), reads=reads, ability=entry.does)
 
 
 def _follow_the_policy(domain: Domain, profile: Profile) -> None:
@@ -155,8 +178,6 @@ def _follow_the_policy(domain: Domain, profile: Profile) -> None:
         domain.actor = Actor(table=profile.records.actor, knows=tuple(field for field in knows if field != "id"))
     domain.parallel = domain.parallel and all(one.setting != "one_call" for one in profile.policy)
     coded = [one for one in profile.policy if one.enforced_by == "rule" and one.code]
-    if coded and not domain.shows_state:
-        raise InputError(f"A profile's rule can't read the data of {domain.name}. Write it with @domain.rule instead.")
     domain.rules = [*domain.rules, *(rule for one in coded if (rule := rule_of(one, domain)))]
     # What an agent writes for a colleague or for itself is never the plan's text.
     effects = {name: entry.effect for name, entry in profile.tools.items()}
@@ -182,6 +203,7 @@ def _hints(domain: Domain, base: Domain, profile: Profile, recipe: Recipe) -> di
 @dataclass(frozen=True)
 class _CodedRule(Rule):
     code: str = ""
+    runs_anywhere = True
 
     @cached_property
     def wants(self) -> list[str]:
@@ -189,7 +211,8 @@ class _CodedRule(Rule):
 
     def judge(self, state: State, tool: str, arguments: dict[str, Json], actor: Json) -> str | None:
         """A rule that crashes objects, so that no call passes for want of a verdict."""
-        host = readers(state._view, random.Random(0))
+        host = readers(cache(state._view), random.Random(0))
+        host |= {name: noting(state, host[name]) for name in ("get", "rows")}
         try:
             verdict = run_code(self.code, "rule", [tool, arguments, actor], host, state.now)
         except (CodeError, Skipped) as error:

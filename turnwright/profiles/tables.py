@@ -21,9 +21,8 @@ class Skipped(Exception):
 
 
 def visible(world: World, scenario: str) -> Mapping[str, Any]:
-    """The world's tables as they stand. Those of a world that runs elsewhere are known only as they began."""
-    start = world.domain.scenarios[scenario]
-    return ChainMap(world._state._view(), dict(start)) if world.domain.shows_state else start
+    """The world's tables as they stand."""
+    return ChainMap(world.view(), dict(world.domain.scenarios[scenario]))
 
 
 def readers(state: Callable[[], Mapping[str, Any]], rng: random.Random) -> Host:

@@ -216,9 +216,9 @@ def is_refused(example: Example) -> bool:
 
 def require_real_records(examples: Sequence[Example]) -> None:
     """Refusing an unknown id shows nothing about a policy. The served calls tell which arguments are keys."""
-    for example in (one for one in examples if not one.result and one.world.domain.shows_state):
+    for example in (one for one in examples if not one.result):
         served = [one for one in examples if one.result and one.tool == example.tool]
-        tables = {name for name, table in example.world._state._view().items() if isinstance(table, Table)}
+        tables = {name for name, table in example.world.view().items() if isinstance(table, Table)}
         for name, value in example.arguments.items():
             for table in sorted(tables) if served else ():
                 is_a_key = all(_are_keys(one, table, one.arguments.get(name)) for one in served)
@@ -228,7 +228,7 @@ def require_real_records(examples: Sequence[Example]) -> None:
 
 def _are_keys(example: Example, table: str, value: Json) -> bool:
     keys = values_in(value)
-    return bool(keys) and all(str(key) in example.world._state._view()[table] for key in keys)
+    return bool(keys) and all(str(key) in example.world.view()[table] for key in keys)
 
 
 def try_rule(domain: Domain, sentence: Sentence, examples: Sequence[Example]) -> None:
@@ -237,7 +237,7 @@ def try_rule(domain: Domain, sentence: Sentence, examples: Sequence[Example]) ->
     assert rule
     for example in (one for one in examples if rule.covers(one.tool)):
         arguments = domain.tools[example.tool].with_defaults(example.arguments)
-        verdict = rule.judge(example.world._state._fork(), example.tool, arguments, example.actor)
+        verdict = rule.judge(example.world.view(), example.tool, arguments, example.actor)
         if verdict and (example.result or verdict.startswith(RULE_CRASHED)):
             raise CodeError(f"{example.text} is allowed, but the rule says: {verdict}" if example.result else verdict)
         if not verdict and not example.result:

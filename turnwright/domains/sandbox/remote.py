@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from turnwright.domains.clauses import Citation
+from turnwright.domains.distant import DistantWorld
 from turnwright.domains.domain import Domain
 from turnwright.domains.hints import Actor, Hints, ToolHints
 from turnwright.domains.rules import Rule, presented
@@ -41,8 +42,6 @@ class _Point:
 
 
 class SandboxedDomain(Domain):
-    shows_state = False
-
     def __init__(self, reference: str, folder: Path | None, recipe: Recipe) -> None:
         """`reference` is as the container sees it."""
         self._sandbox = Sandbox(recipe, folder, {"op": "load", "domain": reference, "hints": recipe.hints})
@@ -79,7 +78,8 @@ class SandboxedDomain(Domain):
         return self._fingerprint | ({"profile": super().fingerprint["profile"]} if self.profile else {})
 
     def world(self, scenario: str | None = None, seed: int = 0) -> World:
-        return _SandboxedWorld(self, _Point([scenario or next(iter(self.scenarios)), seed]))
+        scenario = scenario or next(iter(self.scenarios))
+        return _SandboxedWorld(self, scenario, _Point([scenario, seed]))
 
     def literals(self, tool: str) -> list[str]:
         return [*self._literals[tool]]
@@ -109,11 +109,11 @@ class SandboxedDomain(Domain):
         raise SandboxFailure("The sandbox lost its world.")
 
 
-class _SandboxedWorld(World):
+class _SandboxedWorld(DistantWorld):
     domain: SandboxedDomain
 
-    def __init__(self, domain: SandboxedDomain, point: _Point) -> None:
-        self.domain, self._point = domain, point
+    def __init__(self, domain: SandboxedDomain, scenario: str, point: _Point) -> None:
+        self.domain, self.scenario, self._point = domain, scenario, point
 
     def fork(self) -> "World":
         return copy(self)
@@ -141,12 +141,15 @@ class _SandboxedWorld(World):
     def changes(self) -> tuple[Change, ...]:
         return self._point.changes
 
-    def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
-        if not any(rule.covers(name) for rule in self.domain.rules):
+    def written(self, scenario: str) -> list[Json]:
+        return self._judge({"op": "written", "scenario": scenario}) if self._point.before else []
+
+    def _broken_there(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
+        if not any(rule.covers(name) and not rule.runs_anywhere for rule in self.domain.rules):
             return []
         return [*map(str, self._judge({"op": "rules", "name": name, "arguments": arguments, "actor": actor}))]
 
-    def grounds(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None = None) -> list[Ground]:
+    def _grounds_there(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None) -> list[Ground]:
         request = {"op": "grounds", "name": name, "arguments": arguments, "actor": actor, "objection": objection}
         return [(str(field), value) for field, value in self._judge(request)]
 
@@ -155,7 +158,8 @@ class _SandboxedWorld(World):
             ask = partial(self.domain._ask_at, self._point, request)
             return self.domain._remembered(digest(self._point.key, request), ask)
         except SandboxFailure as failure:
-            cause = str(failure) if failure.raised else f"A rule for {request['name']} failed. {failure}"
+            work = f"A rule for {request['name']}" if "name" in request else "Reading the data"
+            cause = str(failure) if failure.raised else f"{work} failed. {failure}"
             raise InputError(cause) from None
 
 

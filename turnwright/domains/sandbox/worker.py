@@ -55,6 +55,9 @@ class Worker:
         result = world.call(name, arguments)
         return result_to_json(result, world.changes() if result.changes else None)
 
+    def written(self, at: Json, scenario: str) -> Json:
+        return None if (world := self._world(at)) is None else world.written(scenario)
+
     def rules(self, at: Json, name: str, arguments: dict[str, Json], actor: Json) -> Json:
         return None if (world := self._world(at)) is None else world.broken_rules(name, arguments, actor)
 

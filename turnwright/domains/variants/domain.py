@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnwright.domains.clauses import resolved
+from turnwright.domains.distant import DistantWorld
 from turnwright.domains.domain import Domain
 from turnwright.domains.glossary import Glossary
 from turnwright.domains.hints import Actor
@@ -23,8 +24,6 @@ from turnwright.schemas.tasks import Change
 
 
 class Variant(Domain):
-    shows_state = False
-
     def __init__(self, spec: VariantSpec, base: Domain) -> None:
         self.base, self.added, self.names = base, spec.tools.add, (names := Translation(spec))
         actor = base.actor and Actor(table=names.name(base.actor.table), knows=[*map(names.place, base.actor.knows)])
@@ -60,7 +59,7 @@ class Variant(Domain):
         self.rules = [Rule(self._outline(rule), (*tools,)) for rule, tools in covered if tools or not rule.tools]
 
     def world(self, scenario: str | None = None, seed: int = 0) -> World:
-        return _VariantWorld(self, self.base.world(scenario, seed))
+        return _VariantWorld(self, scenario or next(iter(self.scenarios)), self.base.world(scenario, seed))
 
     def literals(self, tool: str) -> list[str]:
         return self.base.literals(self.originals[tool])
@@ -121,14 +120,14 @@ class SourceVariant(Variant, SourceDomain):
         self.recording = base.recording
 
 
-class _VariantWorld(World):
+class _VariantWorld(DistantWorld):
     domain: Variant
 
-    def __init__(self, domain: Variant, inner: World) -> None:
-        self.domain, self._inner, self._names = domain, inner, domain.names
+    def __init__(self, domain: Variant, scenario: str, inner: World) -> None:
+        self.domain, self.scenario, self._inner, self._names = domain, scenario, inner, domain.names
 
     def fork(self) -> World:
-        return _VariantWorld(self.domain, self._inner.fork())
+        return _VariantWorld(self.domain, self.scenario, self._inner.fork())
 
     def call(self, name: str, arguments: dict[str, Json]) -> Result:
         result, added = self._inner.call(*self._original(name, arguments)), self.domain.added.get(name)
@@ -145,10 +144,18 @@ class _VariantWorld(World):
     def changes(self) -> tuple[Change, ...]:
         return self._renamed(self._inner.changes())
 
-    def broken_rules(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
+    def written(self, scenario: str) -> list[Json]:
+        names = self._names
+        return [
+            [table, names.name(key), shown]
+            for name, key, value in self._inner.written(scenario)
+            for table, shown in names.shown({name: value}).items()
+        ]
+
+    def _broken_there(self, name: str, arguments: dict[str, Json], actor: Json) -> list[str]:
         return self._inner.broken_rules(*self._original(name, arguments), actor)
 
-    def grounds(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None = None) -> list[Ground]:
+    def _grounds_there(self, name: str, arguments: dict[str, Json], actor: Json, objection: str | None) -> list[Ground]:
         seen = self._inner.grounds(*self._original(name, arguments), actor, objection)
         return [(self._names.name(field), value) for field, value in seen]
 

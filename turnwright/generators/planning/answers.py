@@ -168,6 +168,8 @@ def _list_name(plan: Plan, run: Run, path: Path) -> str:
 def _speakable(plan: Plan, field: str, value: Json) -> bool:
     if not isinstance(value, str | int | float) or isinstance(value, bool) or not str(value).strip():
         return False
+    if plan.domain.profile and "://" in str(value):  # a draft hides its links, and a profile's records have others
+        return False
     hints = plan.domain.hints
     internal = plan.glossary.field(field).has("internal") or field in hints.hidden + hints.volatile
     return not internal and len(str(value)) <= 120 and "\n" not in str(value)

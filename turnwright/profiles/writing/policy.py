@@ -102,8 +102,6 @@ async def _enforced(writer: Writer, sentence: Sentence, number: int) -> tuple[Se
         if is_enforced and not sentence.code:
             by_tools = sentence.model_copy(update={"enforced_by": "tool"}).stamped(None)
             return sentence if sentence.is_owners or sentence.setting else by_tools, {name: workflow}
-        if not writer.domain.shows_state:
-            raise Failed("A profile's rule can't read this domain's data. Write it with @domain.rule.")
         question = prompt("rule", sentence=sentence.sentence, tools=writer.in_full(tools))
         return await writer.entry(sentence, None, tested, writer.coding(), question), {name: workflow}
     except Failed as failure:

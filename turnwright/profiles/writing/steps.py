@@ -4,6 +4,7 @@ The order is the tools' settings, made-up records, each tool's test or behaviour
 An entry of an earlier profile stays if its owner has edited it, or if what it rests on is the same and it still passes.
 """
 
+from turnwright.profiles.applying import needs_records
 from turnwright.profiles.writing.asking import Failed
 from turnwright.profiles.writing.policy import require_no_orphans, write_policy
 from turnwright.profiles.writing.tools import chosen_tools, write_records, write_tools
@@ -20,7 +21,7 @@ async def written_profile(writer: Writer) -> Profile:
     require_no_orphans(writer)
     try:
         chosen = await chosen_tools(writer)
-        if writer.base.results == "simulated" and writer.base.synthetic:
+        if needs_records(writer.base):
             writer.update(records=await write_records(writer, chosen))
         await write_tools(writer, chosen)
     except Failed as failure:

@@ -25,7 +25,8 @@ def decline(now: Situation) -> Line:
         instead = say("able_instead", voice.rng, able=able) if able else ""
         return Line(say("out_of_scope", voice.rng) + instead, cue=_DECLINING)
     if request.wording:
-        action = now.domain.tools[goal_steps(now, "blocked")[0].tool].gist or "help with this"
+        tool = now.domain.tools[goal_steps(now, "blocked")[0].tool]
+        action = tool.ability or tool.gist or "help with this"
     else:
         action = deeds_of(now, voice, request.goals)[0].phrase
     was_tried = any(attempts(now, step) for step in goal_steps(now, "blocked"))

@@ -62,4 +62,5 @@ def ability(now: Situation, tool: str) -> str:
     """`cancel_order` gives "cancel orders"."""
     glossary, term = now.domain.glossary, now.domain.tools[tool].term
     verb = "look up" if term.verb in _LOOKING else term.verb
-    return now.domain.tools[tool].gist or f"{verb} {glossary.field(plural(glossary.called(term.noun))).label}"
+    own = now.domain.tools[tool].ability or now.domain.tools[tool].gist
+    return own or f"{verb} {glossary.field(plural(glossary.called(term.noun))).label}"
