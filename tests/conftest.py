@@ -16,6 +16,7 @@ def pytest_configure(config):
     os.environ.pop("FORCE_COLOR", None)
     os.environ.update(
         TURNWRIGHT_HOME=home,
+        TURNWRIGHT_PROFILE="none",  # tests/profiles takes it away
         PREFECT_HOME=f"{home}/prefect",
         HF_DATASETS_CACHE=f"{home}/datasets",
         HF_HUB_DISABLE_TELEMETRY="1",

@@ -8,6 +8,7 @@ from tests.standins.server import StandInServer
 @pytest.fixture(autouse=True)
 def no_kept_replies(tmp_path, monkeypatch):
     monkeypatch.setenv("TURNWRIGHT_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("TURNWRIGHT_PROFILE")
 
 
 @pytest.fixture(scope="package")

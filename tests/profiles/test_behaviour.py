@@ -108,3 +108,12 @@ def test_code_cannot_catch_what_stops_it():
     with pytest.raises(KeyError):
         code = "def f():\n    try:\n        stop()\n    except BaseException:\n        return 1"
         run_code(code, "f", [], {"stop": stop}, datetime.datetime(2030, 1, 1))
+
+
+def test_only_the_functions_that_a_call_can_reach_are_compiled():
+    code = (
+        "def unused():\n    yield 1\ndef half(n):\n    return 1 / n\nWAYS = [half]\ndef run(n):\n    return WAYS[0](n)"
+    )
+    assert run_code(code, "run", [2], {}, datetime.datetime(2031, 2, 3)) == 0.5
+    with pytest.raises(CodeError, match="at: return 1 / n"):
+        run_code(code, "run", [0], {}, datetime.datetime(2031, 2, 3))

@@ -35,21 +35,23 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
 
     from turnwright.flows.evolution import run_evolution_flow
     from turnwright.runs.mixture import sharing_graphs
+    from turnwright.runs.profiling import profiled, stored_or_given
     from turnwright.runs.resuming import stamp_of
     from turnwright.store.evolution import EvolutionFolder
     from turnwright.training.evolving.resuming import opened
     from turnwright.training.evolving.rounds import Evolver
 
     _check(recipe)
-    # Rounds use different models, and must all sample from the same tasks.
-    recipe = recipe.model_copy(update={"profile": recipe.profile or NO_PROFILE})
     folder = EvolutionFolder(Path(recipe.out or "").expanduser().absolute())
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
-        folder.read()  # before the lock, so that a refused folder is not touched
-        stamp = stamp_of(*domains_of(source, recipe))
+        saved = folder.read()  # before the lock, so that a refused folder is not touched
+        ready = stored_or_given(recipe, None, folder.validation) if saved and saved.baseline else recipe
+        ready, domains = profiled(ready, domains_of(source, ready), interrupt)
+        # Rounds use different models, and must all sample from the same tasks. So none of them writes a profile.
+        ready = ready.model_copy(update={"profile": ready.profile or NO_PROFILE})
         with folder.locked(), sharing_graphs():
-            evolver = Evolver(recipe, folder, opened(folder, recipe, stamp), _commands(source, recipe))
+            evolver = Evolver(ready, folder, opened(folder, ready, stamp_of(*domains)), _commands(source, ready))
             evolver.save()
             try:
                 run_evolution_flow(evolver, interrupt)

@@ -6,6 +6,7 @@ import importlib.util
 import re
 import sys
 import traceback
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from types import ModuleType
@@ -37,6 +38,14 @@ def bundled_names() -> list[str]:
 
 def is_bundled(reference: str) -> bool:
     return reference in bundled_names()
+
+
+def folder_of(reference: str) -> Path | None:
+    """If the reference is a domain's folder, as a bundled domain's name is."""
+    folder = _PACKAGE / "data" / reference if is_bundled(reference) else Path(reference)
+    with suppress(OSError):  # a server's command can be too long for a path
+        return folder if any((folder / entry).is_file() for entry in (_ENTRY, "domain.yaml")) else None
+    return None
 
 
 def absolute_reference(reference: str, base: Path | None = None) -> str:

@@ -34,13 +34,16 @@ class Table(MutableMapping[Any, Any]):
 
     def where(self, **fields: Any) -> list[Any]:
         """The records whose fields have these values, found through an index and not a scan."""
+        return [self[key] for key in self._keys_where(fields)]
+
+    def _keys_where(self, fields: Mapping[str, Any]) -> list[Any]:
         candidates: Iterable[Any] = self._base
         # Only text is indexed: it is what people look up by, and any other value may not be hashable.
         if field := next((field for field, value in fields.items() if isinstance(value, str)), None):
             candidates = self._index(field).get(fields[field], ())
         keys = dict.fromkeys([*candidates, *self._written, *self._open])
         return [
-            self[key]
+            key
             for key in keys
             if (record := self._current(key)) is not MISSING
             and all(record.get(name) == value for name, value in fields.items())

@@ -77,6 +77,19 @@ class Result:
         return found
 
     @cached_property
+    def records(self) -> list[dict[str, Json]]:
+        """The plain fields of each object that has several."""
+        found, waiting = [], [self.value]
+        while waiting:
+            if isinstance(part := waiting.pop(), dict):
+                fields = {name: value for name, value in part.items() if not isinstance(value, dict | list)}
+                found += [fields] * (len(fields) > 1)
+                waiting += (value for name, value in part.items() if name not in fields)
+            elif isinstance(part, list):
+                waiting += part
+        return found
+
+    @cached_property
     def digest(self) -> str:
         return digest(self.value)
 

@@ -171,7 +171,8 @@ def _follow_the_policy(domain: Domain, profile: Profile) -> None:
     ]
     if gone := next((sentence for sentence in enforced if sentence and sentence not in sentences), None):
         raise InputError(
-            f"The profile enforces {gone!r}, which the policy no longer says. Run `turnwright profile` on it."
+            f"The profile enforces {gone!r}, which the policy no longer says. Run `turnwright profile` on it, "
+            "or go without it: --profile none."
         )
     knows = tuple(dict.fromkeys(field for entry in profile.tools.values() for field in entry.login.values()))
     if profile.records.actor and not domain.actor:

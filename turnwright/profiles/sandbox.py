@@ -1,11 +1,14 @@
 """Running a profile's code, which is untrusted: in Monty, with no files or sockets, and limits on time and memory."""
 
+import ast
 import atexit
 import datetime
+import io
 import json
 import os
+import warnings
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from turnwright.domains.values import as_json
@@ -67,6 +70,8 @@ def run_code(
     def taken(value: Any) -> Json:
         """A value can share its parts, and be far larger outside the sandbox than in it."""
         nonlocal room
+        if value in (None, [], {}):
+            return value
         waiting = [value]
         while waiting and room > 0:
             part = waiting.pop()
@@ -101,7 +106,7 @@ def run_code(
             os_policy={"datetime": now, "sleep": "zero", "random_start": {"seed": seed}},
         ) as session:
             value = session.feed_run(
-                f"{opening}{code}\n{function}(*_arguments)",
+                _needed(f"{opening}{code}\n{function}(*_arguments)"),
                 inputs={"_arguments": arguments},
                 external_lookup=lookup,
                 print_callback=lambda *_: None,
@@ -115,6 +120,25 @@ def run_code(
     if raised:
         raise raised[0]
     return taken(value)
+
+
+@lru_cache(maxsize=1024)
+def _needed(source: str) -> str:
+    """With blank lines for the functions that nothing names, since compiling takes most of a short run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return source  # Monty says what is wrong
+    unused = [one for one in statements if isinstance(one, ast.FunctionDef) and not one.decorator_list]
+    waiting = [one for one in statements if one not in unused]
+    while waiting:
+        names = {node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)}
+        waiting += (one for one in unused if one.name in names)
+        unused = [one for one in unused if one.name not in names]
+    blank = {number for one in unused for number in range(one.lineno, (one.end_lineno or 0) + 1)}
+    lines = io.StringIO(source, newline=None)  # as Python counts them
+    return "".join("\n" if number in blank else line for number, line in enumerate(lines, 1))
 
 
 def start() -> None:

@@ -32,12 +32,13 @@ def readers(state: Callable[[], Mapping[str, Any]], rng: random.Random) -> Host:
             return as_json(held) if key is None else None
         if key is None:
             return None if isinstance(held, Table) else as_json(held)
-        return next((as_json(held[one]) for one in (key, str(key)) if one in held), None)
+        read = held._current if isinstance(held, Table) else held.__getitem__  # opening a record would copy it twice
+        return next((as_json(read(one)) for one in (key, str(key)) if one in held), None)
 
     def rows(table: str, /, **equal: Json) -> list[Json]:
         held = _table(state(), table)
         if isinstance(held, Table):
-            return [as_json(row) for row in held.where(**equal)]
+            return [as_json(held._current(key)) for key in held._keys_where(equal)]
         every = as_json([*held.values()] if isinstance(held, Mapping) else held)
         return [row for row in every if all(row.get(name) == value for name, value in equal.items())]
 
@@ -45,10 +46,11 @@ def readers(state: Callable[[], Mapping[str, Any]], rng: random.Random) -> Host:
         return [*_table(state(), table).keys()]
 
     def pick(table: str, /, **equal: Json) -> Json:
-        is_keyed = not equal and isinstance(_table(state(), table), Table)
-        if not (found := keys(table) if is_keyed else rows(table, **equal)):
+        held = _table(state(), table)
+        found = (held._keys_where(equal) if equal else [*held]) if isinstance(held, Table) else rows(table, **equal)
+        if not found:
             raise Skipped(f"no record of {table} fits")
-        return get(table, rng.choice(found)) if is_keyed else rng.choice(found)
+        return as_json(held._current(rng.choice(found))) if isinstance(held, Table) else rng.choice(found)
 
     def skip(why: Json = "skip()") -> None:
         raise Skipped(str(why))

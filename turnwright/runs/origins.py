@@ -25,6 +25,7 @@ from turnwright.models.served.keys import keys_left_behind
 from turnwright.runs.recipes import Source, domain_of, read_recipe, renamed
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
+from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.sources import NO_HOST
 from turnwright.store.folder import RunFolder
@@ -47,7 +48,7 @@ def trusted_domains(manifest: Manifest, named: Source | None, run: Path) -> list
     each = _each_alone(manifest, named)
     for (alone, own), stored in zip(each, RunFolder(run).profile_paths(len(each)), strict=True):
         # A profile's code is always sandboxed, so the run's own copy needs no trust.
-        recipe = _trusted(alone, own).model_copy(update={"profile": str(stored) if stored.exists() else None})
+        recipe = _trusted(alone, own).model_copy(update={"profile": str(stored) if stored.exists() else NO_PROFILE})
         try:
             domain = domain_of(recipe if own is None else own, recipe)
         except InputError as error:

@@ -22,6 +22,7 @@ from turnwright.profiles.writing.steps import NotCapable, written_profile
 from turnwright.profiles.writing.writer import Writer
 from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.progress import ProgressLog
+from turnwright.runs.recipes import profile_of
 from turnwright.runs.vllm.keeping import serving
 from turnwright.runs.vllm.plan import plan_servers
 from turnwright.schemas.base import Json, digest
@@ -97,10 +98,10 @@ def summary_lines(document: dict[str, Json]) -> list[str]:
     ]
 
 
-def stored_or_given(recipe: Recipe, mirror: Mirror | None) -> Recipe:
+def stored_or_given(recipe: Recipe, mirror: Mirror | None, run: Path | None = None) -> Recipe:
     """A run goes on with the profile that it began with, or with none, unless the recipe names one."""
     assert recipe.out
-    folder = RunFolder(local_folder(recipe.out))
+    folder = RunFolder(run or local_folder(recipe.out))
     if mirror and not folder.manifest_path.exists():
         with folder.locked():
             mirror.pull()
@@ -118,7 +119,7 @@ def profiled(recipe: Recipe, domains: Sequence[Domain], interrupt: threading.Eve
     """A served model writes the profile of each domain that has none. If it can't, tasks come from the draft."""
     paths, ready = [], []
     for own, domain in zip(recipe.per_domain(), domains, strict=True):
-        path = own.profile
+        path = profile_of(own)
         if path is None and not is_bundled(own.domain) and _is_served(own):
             file = (
                 home("profiles")

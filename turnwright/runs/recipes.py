@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from turnwright.domains.domain import Domain
 from turnwright.domains.files import read_document
 from turnwright.domains.hints import suggestion
-from turnwright.domains.loading import absolute_reference, given_domain, load_domain
+from turnwright.domains.loading import absolute_reference, folder_of, given_domain, load_domain
 from turnwright.domains.mcp.commands import is_mcp, located
 from turnwright.domains.recipe_hints import with_policy_text
 from turnwright.domains.sources.loading import describes_tools
@@ -28,6 +28,7 @@ from turnwright.schemas.settings.playing import WRITE_BANK
 from turnwright.verifiers.own.loading import absolute
 
 Source = str | os.PathLike[str] | Recipe | Domain
+PROFILE_FILE, PROFILE_VARIABLE = "profile.yaml", "TURNWRIGHT_PROFILE"
 _RECIPE_SUFFIXES = (".yaml", ".yml", ".json")
 _ONE_OF_A_MIX = re.compile(r"(.+\.(?:yaml|yml|json)):(\d{1,9})", re.IGNORECASE)
 
@@ -137,9 +138,17 @@ def domain_of(source: Source, recipe: Recipe) -> Domain:
             f"Put its number after the recipe's file, as in recipe.yaml:1: {_numbered(recipe)}."
         )
     domain = given_domain(source, recipe) if isinstance(source, Domain) else load_domain(recipe.domain, recipe)
-    if recipe.profile is None or recipe.profile == NO_PROFILE:
+    if (profile := profile_of(recipe)) is None or profile == NO_PROFILE:
         return domain
-    return with_profile(domain, read_profile(recipe.profile), recipe)
+    return with_profile(domain, read_profile(profile), recipe)
+
+
+def profile_of(recipe: Recipe) -> str | None:
+    """The recipe's, or else the environment's, or else the one in the domain's folder."""
+    if named := recipe.profile or os.environ.get(PROFILE_VARIABLE):
+        return named
+    folder = folder_of(recipe.domain)
+    return str(folder / PROFILE_FILE) if folder and (folder / PROFILE_FILE).is_file() else None
 
 
 def _validated(fields: dict[str, Json], overrides: dict[str, Json], file: Path | None = None) -> Recipe:

@@ -18,15 +18,15 @@ def seen_before(earlier: Sequence[Run], world: World, tool: str, arguments: dict
     reads = [run for run in earlier if _is_call(run, tool, arguments)]
     if any(run.result.value == value for run in reads):
         return None
-    echoes = [run for run in writes if _records(value) and run.result.value == value]
+    echoes = [run for run in writes if run.result.value == value and run.result.records]
     return next(reversed(echoes or reads), None)
 
 
 def require_news(earlier: Sequence[Run], read: Run) -> None:
     """An agent doesn't look up, by another route, records that are already in view."""
     if not any(_is_call(run, read.step.tool, read.step.arguments) for run in earlier):
-        seen = [fields for run in earlier if run.step.effect == "read" for fields in _records(run.result.value)]
-        shown = _records(read.result.value) if seen else []
+        seen = [fields for run in earlier if run.step.effect == "read" for fields in run.result.records]
+        shown = read.result.records if seen else []
         if shown and all(any(fields.items() <= other.items() for other in seen) for fields in shown):
             raise Skipped("it reads again what an earlier request showed")
 
@@ -51,10 +51,3 @@ def require_no_twin(earlier: Sequence[Request], write: Run, facts: Sequence[Json
 
 def _is_call(run: Run, tool: str, arguments: dict[str, Json]) -> bool:
     return run.step.effect != "blocked" and (run.step.tool, run.step.arguments) == (tool, arguments)
-
-
-def _records(value: Json) -> list[dict[str, Json]]:
-    """The plain fields of each object that has several."""
-    parts = [*value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
-    fields = {k: v for k, v in value.items() if not isinstance(v, dict | list)} if isinstance(value, dict) else {}
-    return [fields] * (len(fields) > 1) + [inner for part in parts for inner in _records(part)]

@@ -17,6 +17,7 @@ from turnwright.runs.synthesis.variants import VariantWriter
 from turnwright.runs.synthesis.writing import Writer
 from turnwright.runs.vllm.plan import plan_servers
 from turnwright.schemas.base import Json, digest
+from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.settings.models import NO_MODEL
 from turnwright.schemas.settings.synthesis import SynthSettings
 
@@ -52,7 +53,7 @@ def _domains(sources: Sequence[str], settings: SynthSettings) -> Write:
 def _variants(sources: Sequence[str], settings: SynthSettings) -> Write:
     if len(sources) != 1 or (recipe := read_recipe(sources[0], _given(settings, *_FOR_THE_SANDBOX))).live.url:
         raise InputError("--vary takes one domain, which is not a live API.")
-    base = domain_of(sources[0], recipe)
+    base = domain_of(sources[0], recipe.model_copy(update={"profile": recipe.profile or NO_PROFILE}))
     folder = SynthFolder(Path(settings.out).expanduser(), digest(recipe.domain, settings.seed), settings.n == 1)
     return partial(_write, VariantWriter(base, settings, recipe, folder), folder, settings.n, {})
 

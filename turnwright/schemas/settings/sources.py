@@ -37,7 +37,9 @@ class SourceSettings(Record):
     real_rows: bool = Field(default=False, description="Use a SQLite file's own rows, and not made-up ones.")
     live: LiveApi = Field(default=LiveApi(), description="Call the real API behind an OpenAPI document.")
     profile: str | None = Field(
-        default=None, min_length=1, description="A profile's file, or none. Default: a served model writes one."
+        default=None,
+        min_length=1,
+        description="A profile's file, or none. Default: the domain's, or a new one.",
     )
     profile_tools: int = Field(default=40, ge=1, le=5000, description="The most tools that a new profile covers.")
     hints: dict[str, JsonValue] = Field(default={}, description="Settings of the domain and its tools, as data.")
