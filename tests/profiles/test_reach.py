@@ -1,8 +1,9 @@
-"""Where a profile applies: beside the graph sampler, in a variant, in the sandbox, and in commands that make many runs."""
+"""Where a profile applies: beside the graph sampler, in a variant, in the sandbox, and over many runs."""
 
 import inspect
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -16,6 +17,7 @@ from tests.standins.server import StandInServer
 from turnwright.domains.lifetime import clearing_up
 from turnwright.generators.graph import build_graph
 from turnwright.generators.sampler import Sampler
+from turnwright.models import casting
 from turnwright.profiles.files import profile_text, read_profile
 from turnwright.runs.recipes import domain_of, read_recipe
 from turnwright.schemas.profile import Profile, Sentence
@@ -68,10 +70,10 @@ async def test_a_tool_that_no_workflow_calls_is_drafted_under_the_profiles_rule(
             calls = [step for step in request.steps if step.tool == "rename_course" and step.effect == "write"]
             moved += [bookings[step.arguments["booking_id"]] for step in calls]
             kinds |= set() if request.wording else {request.kind}
-            if not request.wording and request.kind == "lookup":  # which workflows give for the other tools
+            if not request.wording and request.kind in ("lookup", "clarify"):  # workflows give those for other tools
                 assert calls
     assert len(moved) > 5 and not any(booking["gift"] for booking in moved)
-    assert {"lookup", "question", "parallel"} <= kinds  # of which no workflow gives the last two
+    assert {"question", "parallel"} <= kinds  # which no workflow gives
 
 
 def test_a_tool_under_a_restriction_that_nothing_enforces_is_not_drafted(written, tmp_path):
@@ -150,7 +152,7 @@ def test_a_model_writes_a_variants_rule(tmp_path):
 def test_a_folders_profile_is_the_default_and_a_run_made_without_it_stays_so(written, tmp_path):
     folder, settings = folder_in(tmp_path), {"model": "none", "embedding_model": "none", "out": tmp_path / "run"}
     settings["hints"] = {"unchecked": script.POLICY.replace("\n", " ").split(". ")}
-    turnwright.generate(folder, n=2, **settings)
+    turnwright.generate(folder, n=2, profile="none", **settings)
     shutil.copy(written[0], folder / "profile.yaml")
     assert loaded(folder).profile and not loaded(folder, profile="none").profile
     assert turnwright.generate(folder, n=4, **settings)["counts"]["kept"] == 4
@@ -165,14 +167,15 @@ def teacher(body):
 def test_an_evolution_writes_one_for_all_its_runs_and_keeps_it(tmp_path, monkeypatch):
     settings = {"student": weak_model(tmp_path / "student", [["tool", "scrap"]]), "out": tmp_path / "out", "n": 3}
     settings |= {"probe": 3, "validation": 3, "test": 0, "trials": 1, "requests": {"max": 1}, "embedding_model": "none"}
-    settings |= {"splits": {"train": 0.6, "validation": 0.4}, "max_scripted_share": 1, "agent": "guided"}
+    settings |= {"splits": {"train": 0.6, "validation": 0.4}, "max_scripted_share": 1, "user": "scripted"}
+    served = casting._open
     with standing_in(learning_from(4)):
-        with StandInServer(teacher) as server:
+        weak = casting._open
+        opened = patch.object(casting, "_open", lambda one, *rest: (served if one.urls else weak)(one, *rest))
+        with StandInServer(teacher) as server, opened:
             turnwright.evolve(studio(), rounds=1, base_url=server.url, **settings)
         monkeypatch.setenv("TURNWRIGHT_HOME", str(tmp_path / "elsewhere"))
-        assert (
-            len(turnwright.evolve(studio(), rounds=2, **settings | {"model": "none", "agent": "auto"})["rounds"]) == 2
-        )
+        assert len(turnwright.evolve(studio(), rounds=2, **settings | {"model": "none"})["rounds"]) == 2
     runs = [manifest.parent for manifest in (tmp_path / "out").rglob("manifest.json")]
     assert len(runs) == 5 and len({(run / "profile.yaml").read_text() for run in runs}) == 1
 
@@ -181,7 +184,7 @@ def test_a_scheduled_run_writes_one_and_the_next_keeps_it(tmp_path, monkeypatch)
     recipe = {
         "domain": str(folder_in(tmp_path)),
         "n": 2,
-        "out": "run",
+        "out": str(tmp_path / "run"),
         "max_scripted_share": 1,
         "embedding_model": "none",
     }

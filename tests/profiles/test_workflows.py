@@ -36,7 +36,8 @@ async def test_every_task_plays_and_replays(tasks):
 
 
 def test_one_call_takes_several_items(tasks):
-    steps = [step for task in tasks[1] for request in task.requests for step in request.steps if step.tool == "scrap"]
+    requests = [request for task in tasks[1] for request in task.requests if request.wording]
+    steps = [step for request in requests for step in request.steps if step.tool == "scrap"]
     assert {len(step.arguments["booking_ids"]) for step in steps} == {1, 2}
     made = [step for step in steps if step.effect == "write"]
     assert all(binding.source.kind == "result" for step in made for binding in step.bindings[:-1])

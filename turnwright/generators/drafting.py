@@ -1,6 +1,6 @@
 """Adding requests to a draft, one at a time, until it has the kinds and the shape that the recipe asks for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -33,7 +33,11 @@ class Place:
 
 
 class Drafter:
-    def __init__(self, repertoire: Repertoire, recipe: Recipe, weights: Mapping[Kind, float]) -> None:
+    def __init__(
+        self, repertoire: Repertoire, recipe: Recipe, weights: Mapping[Kind, float], jobs: Set[str] = frozenset()
+    ) -> None:
+        """`jobs` are the writes that workflows make."""
+        self._jobs = jobs
         self._repertoire, self._recipe, self._weights = repertoire, recipe, weights
         self.is_shaped = bool(recipe.must_call_any) or recipe.shape != type(recipe.shape)()
 
@@ -87,7 +91,7 @@ class Drafter:
         had = {run.step.tool for run in draft.plan.runs if run.step.effect != "read"}
         had |= {step.tool for request in draft.requests[-2:] for step in request.steps[-1:]}
         # People often want one thing done to several records. A workflow's own checks keep the second sensible.
-        again = [tool for tool in sorted(had) if self._repertoire.is_a_job(tool)]
+        again = sorted(had & self._jobs)
         if again and not wanted and rng_for(place.turn, "again").random() < REPEATS:
             wanted, had = again, set()
         patient = place.patient and not lacking

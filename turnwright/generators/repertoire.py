@@ -54,11 +54,6 @@ class Repertoire:
         """Whether a follow-up can come after a request with this goal."""
         return way.by_workflow or self._stage.graph.nodes[tool.name].leads
 
-    def is_a_job(self, tool: str) -> bool:
-        """Whether it is a write that a workflow makes."""
-        node = self._stage.graph.nodes[tool]
-        return bool(node.workflows) and node.effect == "write"
-
     def is_held_out(self, kind: Kind, tool: str) -> bool:
         return any(held_kind in ("", kind) and held_tool in ("", tool) for held_kind, held_tool in self._held)
 

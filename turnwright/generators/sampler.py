@@ -61,7 +61,8 @@ class Sampler:
         self.notes += (f"This domain gives no {kind} requests: they need {catalog[kind].needs}." for kind in lacking)
         if not self.weights:
             raise InputError(f"No task can be made for {domain.name}. {' '.join(self.notes[:6])}")
-        self._drafter = Drafter(self._repertoire, recipe, self.weights)
+        jobs = {name for name, node in graph.nodes.items() if node.workflows and node.effect == "write"}
+        self._drafter = Drafter(self._repertoire, recipe, self.weights, jobs)
         self._mixes = {for_test: self._mix(for_test) for for_test in (True, False)}
         if not self._mixes[True].followups_fit:
             self.notes.append("The share of followup requests falls short, since each needs another request before it.")
