@@ -122,6 +122,7 @@ def check_that_the_rule_sees_writes(domain, tool="scrap"):
     before = world.fork()
     assert world.call(tool, {"booking_ids": ["B1107"], "note": ""}).ok
     assert world.broken_rules(tool, second, "M1100") == ["One was cancelled already."]
+    assert "cancelled" in [value for _, value in world.grounds(tool, second, "M1100", "One was cancelled already.")]
     assert not world.broken_rules(tool, second, "M1200")
     assert not before.broken_rules(tool, second, "M1100")
 
