@@ -39,6 +39,8 @@ DEFAULT_NOW = "2026-03-02T09:00"
 class Domain:
     """Files are found next to the module that makes the domain. See docs/domains.md."""
 
+    has_an_author = True  # whether somebody wrote its tools for this use, where a spec's or a server's are only read in
+
     def __init__(
         self,
         name: str,

@@ -32,6 +32,7 @@ _PLACES = frozenset("path dir directory folder root cwd workspace".split())
 
 
 class ServerDomain(Domain):
+    has_an_author = False
     pool: Pool
     stamp: Json
 

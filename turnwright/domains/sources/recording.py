@@ -83,6 +83,7 @@ class RecordedResults:
 
 
 class SourceDomain(Domain):
+    has_an_author = False
     recording: RecordedResults
     from_tables = False  # its tools are the ones that a database's tables suggest
     # By tool name: all that `include` names, even those that `tools` leaves out. A variant has none of its own.

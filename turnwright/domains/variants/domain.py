@@ -51,6 +51,7 @@ class Variant(Domain):
             replace(one, quote=names.text(one.quote), name=self._called.get(one.name, one.name))
             for one in resolved(base.citations, base.policy)
         ]
+        self.has_an_author = base.has_an_author
         self.surroundings = base.surroundings  # as it is: it names paths and SQL columns, which are not renamed
         self.notes, self.setters = [*base.notes], {self._called.get(name, name) for name in base.setters}
         self.definition = digest(spec.model_dump(exclude={"variant_of", "settings"}), base.fingerprint)

@@ -18,9 +18,8 @@ WRITTEN_KINDS: tuple[Kind, ...] = ("direct", "lookup", "question", "parallel", "
 
 def is_self_contained(domain: Domain) -> bool:
     """Whether its author has put all of a policy in code, so that a request that runs is as sound as a workflow's."""
-    return bool(domain.rules and domain.citations) and not (
-        isinstance(domain, SourceDomain) or uncovered_sentences(domain) or unread_sentences(domain)
-    )
+    is_coded = domain.has_an_author and bool(domain.rules and domain.citations)
+    return is_coded and not (uncovered_sentences(domain) or unread_sentences(domain))
 
 
 def with_draft(domain: Domain, graph: ToolGraph, explore: Callable[[Domain], ToolGraph]) -> ToolGraph:
@@ -30,7 +29,8 @@ def with_draft(domain: Domain, graph: ToolGraph, explore: Callable[[Domain], Too
     unused = [node for node in graph.nodes.values() if node.problem]
     given = {kind for node in graph.nodes.values() for kind in node.workflows}
     has_gaps = any(node.name in allowed.tools and not domain.tools[node.name].hints.login for node in unused)
-    if allowed.tools and (has_gaps or not given.issuperset(WRITTEN_KINDS) or is_self_contained(domain)):
+    lacks_kinds = domain.has_an_author and not given.issuperset(WRITTEN_KINDS)
+    if allowed.tools and (has_gaps or lacks_kinds or is_self_contained(domain)):
         graph.draft = draft = explore(allowed)
         for node in unused:
             if drafted := draft.nodes.get(node.name):

@@ -45,8 +45,9 @@ def workflow_kinds(domain: Domain, graph: ToolGraph) -> dict[Kind, Entry]:
         drafted, covered = KINDS[kind], goals(own.ways, nodes)
         if kind in ("followup", "chat"):
             return drafted if follows or (kind == "chat" and is_trusted) else own
-        needs, ways = f"{own.needs}, or {drafted.needs}", drafted.ways
-        if not covered and (is_trusted or kind in WRITTEN_KINDS):
+        needs, ways = own.needs, drafted.ways
+        # Words that were guessed from a spec are too poor to stand beside a workflow's for the same tool.
+        if not covered and (is_trusted or (domain.has_an_author and kind in WRITTEN_KINDS)):
             return Entry(own.share, needs, tuple(replace(way, leads=way.leads and follows) for way in ways))
         # Each tool gets about the same share. What happens around a request has more forms in the graph sampler.
         among = nodes if is_trusted and kind not in WRITTEN_KINDS else uncovered
@@ -56,10 +57,10 @@ def workflow_kinds(domain: Domain, graph: ToolGraph) -> dict[Kind, Entry]:
             for way in ways
             if scale and (way.aimed or among is nodes)
         )
+        share = own.share if covered else own.share * len(uncovered) / len(nodes)  # or a few tools would fill it all
         leading = (replace(way, only_leads=True) for way in ways if way.leads and follows and covered)
-        return Entry(
-            own.share, needs, (*(replace(way, leads=way.leads and not follows) for way in own.ways), *filling, *leading)
-        )
+        written = (replace(way, leads=way.leads and not follows) for way in own.ways)
+        return Entry(share, needs, (*written, *filling, *leading))
 
     return {kind: mixed(kind, own) for kind, own in recorded.items()}
 
