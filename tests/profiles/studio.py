@@ -131,6 +131,8 @@ def author(body):
         tools = [setting("whois", "login", email="email"), setting("agenda", "read"), setting("scrap", "write")]
         tools.append(setting("escalate", "handoff"))
         return json.dumps({"actor": "members", "tools": [one for one in tools if f"- {one['name']}:" in question]})
+    if "fields" in keys:
+        return json.dumps({key: [] for key in keys})
     if "sentences" in keys:
         kinds = ["information", "login", "confirm", "restriction", "speech"]
         said = [{"name": str(number), "kind": kind, "tools": ["scrap"]} for number, kind in enumerate(kinds, 1)]

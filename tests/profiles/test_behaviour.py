@@ -46,6 +46,8 @@ def author(body):
     keys, question = asked_for(body)
     if "actor" in keys:
         return json.dumps({"actor": "", "tools": [setting("vases", "read"), setting("forecast", "read")]})
+    if "fields" in keys:
+        return json.dumps({key: [] for key in keys})
     if "sentences" in keys:
         return json.dumps({"sentences": [{"name": name, "kind": "grounded", "tools": []} for name in "12"]})
     if "jobs" in keys:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from turnwright.api.calling import interruptible
-from turnwright.errors import InputError
 from turnwright.runs.interrupts import outside_event_loop
 from turnwright.runs.recipes import Source, domain_of, read_recipe
 from turnwright.schemas.profile import NO_PROFILE
@@ -43,16 +42,19 @@ def check(source: Source, /, **settings: Any) -> dict[str, Any]:
 
 
 def profile(source: Source, /, *, out: str | os.PathLike[str] = "profile.yaml", **settings: Any) -> dict[str, Any]:
-    """Have the model write the domain's profile in the file `out`, or bring that file up to date. Returns a summary."""
+    """Write the domain's profile in the file `out`, or bring that up to date, and return a summary.
+
+    With `model="none"`, code drafts it.
+    """
     recipe = read_recipe(source, settings | {"profile": NO_PROFILE})
-    if recipe.model == NO_MODEL:
-        raise InputError("A model writes the profile. Without one, generate drafts what it can by itself.")
 
     from turnwright.profiles.writing.steps import NotCapable
-    from turnwright.runs.profiling import not_capable, write_profile
+    from turnwright.runs.profiling import not_capable, write_draft, write_profile
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
         domain = domain_of(source, recipe)
+        if recipe.model == NO_MODEL:
+            return write_draft(domain, recipe, Path(out).expanduser())
         try:
             return write_profile(domain, recipe, Path(out).expanduser(), interrupt)
         except NotCapable as error:

@@ -10,7 +10,7 @@ from turnwright.cli.streams import explaining_failures, print_json, showing_prog
 def profile(
     domain: options.Source,
     out: Annotated[str, Option(metavar="FILE", help="If it exists, it is brought up to date.")] = "profile.yaml",
-    model: Annotated[str | None, Option(metavar="NAME", help="Default: the server's.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Default: the server's. `none` drafts one.")] = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     as_json: options.AsJson = False,

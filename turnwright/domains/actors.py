@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from turnwright.domains.english import words
 from turnwright.domains.glossary import DRAFT, Glossary
 from turnwright.domains.hints import Actor, suggestion
 from turnwright.domains.paths import MISSING, field_of, leaves, value_at
@@ -73,6 +74,7 @@ class Actors:
 
 @lru_cache(maxsize=4096)
 def _ids_of(glossary: Glossary, noun: str, fields: tuple[str, ...]) -> tuple[str, ...]:
-    """By their labels: a `customer_id` says whose a record is, and a `new_customer_id` only names a customer."""
+    """By name or label: a `customer_id` says whose a record is, and a `new_customer_id` only names a customer."""
     owner = {tuple(noun.split()), tuple(glossary.called(noun).split())}
-    return tuple(name for name in fields if (term := glossary.field(name)).is_id and term.words[:-1] in owner)
+    terms = ((name, glossary.field(name)) for name in fields)
+    return tuple(name for name, term in terms if term.is_id and owner & {term.words[:-1], words(name)[:-1]})

@@ -26,7 +26,13 @@ from turnwright.schemas.glossary import (
 
 _REMEMBERED = 20_000  # names; the keys of a table are asked about too
 # What goes without saying in an entry.
-IMPLIED_ROLES: dict[Role, Role] = {"first_name": "name", "last_name": "name", "status": "trait"}
+IMPLIED_ROLES: dict[Role, Role] = {
+    "id": "internal",
+    "code": "id",
+    "first_name": "name",
+    "last_name": "name",
+    "status": "trait",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,9 +134,9 @@ class Glossary:
     def _field(self, name: str) -> FieldTerm:
         guess, given = guess_field(name), self._given(name)
         gloss = overlaid(guess, given) if given else guess
-        roles = frozenset(role for one in gloss.role or () for role in (one, IMPLIED_ROLES.get(one, one)))
+        roles = with_implied(gloss.role)
         label = given and given.label
-        if given and given.noun and not label and "id" in roles and "id" not in (guess.role or ()):
+        if given and given.noun and not label and "id" in roles and "id" not in with_implied(guess.role):
             label = f"{given.noun} ID"
         form = gloss.format or "other"
         for part in ("first_name", "last_name"):
@@ -170,6 +176,10 @@ def glossary_of(glosses: Glosses) -> Glossary:
     return glossary if glosses and (glossary := Glossary(glosses)).corrections else DRAFT
 
 
+def with_implied(roles: Sequence[Role] | None) -> frozenset[Role]:
+    return frozenset(role for one in roles or () for role in (one, IMPLIED_ROLES.get(one, one)) if role != "other")
+
+
 def _corrections(glosses: Mapping[str, Gloss], guess: Callable[[str], Gloss]) -> dict[str, Gloss]:
     corrections = {}
     for name, gloss in glosses.items():
@@ -182,9 +192,7 @@ def _corrections(glosses: Mapping[str, Gloss], guess: Callable[[str], Gloss]) ->
 
 
 def _meaning(value: object) -> object:
-    if not isinstance(value, tuple):
-        return value
-    return {*value, *(IMPLIED_ROLES.get(one, one) for one in value)} - {"other"}
+    return with_implied(value) if isinstance(value, tuple) else value
 
 
 def _relabelled(gloss: FieldGloss, inflect: Callable[[str], str]) -> FieldGloss:

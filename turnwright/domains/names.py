@@ -130,6 +130,8 @@ def _roles(name: str) -> tuple[Role, ...]:
         "internal": singular(last) in _UNSPOKEN or last in _BOOKKEEPING,
     }
     roles["handle"] = roles["handle"] or spaced == "body"
+    if roles["id"] and not roles["internal"]:
+        roles["id"], roles["code"] = False, True
     return tuple(role for role, fits in roles.items() if fits)
 
 

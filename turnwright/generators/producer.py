@@ -43,7 +43,7 @@ class Producer:
         self._review = Review.of(recipe)
         self.notes = [*self.sampler.notes, *unmatched(recipe.rules, [*domain.tools])]
         self._odds = Odds()
-        unenforced = domain.policy and not domain.rules and not domain.profile
+        unenforced = domain.policy and not domain.rules and not (domain.profile and domain.profile.tools)
         by_default = DEFAULT_VOTES if unenforced and recipe.base_url and not recipe.one_shot else 0
         self._votes = by_default if recipe.review.votes is None else recipe.review.votes
 

@@ -22,12 +22,17 @@ def read_profile(path: Path | str) -> Profile:
 
 def profile_text(profile: Profile, earlier: Path | None = None) -> str:
     """Written over the earlier file's document, so that its comments stay."""
-    from ruamel.yaml import YAML
+    from ruamel.yaml import YAML, CommentedMap
 
     yaml, text = YAML(), io.StringIO()
     yaml.width = 120
     document = {"format": profile.format} | profile.model_dump(mode="json", exclude_defaults=True)
-    yaml.dump(_merged(yaml.load(read_text(earlier)) if earlier else None, document), text)
+    merged = _merged(yaml.load(read_text(earlier)) if earlier else None, document)
+    for entries in merged.get("glossary", {}).values():
+        for name in [name for name, entry in entries.items() if not isinstance(entry, CommentedMap)]:
+            entries[name] = CommentedMap(entries[name])
+            entries[name].fa.set_flow_style()  # one line each
+    yaml.dump(merged, text)
     return text.getvalue()
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from turnwright.domains.domain import Domain
+from turnwright.domains.glossary import glossary_of
 from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.recording import RecordedResults
 from turnwright.errors import InputError, TurnwrightError
@@ -20,14 +21,16 @@ from turnwright.profiles.files import profile_text, read_profile
 from turnwright.profiles.writing.asking import Asker
 from turnwright.profiles.writing.steps import NotCapable, written_profile
 from turnwright.profiles.writing.writer import Writer
+from turnwright.runs.drafts import draft_profile
 from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.recipes import profile_of
 from turnwright.runs.vllm.keeping import serving
 from turnwright.runs.vllm.plan import plan_servers
 from turnwright.schemas.base import Json, digest
-from turnwright.schemas.profile import NO_PROFILE, Profile
+from turnwright.schemas.profile import DRAFT, NO_PROFILE, Profile
 from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.rows import Usage
 from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
 from turnwright.store.journal import Journal
@@ -38,21 +41,35 @@ log = logging.getLogger(__name__)
 
 def write_profile(domain: Domain, recipe: Recipe, path: Path, interrupt: threading.Event) -> dict[str, Json]:
     """Write the file, or bring it up to date, and say what is in it. Raises NotCapable."""
-    earlier = path if path.exists() else None
-    old = read_profile(path) if earlier else Profile()
+    old = read_profile(path) if path.exists() else Profile()
     # Only the agent's model is wanted, and it calls no tool.
     only: Json = {"agent": "guided", "user": "scripted", "one_shot": False, "student": None, "student_base_url": ()}
     writing = recipe.model_copy(update=only | {"judge": type(recipe.judge)()})
     with serving(plan_servers(writing), interrupt) as hosting:
         profile, asker = asyncio.run(_written(domain, writing, old, hosting, interrupt))
+    _save(profile, path, "It failed its test.", " The model's replies are kept.")
+    return summary(profile) | {"file": str(path), "usage": asker.usage.model_dump(), "repairs": asker.repairs}
+
+
+def write_draft(domain: Domain, recipe: Recipe, path: Path) -> dict[str, Json]:
+    """As `write_profile`, with no model."""
+    old = read_profile(path) if path.exists() else Profile()
+    if old.model not in ("", DRAFT):
+        raise InputError(f"{path} was written by {old.model}. Name another file for the draft, with --out.")
+    _save(profile := draft_profile(domain, recipe, old), path, "It is in no task. `turnwright check` says why.")
+    tools = [name for name in domain.tools if f"tool {name}" not in profile.dropped]
+    return summary(profile) | {"tools": tools, "file": str(path), "usage": Usage().model_dump(), "repairs": 0}
+
+
+def _save(profile: Profile, path: Path, in_short: str, comfort: str = "") -> None:
+    """An error quotes the values that caused it, and the file is made to be committed. So real ones go `in_short`."""
+    if profile.real_data:
+        profile = profile.model_copy(update={"dropped": dict.fromkeys(profile.dropped, in_short)})
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # An error quotes the values that caused it, and the file is made to be committed.
-        dropped = dict.fromkeys(profile.dropped, "It failed its test.") if profile.real_data else profile.dropped
-        write_text(path, profile_text(profile.model_copy(update={"dropped": dropped}), earlier))
+        write_text(path, profile_text(profile, path if path.exists() else None))
     except OSError as error:
-        raise TurnwrightError(f"Can't write {path}: {error.strerror}. The model's replies are kept.") from None
-    return summary(profile) | {"file": str(path), "usage": asker.usage.model_dump(), "repairs": asker.repairs}
+        raise TurnwrightError(f"Can't write {path}: {error.strerror}.{comfort}") from None
 
 
 async def _written(
@@ -74,6 +91,8 @@ def summary(profile: Profile) -> dict[str, Json]:
         "tools": [name for name, entry in profile.tools.items() if not entry.left_out],
         "left_out": {name: entry.left_out for name, entry in profile.tools.items() if entry.left_out},
         "workflows": [*profile.workflows],
+        "fields": len(profile.glossary.fields),
+        "corrected": [*glossary_of(profile.glossary).corrections.fields],
         "policy": dict(Counter(sentence.enforced_by for sentence in profile.policy)),
         "unenforced": profile.unenforced,
         "dropped": profile.dropped,
@@ -88,6 +107,11 @@ def summary_lines(document: dict[str, Json]) -> list[str]:
         f"{document['repairs']:,} were repairs, with {usage['prompt_tokens']:,} tokens in and "
         f"{usage['completion_tokens']:,} out."
     ]
+    if not document["workflows"]:
+        lines = [f"The draft of {document['domain']} has {len(document['tools'])} tools, and no model has checked it."]
+    if document["fields"]:
+        corrected = len(document["corrected"])
+        lines.append(f"Its glossary has {document['fields']:,} fields, and corrects the guess for {corrected:,}.")
     lines += [f"The policy's sentences, by what enforces them: {policy}."] if policy else []
     lines += (f"No code checks: {sentence}" for sentence in document["unenforced"])
     for why, count in Counter(document["left_out"].values()).items():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, PlainSerializer, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, StringConstraints
 
 from turnwright.schemas.base import Json, Record
 
@@ -12,7 +12,7 @@ Action = Literal["read", "search", "create", "edit", "remove", "buy", "session",
 AddressPart = Literal["street", "city", "state", "zip", "country"]
 # The part that a field plays in a conversation. docs/profiles.md explains each.
 Role = Literal[
-    "id", "name", "first_name", "last_name", "handle", "trait", "status", "detail", "person", "parent",
+    "id", "code", "name", "first_name", "last_name", "handle", "trait", "status", "detail", "person", "parent",
     "money", "quantity", "score", "text", "reason", "search", "link", AddressPart, "created", "updated",
     "user", "age", "birth", "language", "joined", "paging", "wrapper", "internal", "other",
 ]  # fmt: skip
@@ -30,12 +30,20 @@ def _as_several(given: Json) -> Json:
     return [given] if isinstance(given, str) else given
 
 
+def _plain(text: str) -> str:
+    """It goes into the templates of sentences, where these would be read as slots and rules."""
+    if {*"{}<>\n"}.intersection(text):
+        raise ValueError("it must be one line, with no braces or angle brackets")
+    return text
+
+
 Several = Annotated[
     tuple[_One, ...], BeforeValidator(_as_several), PlainSerializer(lambda some: some[0] if len(some) == 1 else [*some])
 ]
-# It goes into the templates of sentences, where braces would be read as slots.
-Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_WORDING, pattern=r"^[^{}<>\n]*$")]
-SomeWords = Annotated[Words, StringConstraints(pattern=r"^[^{}<>\n]*\w[^{}<>\n]*$")]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_WORDING), AfterValidator(_plain)]
+SomeWords = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_WORDING), AfterValidator(_plain)
+]
 
 
 class ToolGloss(Record):

@@ -24,6 +24,7 @@ Value = TypeVar("Value")
 REPAIRS = 3
 MAX_TOKENS = 8000  # of a reply. A prompt is cut to about 22,000, so the two fit a context of 32,768
 AT_ONCE = 48
+_PROMPTS = Path(__file__).with_name("prompts.yaml")
 _BLOCK = re.compile(r"^```(?:python|py)?[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -32,12 +33,12 @@ class Failed(Exception):
 
 
 @cache
-def _prompts() -> dict[str, str]:
-    return dict(read_document(Path(__file__).with_name("prompts.yaml")))
+def _prompts(file: Path) -> dict[str, str]:
+    return dict(read_document(file))
 
 
-def prompt(name: str, /, **slots: Json) -> str:
-    return Template(_prompts()[name]).substitute(slots).strip()
+def prompt(name: str, file: Path = _PROMPTS, /, **slots: Json) -> str:
+    return Template(_prompts(file)[name]).substitute(slots).strip()
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """A model writes a profile, entry by entry, and each is run before it is kept.
 
-The order is the tools' settings, made-up records, each tool's test or behaviour, the policy, and then the workflows.
+The order is the tools' settings, made-up records, each tool's test or behaviour, the glossary, the policy, and then the
+workflows.
 An entry of an earlier profile stays if its owner has edited it, or if what it rests on is the same and it still passes.
 """
 
 from turnwright.profiles.applying import needs_records
 from turnwright.profiles.writing.asking import Failed
+from turnwright.profiles.writing.glossary import write_glossary
 from turnwright.profiles.writing.policy import require_no_orphans, write_policy
 from turnwright.profiles.writing.tools import chosen_tools, write_records, write_tools
 from turnwright.profiles.writing.workflows import write_workflows
@@ -26,6 +28,7 @@ async def written_profile(writer: Writer) -> Profile:
         await write_tools(writer, chosen)
     except Failed as failure:
         raise NotCapable(str(failure)) from None
+    await write_glossary(writer)
     await write_policy(writer)
     await write_workflows(writer)
     if not writer.profile.workflows:

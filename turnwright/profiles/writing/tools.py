@@ -154,6 +154,7 @@ async def _tool(writer: Writer, tool: Tool, entry: ToolEntry) -> ToolEntry:
         if entry.effect == "read" and changes and is_simulated:
             raise CodeError(f"{tool.name} is a read, but it changed the data.")
         writer.samples[tool.name] = trials.sample_text(examples)
+        writer.results[tool.name] = [one.result.value for one in examples if one.result]
         parameters = trials.obeyed_parameters(domain.tools[tool.name], examples) if is_simulated else None
         effect = "write" if changes and entry.effect != "handoff" else entry.effect
         return written.model_copy(update={"parameters": parameters, "effect": effect})

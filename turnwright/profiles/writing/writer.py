@@ -36,6 +36,7 @@ class Writer:
         self.base, self.recipe, self.asker, self.try_workflow, self.old = base, recipe, asker, try_workflow, old
         self.offered = offered_tools(base)
         self.samples: dict[str, str] = {}
+        self.results: dict[str, list[Json]] = {}  # of each tool's test
         self.profile = Profile(domain=base.name, model=asker.model.name.rpartition("/")[2])
         self.domain = base
         self.dropped: dict[str, str] = {}
