@@ -22,7 +22,8 @@ def read_profile(path: Path | str) -> Profile:
 
 def profile_text(profile: Profile, earlier: Path | None = None) -> str:
     """Written over the earlier file's document, so that its comments stay."""
-    from ruamel.yaml import YAML, CommentedMap
+    from ruamel.yaml import YAML
+    from ruamel.yaml.comments import CommentedMap
 
     yaml, text = YAML(), io.StringIO()
     yaml.width = 120
