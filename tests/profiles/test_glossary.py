@@ -11,6 +11,9 @@ from tests.profiles.werkstatt import GLOSSARY, werkstatt
 from tests.standins.server import StandInServer
 from turnwright import Domain, Hints, InputError
 from turnwright.domains.glossary import Glossary
+from turnwright.domains.sandbox.descriptions import describe
+from turnwright.domains.variants.domain import Variant
+from turnwright.domains.variants.spec import VariantSpec
 from turnwright.generators.graph import build_graph
 from turnwright.generators.sampler import Sampler
 from turnwright.profiles.files import read_profile
@@ -179,3 +182,18 @@ def test_a_model_is_not_asked_about_what_the_owner_corrected(tmp_path):
     _, (question,) = corrected_by([], path)
     assert "- course " in question and "- price " not in question
     assert read_profile(path).glossary.fields["price"].label == "tuition"
+
+
+def test_the_sandboxs_description_carries_the_glossary():
+    hints = Hints(glossary=GLOSSARY)
+    told = json.loads(json.dumps(describe(werkstatt(hints=hints))))
+    assert Hints(glossary=told["hints"]["glossary"]) == hints
+
+
+def test_a_variant_keeps_the_entries_under_their_new_names():
+    edits = {"tools": {"rename": {"op4": "x4"}}, "fields": {"rename": {"anr": "nummer"}}}
+    variant = Variant(
+        VariantSpec(name="other", variant_of="werkstatt", **edits), werkstatt(hints=Hints(glossary=GLOSSARY))
+    )
+    tool = variant.tools["x4"]
+    assert (tool.term.verb, tool.slots[0].name, tool.slots[0].term.noun) == ("cancel", "nummer", "repair")

@@ -164,7 +164,7 @@ class _Asking:
             yield "it can't be an id, since its values are not text or whole numbers"
         if is_new and values and not unique_in and not _mostly_in(values, elsewhere):
             yield "it can't be an id, since its values are neither unique nor found in another field"
-        if noun != GUESSES.field(name).noun:
+        if is_new or noun != GUESSES.field(name).noun:
             tables = [
                 one.keys
                 for table, one in self.uses.items()
