@@ -79,6 +79,26 @@ def test_a_rule_that_misses_the_labelled_calls_is_dropped_and_listed(tmp_path):
     assert any("the rule allows it" in error for error in summary["dropped"].values())
 
 
+@pytest.mark.parametrize("gives_way", [True, False])
+def test_a_workflow_that_mislabels_calls_may_correct_them_before_the_rule_is_dropped(tmp_path, gives_way):
+    def mislabelling(body):
+        question = asked_for(body)[1]
+        if "judges some of its calls otherwise" in question:
+            return block(script.CANCEL) if gives_way else "GOOD"
+        if question.startswith("Write the workflow") and "breaks this sentence" in question:
+            return block(script.CANCEL.replace('any(b["gift"] for', 'any(b["gift"] or b["price"] > 60 for'))
+        return author(body)
+
+    summary, requests = profile_with(mislabelling, path := tmp_path / "profile.yaml")
+    (shown,) = [question for _, question in map(asked_for, requests) if "calls otherwise" in question]
+    assert "You refuse it" in shown and "bookings[B" in shown and "def rule" not in shown
+    assert ("rule" in summary["policy"], not summary["dropped"]) == (gives_way, gives_way)
+    if gives_way:
+        profile = read_profile(path)
+        assert "> 60" not in profile.workflows["policy_4"].code
+        assert not profile.workflows["policy_4"].is_owners and not profile.policy[3].is_owners
+
+
 def test_a_second_command_asks_nothing(tmp_path):
     profile_with(author, tmp_path / "one.yaml")
     _, requests = profile_with(author, tmp_path / "other.yaml")

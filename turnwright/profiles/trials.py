@@ -231,14 +231,36 @@ def _are_keys(example: Example, table: str, value: Json) -> bool:
     return bool(keys) and all(str(key) in example.world.view()[table] for key in keys)
 
 
-def try_rule(domain: Domain, sentence: Sentence, examples: Sequence[Example]) -> None:
-    """The examples were labelled by a workflow's writer, who saw the sentence and not this code."""
+def disputes(domain: Domain, sentence: Sentence, examples: Sequence[Example]) -> list[tuple[Example, str | None]]:
+    """The calls that the rule judges otherwise than a workflow's writer did, who saw the sentence and not this code."""
     rule = rule_of(sentence, domain)
     assert rule
+    found = []
     for example in (one for one in examples if rule.covers(one.tool)):
         arguments = domain.tools[example.tool].with_defaults(example.arguments)
         verdict = rule.judge(example.world.view(), example.tool, arguments, example.actor)
-        if verdict and (example.result or verdict.startswith(RULE_CRASHED)):
+        if bool(verdict) == bool(example.result) or (verdict or "").startswith(RULE_CRASHED):
+            found.append((example, verdict))
+    return found
+
+
+def try_rule(domain: Domain, sentence: Sentence, examples: Sequence[Example]) -> None:
+    for example, verdict in disputes(domain, sentence, examples):
+        if verdict:
             raise CodeError(f"{example.text} is allowed, but the rule says: {verdict}" if example.result else verdict)
-        if not verdict and not example.result:
-            raise CodeError(f"{example.text} breaks the sentence, but the rule allows it.")
+        raise CodeError(f"{example.text} breaks the sentence, but the rule allows it.")
+
+
+def dispute_text(example: Example, verdict: str | None) -> str:
+    """With the records that the call names, as they were before it."""
+    sides = (
+        f"You serve it. They forbid it: {verdict}"
+        if verdict
+        else "You refuse it. They say that the sentence allows it."
+    )
+    tables = {name: table for name, table in example.world.view().items() if isinstance(table, Table)}
+    keys = dict.fromkeys(map(str, [*values_in(example.arguments), example.actor]))
+    records = [
+        f"  {name}[{key}] is {value_text(t[key], 1200)}" for key in keys for name, t in tables.items() if key in t
+    ]
+    return "\n".join([f"- {example.text}", f"  {sides}", *records[:3]])

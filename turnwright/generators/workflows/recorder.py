@@ -16,6 +16,7 @@ from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.workflows.history import require_fresh, require_news, require_no_twin, seen_before
+from turnwright.generators.workflows.literals import unknown_literal
 from turnwright.generators.workflows.texts import checked_texts, require_grounded, require_no_stutter, states, stating
 from turnwright.profiles.sandbox import CodeError, run_code
 from turnwright.profiles.summaries import value_text
@@ -82,7 +83,7 @@ class _Recorder:
     def __init__(self, draft: Draft, name: str, labelling: bool, seed: int, remembers: bool = False) -> None:
         self.draft, self.plan, self.domain = draft, draft.plan.fork(), draft.plan.domain
         self.labelling, self.rng = labelling, random.Random(seed)
-        self.peeks = 0
+        self.code, self.peeks = "", 0
         self.remembers, self.reads_again = remembers, False
         self.texts: dict[str, Json] = {"workflow": name}
         self.facts: dict[str, Json] = {}
@@ -101,7 +102,7 @@ class _Recorder:
         self.fields: dict[str, Json] = {}
 
     def run(self, code: str) -> Recorded:
-        plan, now = self.plan, self.domain.now
+        plan, now, self.code = self.plan, self.domain.now, code
         me = actor_record(self.domain, plan.scenario, plan.actor)
         looking = readers(cache(lambda: visible(plan.world, plan.scenario)), self.rng)
         user: Host = {**looking, "peek": self.peek, "ask": self.ask, "if_asked": self.if_asked}
@@ -281,7 +282,22 @@ class _Recorder:
                 f"{tool.name}: {show(path)} is {value!r}, which is no fact and is in no result. "
                 "Have the user say it, or wrap it in computed() if the agent can work it out."
             )
+        if source and source.kind == "computation" and isinstance(value, str):
+            self._require_known_literals(tool, path, value)
         return Binding(path=path, source=source or Source(kind="constant"))
+
+    def _require_known_literals(self, tool: Tool, path: Path, text: str) -> None:
+        sums = [value for value in self.derived if not isinstance(value, str)]
+        seen = [tool.spec, sums, [told for told, _ in self.sources], [run.result.value for run in self.runs]]
+        known = " ".join(
+            [self.domain.system_message, *(str(part) for at, v in leaves(seen) for part in (*_keys(at), v))]
+        )
+        for request in self.texts["request"]:
+            if literal := unknown_literal(text, self.code, f"{known} {request}"):
+                raise CodeError(
+                    f"{tool.name}: {show(path)} holds {literal!r}, which is no fact and is in no result. "
+                    "Have the user say it, or the agent look it up. Wrap a number that it works out in computed()."
+                )
 
     def _result(self, value: Json) -> Source | None:
         """The first result that shows it. A read may show an id as text, or as a key."""
@@ -397,6 +413,10 @@ class _Recorder:
             "lookup": is_found,
         }
         return next((kind for kind, applies in kinds.items() if applies), "direct")
+
+
+def _keys(path: Path) -> list[str]:
+    return [part for part in path if isinstance(part, str)]
 
 
 def _find(sources: Sequence[tuple[Json, Source]], value: Json) -> Source | None:

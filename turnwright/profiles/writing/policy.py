@@ -6,16 +6,18 @@ from turnwright.domains.clauses import sentences_of
 from turnwright.errors import InputError
 from turnwright.models.chat import strict_object
 from turnwright.profiles import trials
+from turnwright.profiles.applying import RULE_CRASHED
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.summaries import pieces
 from turnwright.profiles.trials import Example
 from turnwright.profiles.writing.asking import Failed, prompt
-from turnwright.profiles.writing.workflows import write_workflow
+from turnwright.profiles.writing.workflows import relabelled, write_workflow
 from turnwright.profiles.writing.writer import Writer, free_name, list_of, named, one_of, spec_of, together
 from turnwright.schemas.base import Json
 from turnwright.schemas.profile import Sentence, Workflow
 
 _SETTINGS = ("login", "confirm", "own_records", "one_call", "grounded")
+DISPUTES_SHOWN = 4
 
 
 async def write_policy(writer: Writer) -> None:
@@ -89,12 +91,6 @@ async def _enforced(writer: Writer, sentence: Sentence, number: int) -> tuple[Se
     fresh = Workflow(job=" ".join(job.split()), tools=tools, sentence=sentence.sentence).stamped(None)
     name, workflow = earlier[0] if earlier else (free_name(f"policy_{number}", writer.old.workflows), fresh)
     examples: list[Example] = []
-
-    async def tested(rule: str) -> Sentence:
-        written = sentence.model_copy(update={"enforced_by": "rule", "code": rule})
-        trials.try_rule(writer.domain, written, examples)
-        return written
-
     try:
         workflow = await write_workflow(writer, name, workflow, examples)
         with trials.offline(writer.domain):
@@ -102,9 +98,36 @@ async def _enforced(writer: Writer, sentence: Sentence, number: int) -> tuple[Se
         if is_enforced and not sentence.code:
             by_tools = sentence.model_copy(update={"enforced_by": "tool"}).stamped(None)
             return sentence if sentence.is_owners or sentence.setting else by_tools, {name: workflow}
-        question = prompt("rule", sentence=sentence.sentence, tools=writer.in_full(tools))
-        return await writer.entry(sentence, None, tested, writer.coding(), question), {name: workflow}
+        ruled, workflow = await _ruled(writer, sentence, name, workflow, examples)
+        return ruled, {name: workflow}
     except Failed as failure:
         writer.dropped[f"rule for {sentence.sentence[:80]!r}"] = str(failure)
         unenforced = sentence.model_copy(update={"enforced_by": "nothing", "code": ""}).stamped(None)
         return sentence if sentence.is_owners or sentence.setting else unenforced, {}
+
+
+async def _ruled(
+    writer: Writer, sentence: Sentence, name: str, workflow: Workflow, examples: list[Example]
+) -> tuple[Sentence, Workflow]:
+    """If no rule agrees with the workflow, the labels may be what is wrong. Raises Failed if they still differ."""
+    rules: list[Sentence] = []
+
+    async def tested(code: str) -> Sentence:
+        rules.append(sentence.model_copy(update={"enforced_by": "rule", "code": code}))
+        trials.try_rule(writer.domain, rules[-1], examples)
+        return rules[-1]
+
+    tools = [tool for tool in sentence.tools if tool in writer.domain.tools]
+    question = prompt("rule", sentence=sentence.sentence, tools=writer.in_full(tools))
+    try:
+        return await writer.entry(sentence, None, tested, writer.coding(), question), workflow
+    except Failed:
+        each = (trials.disputes(writer.domain, rule, examples) for rule in rules)
+        sound = [found for found in each if not any(str(verdict).startswith(RULE_CRASHED) for _, verdict in found)]
+        if workflow.is_owners or not sound:
+            raise
+        calls = [*dict.fromkeys(trials.dispute_text(*one) for one in min(sound, key=len))][:DISPUTES_SHOWN]
+        workflow = await relabelled(writer, name, workflow, examples, "\n".join(calls))
+        if not (agreed := next((rule for rule in rules if not trials.disputes(writer.domain, rule, examples)), None)):
+            raise
+        return agreed if sentence.is_owners else agreed.stamped(None), workflow

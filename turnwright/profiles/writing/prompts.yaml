@@ -271,3 +271,19 @@ rule: |
   doesn't exist, return None: the tool will refuse.
 
   $tools
+
+disputed: |
+  You wrote this workflow. It is to refuse the calls that break this sentence of the policy, and only for that
+  sentence, and to serve the rest:
+  $sentence
+
+  ```python
+  $code
+  ```
+
+  Someone else, who read the same sentence, judges some of its calls otherwise:
+
+  $calls
+
+  Hold each call against the sentence and the records. If your workflow is right about all of them, reply with just: GOOD
+  Otherwise reply with the whole workflow, put right. It may skip() a case that the sentence doesn't decide.

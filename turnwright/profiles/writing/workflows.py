@@ -56,35 +56,51 @@ async def _job(writer: Writer, name: str, job: Workflow, written: dict[str, Work
         writer.dropped[f"workflow {name}"] = str(failure)
 
 
-async def write_workflow(writer: Writer, name: str, job: Workflow, examples: list[Example]) -> Workflow:
-    tools = [tool for tool in job.tools if tool in writer.domain.tools]
-    if not tools and not job.is_owners:
-        raise Failed("The API no longer has its tools.")
+class _Trial:
+    """Tests one job's code, and keeps what the last that passed made."""
 
-    samples, inputs = "", [writer.domain.policy, *(spec_of(writer.offered[tool]) for tool in tools)]
+    def __init__(self, writer: Writer, name: str, job: Workflow, examples: list[Example]) -> None:
+        self.writer, self.name, self.job, self.examples, self.samples = writer, name, job, examples, ""
+        self.tools = [tool for tool in job.tools if tool in writer.domain.tools]
+        self.inputs = [writer.domain.policy, *(spec_of(writer.offered[tool]) for tool in self.tools)]
+        self.system = prompt("workflows", about=writer.about(), sandbox=prompt("sandbox"), readers=prompt("readers"))
 
-    async def tested(code: str) -> Workflow:
-        nonlocal samples
-        written = job.model_copy(update={"code": code})
-        trial = await writer.try_workflow(writer.domain, name, written, bool(job.sentence))
-        if job.sentence and len({bool(one.result) for one in trial.examples}) < 2:
+    async def tested(self, code: str) -> Workflow:
+        written, labelling = self.job.model_copy(update={"code": code}), bool(self.job.sentence)
+        trial = await self.writer.try_workflow(self.writer.domain, self.name, written, labelling)
+        if labelling and len({bool(one.result) for one in trial.examples}) < 2:
             raise CodeError("Some of its tasks must be refused, and some served.")
-        trials.require_real_records(trial.examples if job.sentence else ())
-        examples[:], samples = trial.examples, trial.samples
+        trials.require_real_records(trial.examples if labelling else ())
+        self.examples[:], self.samples = trial.examples, trial.samples
         return written
 
-    async def revised(code: str) -> Workflow:
-        return first if code.startswith("GOOD") else (await tested(code)).stamped(inputs)
+    async def revised(self, workflow: Workflow, question: str) -> Workflow:
+        """The workflow as it is, if the model finds it good or can't do better."""
 
+        async def tested(code: str) -> Workflow:
+            return workflow if code.startswith("GOOD") else (await self.tested(code)).stamped(self.inputs)
+
+        with suppress(Failed):
+            return await self.writer.asker.ask(self.system, question, tested)
+        return workflow
+
+
+async def write_workflow(writer: Writer, name: str, job: Workflow, examples: list[Example]) -> Workflow:
+    trial = _Trial(writer, name, job, examples)
+    if not trial.tools and not job.is_owners:
+        raise Failed("The API no longer has its tools.")
     # A refusal's writer is not told which reads show the reason.
     reads = [tool for tool in writer.domain.tools if writer.profile.tools[tool].effect == "read"]
-    shown = [*dict.fromkeys([*tools, *(reads if job.sentence else ()), *trials.logins(writer.domain)])]
+    shown = [*dict.fromkeys([*trial.tools, *(reads if job.sentence else ()), *trials.logins(writer.domain)])]
     others = "\n".join(tool_line(tool, 60) for tool in writer.domain.tools.values() if tool.name not in shown)
     question = prompt("workflow", job=job.job, tools=writer.in_full(shown), others=others[:5000] or "None.")
-    system = prompt("workflows", about=writer.about(), sandbox=prompt("sandbox"), readers=prompt("readers"))
-    if (first := await writer.entry(job, inputs, tested, system, question)) is job or first.is_owners:
+    if (first := await writer.entry(job, trial.inputs, trial.tested, trial.system, question)) is job or first.is_owners:
         return job
     # Code can't tell whether a request is natural, or means what `solve` does, so the model reads what it made.
-    with suppress(Failed):
-        return await writer.asker.ask(system, prompt("revise", job=job.job, code=first.code, samples=samples), revised)
-    return first
+    return await trial.revised(first, prompt("revise", job=job.job, code=first.code, samples=trial.samples))
+
+
+async def relabelled(writer: Writer, name: str, workflow: Workflow, examples: list[Example], calls: str) -> Workflow:
+    """Its writer sees the calls that a rule judges otherwise, and not the rule's code."""
+    question = prompt("disputed", sentence=workflow.sentence, code=workflow.code, calls=calls)
+    return await _Trial(writer, name, workflow, examples).revised(workflow, question)
