@@ -4,9 +4,11 @@ import copy
 import itertools
 import random
 import threading
+from types import SimpleNamespace
 
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -120,6 +122,27 @@ def test_prepacked_weights_give_the_same_output(start):
         pytest.skip("this build of torch can't prepack")
     (written,) = together(engine, network, [tokens(60, 0)])
     assert written.tokens == plain(tiny_model(attention_bias=True), tokens(60, 0))
+
+
+@pytest.mark.parametrize("is_tied", [False, True])
+def test_prepacking_frees_each_matrix_before_it_packs_the_next(start, is_tied):
+    engine, network = start(tiny_model(tie_word_embeddings=is_tied))
+    layers = [layer for layer in network._model.modules() if type(layer) is torch.nn.Linear]
+    originals = [StorageWeakRef(layer.weight.untyped_storage()) for layer in layers]
+    freed = []
+
+    def counting():
+        for layer in layers:
+            freed.append(sum(original.expired() for original in originals))
+            yield layer
+
+    prepack_linear_layers(SimpleNamespace(modules=counting))
+    if "forward" not in vars(layers[0]):
+        pytest.skip("this build of torch can't prepack")
+    assert freed == list(range(len(layers)))
+    assert originals[-1].expired() != is_tied  # the embedding still needs a matrix that it shares
+    (written,) = together(engine, network, [tokens(60, 0)])
+    assert written.tokens == plain(tiny_model(tie_word_embeddings=is_tied), tokens(60, 0))
 
 
 def test_prompts_that_arrive_together_compute_their_prefix_once_and_nothing_is_padded(start):

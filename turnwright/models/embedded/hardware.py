@@ -42,6 +42,8 @@ def prepack_linear_layers(model: nn.Module) -> None:
                 forward = partial(_packed_linear, packed, layer.bias)
                 forward(layer.weight[:1])
                 layer.forward = forward  # type: ignore[method-assign]
+                # Or the model is in memory twice. A new parameter, since the embedding may share the old one.
+                layer.weight = nn.Parameter(layer.weight.new_empty(0), requires_grad=False)
 
 
 def _packed_linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
