@@ -6,7 +6,7 @@ from tests.profiles.studio import CANCEL, studio
 from tests.profiles.test_workflows import sampler
 from turnwright.generators.graph import build_graph
 from turnwright.generators.sampler import Sampler
-from turnwright.generators.workflows.trials import try_workflow
+from turnwright.generators.workflows.trials import try_workflow, workflow_graph
 from turnwright.profiles.applying import with_profile
 from turnwright.profiles.files import read_profile
 from turnwright.profiles.sandbox import CodeError
@@ -116,3 +116,25 @@ def test_the_writer_sees_every_open_attribute():
     }
     text = tables_text({"pots": pots}, 5000)
     assert "trait 8: matte|gloss" in text and "`size`" not in text
+
+
+@pytest.mark.parametrize(
+    ("is_public", "code", "logs_in"), [(True, "", False), (False, "", True), (True, "login['member_id']", True)]
+)
+def test_nobody_logs_in_only_to_read_what_is_public(written, is_public, code, logs_in):
+    base = studio()
+
+    @base.tool(public=is_public)
+    def list_price(course: str) -> dict:
+        """A course's list price."""
+        return {"price": 10 * len(course)}
+
+    solve = f"""def solve(facts, login):
+    {code}
+    price = call("list_price", course=facts["course"])["price"]
+    report(f"It is ${{price}}.", answer=[price])
+"""
+    workflow = Workflow(job="price", code=WHAT_NOTE[: WHAT_NOTE.index("def solve")] + solve)
+    profile = read_profile(written[0]).model_copy(update={"workflows": {"price": workflow}})
+    domain = with_profile(base, profile, read_recipe(base, {}))
+    assert (workflow_graph(domain).nodes["whois"].effect == "login") == logs_in

@@ -6,6 +6,7 @@ wording states, and what its calls return. So the gold calls can always be found
 
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -61,6 +62,10 @@ def record(draft: Draft, name: str, workflow: Workflow, labelling: bool = False)
     """Raises Skipped if the records at hand don't suit, and CodeError if the workflow is wrong."""
     seed = draft.plan.rng.getrandbits(63)
     fresh = (recorder := _Recorder(draft, name, labelling, seed)).run(workflow.code)
+    if _logs_in_needlessly(fresh.draft):
+        with suppress(Skipped, CodeError):
+            anonymous = _Recorder(draft, name, labelling, seed, logs_in=False).run(workflow.code)
+            return anonymous if _substance(anonymous) == _substance(fresh) else fresh
     if recorder.reads_again:
         # An agent doesn't read again what it has seen, unless its own writes have changed the answer.
         try:
@@ -73,6 +78,13 @@ def record(draft: Draft, name: str, workflow: Workflow, labelling: bool = False)
     return fresh
 
 
+def _logs_in_needlessly(draft: Draft) -> bool:
+    """Whether the request's login is followed only by reads that are open to anyone."""
+    steps, tools = draft.requests[-1].steps, draft.plan.domain.tools
+    others = [step for step in steps if step.effect != "login"]
+    return len(others) < len(steps) and all(one.effect == "read" and tools[one.tool].hints.public for one in others)
+
+
 def _substance(run: Recorded) -> Json:
     wording = run.draft.requests[-1].wording
     assert wording
@@ -80,11 +92,13 @@ def _substance(run: Recorded) -> Json:
 
 
 class _Recorder:
-    def __init__(self, draft: Draft, name: str, labelling: bool, seed: int, remembers: bool = False) -> None:
+    def __init__(
+        self, draft: Draft, name: str, labelling: bool, seed: int, remembers: bool = False, logs_in: bool = True
+    ) -> None:
         self.draft, self.plan, self.domain = draft, draft.plan.fork(), draft.plan.domain
         self.labelling, self.rng = labelling, random.Random(seed)
         self.code, self.peeks = "", 0
-        self.remembers, self.reads_again = remembers, False
+        self.remembers, self.reads_again, self.logs_in = remembers, False, logs_in
         self.texts: dict[str, Json] = {"workflow": name}
         self.facts: dict[str, Json] = {}
         self.withheld: dict[str, Json] = {}
@@ -109,7 +123,7 @@ class _Recorder:
         run_code(code, "want", [me], user | {"intends": self.intended.update}, now, self.rng.getrandbits(31))
         if "request" not in self.texts:
             raise CodeError("want() ended without calling ask() or skip().")
-        login = self._log_in(me)
+        login = self._log_in(me) if self.logs_in else None
         self._tell(self.facts, later=False)
         agent = {
             one.__name__: one
