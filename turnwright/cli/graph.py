@@ -4,7 +4,10 @@ from turnwright.cli.streams import explaining_failures, print_json, showing_prog
 
 
 def graph(
-    domain: options.Source, embedding_model: options.EmbeddingModel = None, as_json: options.AsJson = False
+    domain: options.Source,
+    profile: options.Profile = None,
+    embedding_model: options.EmbeddingModel = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show which tools' results feed which tools' parameters."""
     settings = options.given(locals(), "domain")

@@ -41,7 +41,7 @@ EmbeddingModel = Annotated[
     str | None, Option(metavar="NAME|none", help="Matches fields to parameters by meaning. Default: MiniLM.")
 ]
 Profile = Annotated[
-    str | None, Option(metavar="FILE|none", help="What the API means. Default: a served model writes one.")
+    str | None, Option(metavar="FILE|none", help="What the API means. Default: the domain's own, or a served model's.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 

@@ -1,0 +1,44 @@
+"""The profiles that the bundled domains ship. If one is stale, run `turnwright profile NAME --out` on its file."""
+
+import pytest
+
+from turnwright.domains.clauses import sentences_of
+from turnwright.domains.loading import bundled_names, folder_of, load_domain
+from turnwright.generators.graph import build_graph
+from turnwright.generators.kinds.catalog import KINDS
+from turnwright.generators.sampler import Sampler
+from turnwright.profiles.files import read_profile
+from turnwright.profiles.writing.writer import spec_of
+from turnwright.runs.recipes import domain_of, read_recipe
+from turnwright.simulators.conversation import rehearsal
+
+NAMES = [name for name in bundled_names() if (folder_of(name) / "profile.yaml").exists()]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_up_to_date_and_as_its_model_wrote_it(name):
+    domain, profile = load_domain(name), read_profile(folder_of(name) / "profile.yaml")
+    specs = {tool.name: spec_of(tool) for tool in domain.tools.values()}
+    assert profile.tools.keys() == specs.keys()
+    assert all(entry.is_for(specs[tool]) for tool, entry in profile.tools.items())
+    assert [one.sentence for one in profile.policy] == [*sentences_of(domain.policy)]
+    assert all(one.is_for([domain.policy, *map(specs.get, one.tools)]) for one in profile.workflows.values())
+    assert not any(one.is_owners for one in (*profile.tools.values(), *profile.policy, *profile.workflows.values()))
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_it_is_the_default_and_gives_every_write_and_kind(name):
+    domain = domain_of(name, recipe := read_recipe(name, {}))
+    sampler = Sampler(domain, graph := build_graph(domain, "none"), recipe)
+    writes = [tool for tool, entry in domain.profile.tools.items() if entry.effect in ("write", "act")]
+    assert writes and all(graph.nodes[tool].workflows.keys() - {"refuse"} for tool in writes)
+    assert not [node.name for node in graph.nodes.values() if node.problem]
+    assert sampler.weights.keys() == KINDS.keys()
+    for task in map(sampler.task, range(4)):
+        assert (await rehearsal(domain, task)).kept
+
+
+def test_none_turns_it_off(monkeypatch):
+    assert not domain_of("travel", read_recipe("travel", {"profile": "none"})).profile
+    monkeypatch.setenv("TURNWRIGHT_PROFILE", "none")
+    assert not domain_of("travel", read_recipe("travel", {})).profile
