@@ -12,10 +12,8 @@ from turnwright.profiles.writing.writer import spec_of
 from turnwright.runs.recipes import domain_of, read_recipe
 from turnwright.simulators.conversation import rehearsal
 
-NAMES = [name for name in bundled_names() if (folder_of(name) / "profile.yaml").exists()]
 
-
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", bundled_names())
 def test_it_is_up_to_date_and_as_its_model_wrote_it(name):
     domain, profile = load_domain(name), read_profile(folder_of(name) / "profile.yaml")
     specs = {tool.name: spec_of(tool) for tool in domain.tools.values()}
@@ -26,7 +24,7 @@ def test_it_is_up_to_date_and_as_its_model_wrote_it(name):
     assert not any(one.is_owners for one in (*profile.tools.values(), *profile.policy, *profile.workflows.values()))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", bundled_names())
 async def test_it_is_the_default_and_gives_every_write_and_kind(name):
     domain = domain_of(name, recipe := read_recipe(name, {}))
     sampler = Sampler(domain, graph := build_graph(domain, "none"), recipe)
@@ -42,3 +40,9 @@ def test_none_turns_it_off(monkeypatch):
     assert not domain_of("travel", read_recipe("travel", {"profile": "none"})).profile
     monkeypatch.setenv("TURNWRIGHT_PROFILE", "none")
     assert not domain_of("travel", read_recipe("travel", {})).profile
+
+
+def test_a_count_is_labelled_by_what_it_counts():
+    domain = domain_of("library", read_recipe("library", {}))
+    assert domain.profile.glossary.fields["copies"].label == "number of copies"
+    assert domain.glossary.field("copies").label == "copies"

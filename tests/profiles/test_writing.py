@@ -118,6 +118,7 @@ def test_a_changed_tool_rewrites_its_entries_and_no_edit(written, tmp_path):
     assert not any(f"job: {name}\n" in question for question in questions for name in script.JOBS)
     assert "Strike me off" in read_profile(path).workflows["cancel"].code
     assert "# Ours" in path.read_text()
+    assert 'does: "do it"' in path.read_text().partition("agenda:")[0]  # an entry that stays keeps its spelling
     assert read_profile(path).tools["scrap"].confirm
 
 

@@ -135,7 +135,8 @@ class Glossary:
         guess, given = guess_field(name), self._given(name)
         gloss = overlaid(guess, given) if given else guess
         roles = with_implied(gloss.role)
-        label = given and given.label
+        # A count is labelled by what it counts, since each sentence puts "how many" or "number of" before that.
+        label = given.label.removeprefix("number of ") if given and given.label else None
         if given and given.noun and not label and "id" in roles and "id" not in with_implied(guess.role):
             label = f"{given.noun} ID"
         form = gloss.format or "other"

@@ -26,7 +26,7 @@ def profile_text(profile: Profile, earlier: Path | None = None) -> str:
     from ruamel.yaml.comments import CommentedMap
 
     yaml, text = YAML(), io.StringIO()
-    yaml.width = 120
+    yaml.width, yaml.preserve_quotes = 120, True
     document = {"format": profile.format} | profile.model_dump(mode="json", exclude_defaults=True)
     merged = _merged(yaml.load(read_text(earlier)) if earlier else None, document)
     for entries in merged.get("glossary", {}).values():

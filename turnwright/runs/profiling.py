@@ -9,7 +9,6 @@ from pathlib import Path
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.glossary import glossary_of
-from turnwright.domains.loading import is_bundled
 from turnwright.domains.sources.recording import RecordedResults
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.generators.discovery.safeguards import has_an_unread_policy, safeguards
@@ -144,7 +143,7 @@ def profiled(recipe: Recipe, domains: Sequence[Domain], interrupt: threading.Eve
     paths, ready = [], []
     for own, domain in zip(recipe.per_domain(), domains, strict=True):
         path = profile_of(own)
-        if path is None and not is_bundled(own.domain) and _is_served(own):
+        if path is None and _is_served(own):
             file = (
                 home("profiles")
                 / f"{digest(domain.name, domain.fingerprint, own.model, own.base_url, own.profile_tools)}.yaml"
