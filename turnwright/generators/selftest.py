@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 
 from turnwright.domains.domain import Domain
-from turnwright.domains.paths import clone, put, value_at, values_in
+from turnwright.domains.paths import clone, put, value_at
 from turnwright.domains.slots import Slot
 from turnwright.generators.planning.plan import DeadEnd
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.messages import Message
-from turnwright.schemas.tasks import Request, Step, Task
+from turnwright.schemas.tasks import Step, Task
 from turnwright.verifiers.calling import with_call
 from turnwright.verifiers.gold import tries
-from turnwright.verifiers.outcome import is_served
+from turnwright.verifiers.outcome import undone
 from turnwright.verifiers.situation import Situation
-
-_STALLING = Message(role="assistant", content="I have looked it up.")
 
 
 def self_test(domain: Domain, task: Task) -> None:
@@ -22,27 +20,20 @@ def self_test(domain: Domain, task: Task) -> None:
     now = Situation.opening(domain, task)
     for position, request in enumerate(task.requests):
         now = now.but(position=position, request_start=len(now.messages)).with_message(Message(role="user"))
-        if is_served(now.with_message(_STALLING)):
+        has_to_tell = request.declined or request.point or any(goal.answers for goal in request.goals)
+        if not has_to_tell and not any(undone(now)):
             raise DeadEnd("doing nothing passes the task")
         goal = now.steps[request.goals[0].step][1] if request.goals else None
         place = next((at for at, step in enumerate(request.steps) if step is goal), 0)
         ready, rest = _after(now, request.steps[:place], must_match=True), request.steps[place:]
         if goal and goal.effect in ("write", "action") and _exact_slots(domain, goal):
             wrong = [_wrong(domain, step) if step is goal else step for step in rest]
-            if is_served(_after(ready, wrong)):
+            if not has_to_tell and not any(undone(_after(ready, wrong))):
                 raise DeadEnd(f"a wrong argument to {goal.tool} passes the task")
         done = _after(ready, rest, must_match=True)
-        if (said := _to_be_said(request)) and is_served(done.with_message(_STALLING)):
-            raise DeadEnd("a reply without the answer passes the task")
-        if not is_served(done.with_message(Message(role="assistant", content="; ".join(map(str, said))))):
+        if any(undone(done)):
             raise DeadEnd("the gold calls don't pass the task")
         now = _after(ready, [step for step in rest if step is not goal]) if request.withdrawn else done
-
-
-def _to_be_said(request: Request) -> list[Json]:
-    said = [value for goal in request.goals for answer in goal.answers for value in values_in(answer.value)]
-    said += ["I can't do that"] if request.declined else []
-    return said + ([request.point.text or request.point.cues[0]] if request.point else [])
 
 
 def _after(now: Situation, steps: Sequence[Step], must_match: bool = False) -> Situation:

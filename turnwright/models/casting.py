@@ -106,7 +106,7 @@ def _choose(mode: str, name: str | None, urls: tuple[str, ...], key_env: str | N
 def all_choices(recipe: Recipe, default: str) -> Choices:
     agent, user = choices(recipe, default)
     writer = None if agent or user else _writer(recipe, default)
-    return agent, user, writer, _judge(recipe, default), _student(recipe)
+    return agent, user, writer, _judge(recipe, default), _reader(recipe), _student(recipe)
 
 
 async def _confirmed(wanted: Choices) -> list[Choice | None]:
@@ -123,6 +123,17 @@ def _judge(recipe: Recipe, default: str) -> Choice | None:
     own = {"user_model": judge.model, "user_base_url": judge.base_url, "user_api_key_env": judge.api_key_env}
     name = None if recipe.model == NO_MODEL else recipe.model
     return choices(recipe.model_copy(update=own | {"model": name, "agent": "scripted", "user": "auto"}), default)[1]
+
+
+def _reader(recipe: Recipe) -> Choice | None:
+    """A model that is named without a server is on the agent's, and only there does it get the agent's key."""
+    if recipe.reader_model == NO_MODEL or not (recipe.reader_model or recipe.reader_base_url):
+        return None
+    agent_urls = tuple(map(api_root, recipe.base_url))
+    urls = tuple(map(api_root, recipe.reader_base_url)) or agent_urls
+    is_shared = set(map(origin, urls)) <= set(map(origin, agent_urls))
+    key_env = recipe.reader_api_key_env or (recipe.api_key_env if is_shared else None)
+    return _choose("model", recipe.reader_model, urls, key_env, "")
 
 
 def _student(recipe: Recipe) -> Choice | None:

@@ -57,6 +57,7 @@ class Cast:
     user: ChatModel | None = None
     writer: ChatModel | None = None  # only where neither side has a model
     judge: ChatModel | None = None
+    reader: ChatModel | None = None  # one that was named for it. It has yet to qualify
     student: ChatModel | None = None  # plays the `free` rung in the agent's place
 
     @property

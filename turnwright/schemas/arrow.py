@@ -25,6 +25,7 @@ _MESSAGE = pa.struct(
         "train": pa.bool_(),
         "reasoning_author": _TEXT,
         "original": _TEXT,
+        "reading": _TEXT,
     }
 )
 _ACT = pa.struct(

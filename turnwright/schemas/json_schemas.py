@@ -39,7 +39,10 @@ def _schema(record: type[BaseModel], generator: type[GenerateJsonSchema]) -> dic
 
 
 def row_schema(folder: Folder) -> dict[str, Json]:
-    return _schema(ROW_TYPES[folder], _Stored)
+    schema = _schema(ROW_TYPES[folder], _Stored)
+    if message := schema.get("$defs", {}).get("Message"):
+        message["required"].remove("reading")  # format 1 has none
+    return schema
 
 
 def published_schemas() -> dict[str, dict[str, Json]]:

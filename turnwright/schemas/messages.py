@@ -34,6 +34,7 @@ class Message(Record):
     train: bool = False
     reasoning_author: Author | None = None
     original: str | None = None  # the English that was checked, where `content` is its translation
+    reading: str | None = None  # of an assistant's prose, as the JSON of a `Reading`
 
 
 def call_id(*seed: Json) -> str:

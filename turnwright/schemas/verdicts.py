@@ -7,7 +7,7 @@ from turnwright.schemas.base import Record
 Severity = Literal["error", "warning"]
 Blame = Literal["agent", "user", "tool", "task", "server"]
 AgentAct = Literal["ask", "propose", "report", "refuse", "unknown"]
-UserAct = Literal["request", "provide", "confirm", "change", "insist", "correct", "finish"]
+UserAct = Literal["request", "provide", "answer", "confirm", "change", "insist", "correct", "finish"]
 
 
 class Finding(Record):
@@ -25,5 +25,6 @@ class Act(Record):
     kind: AgentAct | UserAct
     request: int = 0
     facts: tuple[str, ...] = ()
-    reader: Literal["rules", "model", "agenda"] = "rules"
+    # Rows from before there were readings have `rules` or `model`.
+    reader: Literal["reader", "grammar", "nobody", "agenda", "rules", "model"] = "rules"
     not_run: tuple[str, ...] = ()

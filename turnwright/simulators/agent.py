@@ -7,6 +7,7 @@ from turnwright.data import resource
 from turnwright.models.chat import ChatModel, Prompt, Reply
 from turnwright.schemas.base import Json, seed_of
 from turnwright.schemas.messages import Message, Rung
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.verdicts import Blame, Finding
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.odds import Odds
@@ -14,7 +15,6 @@ from turnwright.simulators.rewording import drift, is_copy, rewording_prompt, sw
 from turnwright.simulators.script import Move, planned_move
 from turnwright.simulators.wording.grammar import fill
 from turnwright.simulators.wording.lines import Line, as_it_is
-from turnwright.verifiers.acts import read_by_rules
 from turnwright.verifiers.reasoning_checks import reasoning_faults
 from turnwright.verifiers.referee import errors, new_findings, with_error
 from turnwright.verifiers.situation import Situation
@@ -78,9 +78,7 @@ class Agent:
     async def _try(self, episode: Episode, rung: Rung, move: Move, earlier: Sequence[Try], seed: int) -> Try:
         now = episode.now
         if rung == "scripted" or (rung == "guided" and move.kind == "call"):
-            author = "scripted" if rung == "scripted" else "plan"
-            message = Message(role="assistant", content=move.line.text or None, tool_calls=move.calls, author=author)
-            return await _play(episode, rung, message)
+            return await _play(episode, rung, move.message("scripted" if rung == "scripted" else "plan"))
         if rung == "guided":
             return await self._reword(episode, move, seed)
         messages = now.messages if rung == "free" else _with_hint(now.messages, move, earlier)
@@ -105,11 +103,10 @@ class Agent:
         message = Message(role="assistant", content=prose, author="guided")
         if reply.fault:
             return _unplayable(episode, "guided", message, reply.fault)
-        played = await _play(episode, "guided", message, ask_model=False)
+        played = await _play(episode, "guided", message)
         untraced = (finding.message for finding in played.findings if finding.check == "unseen_value")
         faults = [*drift(move.line, prose), *untraced]
-        # A report of the policy can read as a refusal, and then so may its paraphrase.
-        if played.episode.now.acts[-1].kind not in (move.kind, read_by_rules(move.line.text, played.turn).kind):
+        if played.episode.now.acts[-1].kind != move.kind:
             faults.append(f"It must {move.kind}.")
         if swaps_sides(move.line, prose):
             faults.append("It must speak as the agent.")
@@ -138,11 +135,11 @@ def _is_a_copy(played: Try) -> bool:
     return [finding.check for finding in played.errors] == ["copied_draft"]
 
 
-async def _play(episode: Episode, rung: Rung, message: Message, ask_model: bool = True) -> Try:
+async def _play(episode: Episode, rung: Rung, message: Message) -> Try:
     fork = episode.fork()
-    played = Try(rung, fork, len(episode.messages), await fork.act(message, ask_model))
-    if not played.errors and not message.tool_calls and (skipped := fork.now.acts[-1].not_run):
-        return _failed(episode, played, "unread_act", "agent", f"These checks could not run: {', '.join(skipped)}.")
+    played = Try(rung, fork, len(episode.messages), await fork.act(message))
+    if not played.errors and is_unread(played.message):
+        return _failed(episode, played, "unread", "agent", "Nothing could read the reply.")
     return played
 
 

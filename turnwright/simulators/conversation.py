@@ -16,6 +16,7 @@ from turnwright.simulators.preferences import preference_pair
 from turnwright.simulators.user import User
 from turnwright.simulators.wording.lines import as_it_is
 from turnwright.verifiers.own.review import Review
+from turnwright.verifiers.readers.reader import Reader
 from turnwright.verifiers.referee import errors
 from turnwright.verifiers.replay import Diverged, retrace
 from turnwright.verifiers.situation import Situation
@@ -32,7 +33,14 @@ class _Mark(NamedTuple):
 
 class Conversation:
     def __init__(
-        self, domain: Domain, task: Task, agent: Agent, user: User, rewinds: int = 0, review: Review | None = None
+        self,
+        domain: Domain,
+        task: Task,
+        agent: Agent,
+        user: User,
+        rewinds: int = 0,
+        review: Review | None = None,
+        reader: Reader | None = None,
     ) -> None:
         self.task = task
         self.usage = Usage()
@@ -40,7 +48,7 @@ class Conversation:
         student = agent.student and _Metered(agent.student, me)
         self.agent = replace(agent, model=agent.model and _Metered(agent.model, me), student=student)
         user = replace(user, model=user.model and _Metered(user.model, me))
-        self.episode = Episode(domain, task, user, reader=self.agent.model)
+        self.episode = Episode(domain, task, user, reader and Reader(_Metered(reader.model, me)))
         if review:
             self.episode.review = review.judged_by(review.model and _Metered(review.model, me))
         self.rewinds = rewinds

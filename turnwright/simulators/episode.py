@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass
 
+from turnwright.data import resource
+from turnwright.domains.clauses import sentences_of
+from turnwright.domains.coverage import unread_sentences
 from turnwright.domains.domain import Domain
-from turnwright.models.chat import ChatModel
+from turnwright.schemas.base import rng_for
 from turnwright.schemas.messages import Message, ToolCall, call_id
 from turnwright.schemas.tasks import Task
-from turnwright.schemas.verdicts import Act, Finding
+from turnwright.schemas.verdicts import Finding
 from turnwright.simulators.user import User
-from turnwright.verifiers.acts import read_act
 from turnwright.verifiers.agenda import is_users_turn, next_move
 from turnwright.verifiers.mistakes import due_mistake
 from turnwright.verifiers.own.review import Review
+from turnwright.verifiers.readers.reader import Reader
 from turnwright.verifiers.referee import agent_turn, new_findings, with_error
 from turnwright.verifiers.situation import Situation
 
 SPARE_TURNS_PER_REQUEST = 8
+OTHER_REASONS = 3  # sentences of the policy that a reader is shown beside the true reason
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,23 @@ class Observation:
     done: bool
 
 
+async def read_turn(reader: Reader, now: Situation, turn: Message) -> Message:
+    """The turn with its reading. Where the request has a reason or a rule to get across, it is listed among others."""
+    reasons = []
+    if (point := now.request.point) and point.text and not now.closing:
+        policy = sentences_of(now.domain.policy)
+        others = rng_for(point.text).sample(policy, min(OTHER_REASONS, len(policy)))
+        reasons = [point.text, *others, *resource("reading")["other_reasons"]]
+    tools, watched = [tool.spec for tool in now.tools.values()], unread_sentences(now.domain)
+    return await reader.read(
+        (*now.messages, turn), tools, watched=watched, reasons=reasons, conversation=now.task.index
+    )
+
+
 class Episode:
     review = Review()  # the recipe's own checks and judge, which a driver sets
 
-    def __init__(self, domain: Domain, task: Task, user: User | None = None, reader: ChatModel | None = None) -> None:
+    def __init__(self, domain: Domain, task: Task, user: User | None = None, reader: Reader | None = None) -> None:
         self.user = user or User()
         self.reader = reader
         self.now = Situation.opening(domain, task)
@@ -73,16 +90,14 @@ class Episode:
         """End it here, because a server gave no turn."""
         self.now, self.done = with_error(self.now, len(self.messages) - 1, check, "server", reason), True
 
-    async def act(self, turn: Message, ask_model: bool = True) -> tuple[Finding, ...]:
+    async def act(self, turn: Message) -> tuple[Finding, ...]:
         """The first half of a step: run and check the turn, before any model words a reply to it."""
         before = self.now
         if self.done or is_users_turn(before):
             raise RuntimeError("It is not the agent's turn.")
-        reading: Act | None = None
-        if not turn.tool_calls:
-            reader = self.reader if ask_model else None
-            reading = await read_act(turn.content or "", len(before.messages), before.withheld, reader)
-        self.now = await self.review.applied(agent_turn(before, turn, reading), len(before.messages))
+        if self.reader and turn.reading is None and (turn.content or "").strip():
+            turn = await read_turn(self.reader, before, turn)
+        self.now = await self.review.applied(agent_turn(before, turn), len(before.messages))
         return new_findings(before, self.now)
 
     async def respond(self, salt: int = 0) -> tuple[Finding, ...]:
@@ -100,7 +115,7 @@ class Episode:
         findings = new_findings(before, self.now)
         if not self.done and (mistake := due_mistake(self.now)):
             call = ToolCall(id=call_id(self.now.task.seed, len(self.messages), 0), function=mistake)
-            self.now = agent_turn(self.now, Message(role="assistant", tool_calls=(call,), author="plan"), None)
+            self.now = agent_turn(self.now, Message(role="assistant", tool_calls=(call,), author="plan"))
         return findings
 
     def _out_of_turns(self) -> bool:

@@ -1,20 +1,21 @@
 """What the plan would do or say next, from the state that a conversation has really reached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from turnwright.caching import cached_property
-from turnwright.schemas.base import to_text
-from turnwright.schemas.messages import Function, ToolCall, call_id
-from turnwright.schemas.tasks import Step
+from turnwright.schemas.base import Json, to_text
+from turnwright.schemas.messages import Author, Function, Message, ToolCall, call_id
+from turnwright.schemas.reading import Action, Question, Reading, Refusal, with_reading
+from turnwright.schemas.tasks import Fact, Step
 from turnwright.schemas.verdicts import Act
-from turnwright.simulators.wording import agent_lines, choices, corrections, refusals, topics, workflows
+from turnwright.simulators.wording import agent_lines, choices, corrections, refusals, responses, topics, workflows
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.user_lines import user_line
-from turnwright.verifiers.progress import next_steps, rebound
-from turnwright.verifiers.proposals import unagreed
+from turnwright.verifiers.progress import deeds_left, next_steps, rebound
+from turnwright.verifiers.proposals import told_in_full, unagreed
 from turnwright.verifiers.situation import Situation
 
 
@@ -24,6 +25,32 @@ class Move:
 
     kind: Literal["call", "ask", "propose", "report", "refuse"]
     _write: Callable[[], tuple[ToolCall, ...] | Line]
+    now: Situation
+    steps: Sequence[Step] = ()  # those that it proposes
+    facts: Sequence[Fact] = ()  # those that it asks for
+
+    def message(self, author: Author = "scripted") -> Message:
+        """The agent's turn. The grammar knows what it says, so its prose comes with a reading."""
+        message = Message(role="assistant", content=self.line.text or None, tool_calls=self.calls, author=author)
+        return message if self.calls else with_reading(message, self.reading)
+
+    @property
+    def reading(self) -> Reading:
+        now, point = self.now, self.now.request.point
+        if self.kind == "ask":
+            about: Literal["identity", "detail"] = "identity" if self.facts[0].personal else "detail"
+            return Reading(by="grammar", asks=(Question(quote="", about=about, parameters=(), options=()),))
+        if self.kind == "propose":
+            proposed = (_action("proposes", step.tool, rebound(now, step)) for step in self.steps)
+            return Reading(by="grammar", actions=tuple(proposed))
+        if now.closing:
+            return Reading(by="grammar")
+        actions = [_action("did", call.name, {}) for call in now.recent_calls if call.has_effect]
+        if (topic := now.request.topic) and topic.name == "abilities":
+            actions += (_action("offers", name, {}) for name in topic.slots["tools"])
+        refuses = (Refusal(quote="", basis="policy" if point else "no_tool"),) * (self.kind == "refuse")
+        conveys = (point.text,) if point and point.text else ()
+        return Reading(by="grammar", actions=tuple(actions), refuses=refuses, conveys=conveys)
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
@@ -40,25 +67,33 @@ class Move:
 
 def planned_move(now: Situation) -> Move:
     if now.closing:
-        return Move("report", lambda: agent_lines.farewell(now))
+        return Move("report", lambda: agent_lines.farewell(now), now)
     wording = now.request.wording
     if not (steps := next_steps(now)):
         if wording and wording.outcome:
-            return Move("refuse" if now.request.declined else "report", lambda: workflows.conclude(now))
+            return Move("refuse" if now.request.declined else "report", lambda: workflows.conclude(now), now)
         if now.request.declined:
-            return Move("refuse", lambda: refusals.decline(now))
+            return Move("refuse", lambda: refusals.decline(now), now)
         if now.request.topic:
-            return Move("report", lambda: topics.answer(now))
-        return Move("report", lambda: choices.with_the_winner(now, agent_lines.report(now)))
+            return Move("report", lambda: topics.answer(now), now)
+        return Move("report", lambda: choices.with_the_winner(now, agent_lines.report(now)), now)
     for step in steps:
         if facts := now.awaited(step):
             is_worded = wording and not facts[0].personal
-            return Move("ask", partial(workflows.inquire, now) if is_worded else partial(choices.ask, now, step, facts))
+            write = partial(workflows.inquire, now) if is_worded else partial(choices.ask, now, step, facts)
+            return Move("ask", write, now, facts=facts)
     if unconfirmed := unagreed(now, steps):
         if wording:
-            return Move("propose", lambda: workflows.propose(now))
-        return Move("propose", lambda: choices.with_the_winner(now, agent_lines.propose(now, unconfirmed)))
-    return Move("call", lambda: _calls(now, steps))
+            covered = [step for step in deeds_left(now) if step.id in wording.proposed or step in unconfirmed]
+            return Move("propose", lambda: workflows.propose(now), now, covered)
+        return Move(
+            "propose", lambda: choices.with_the_winner(now, agent_lines.propose(now, unconfirmed)), now, unconfirmed
+        )
+    return Move("call", lambda: _calls(now, steps), now)
+
+
+def _action(mood: Literal["did", "proposes", "offers"], tool: str, arguments: Json) -> Action:
+    return Action(quote="", mood=mood, tool=tool, arguments=told_in_full(arguments))
 
 
 def _calls(now: Situation, steps: list[Step]) -> tuple[ToolCall, ...]:
@@ -73,6 +108,15 @@ def _calls(now: Situation, steps: list[Step]) -> tuple[ToolCall, ...]:
 
 def planned_line(now: Situation, move: Act) -> Line:
     """The user's side."""
+    if move.kind == "answer":
+        return responses.with_answers(now, move, Line(""))
+    if move.kind == "correct" and (objection := responses.objection(now, move)):
+        return objection
+    line = _planned_line(now, move)
+    return responses.with_answers(now, move, line) if move.kind == "provide" else line
+
+
+def _planned_line(now: Situation, move: Act) -> Line:
     if move.kind == "insist":
         return refusals.insist(now, move)
     if move.kind in ("request", "change", "correct") and now.task.requests[move.request].topic:

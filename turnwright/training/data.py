@@ -45,7 +45,7 @@ class Arena:
 
     async def opened(self, task: Task, user: User) -> Episode:
         """At the agent's first turn. The model under test never reads its own replies for the checks."""
-        episode = Episode(self.domains[task.domain], task, user, reader=user.model)
+        episode = Episode(self.domains[task.domain], task, user)
         episode.review = self.review
         await episode.reset()
         return episode

@@ -7,7 +7,6 @@ from typing import TypeVar
 from turnwright.models.chat import ChatModel, ContextOverflow, Reply
 from turnwright.models.replies import NO_REPLY
 from turnwright.runs.reviewing import NO_DOMAIN
-from turnwright.schemas.messages import Message
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Usage
 from turnwright.schemas.settings.models import ModelSettings
@@ -69,5 +68,4 @@ async def each(items: Iterable[Item], work: Callable[[Item], Awaitable[Result]],
 
 async def planned_reply(episode: Episode) -> Reply:
     """The policy that plays the plan."""
-    move = planned_move(episode.now)
-    return Reply(Message(role="assistant", content=move.line.text or None, tool_calls=move.calls), Usage())
+    return Reply(planned_move(episode.now).message(), Usage())

@@ -1,17 +1,28 @@
 """What the user does next. Code decides it, so no wording can end a conversation early or raise a request twice."""
 
-from itertools import permutations
+from dataclasses import dataclass
 
-from turnwright.domains.paths import values_in
-from turnwright.schemas.tasks import Fact
+from turnwright.domains.paths import field_of, values_in
+from turnwright.schemas.base import Json
+from turnwright.schemas.reading import Action, Option, Question, reading_of
+from turnwright.schemas.tasks import Fact, Step
 from turnwright.schemas.verdicts import Act, UserAct
-from turnwright.verifiers.english.cues import CHOICE, OPEN_QUESTION, REQUEST
-from turnwright.verifiers.english.text import Text, read
+from turnwright.verifiers.item_checks import contradiction, values_named
 from turnwright.verifiers.outcome import is_served
-from turnwright.verifiers.progress import deeds_left, goal_steps, next_steps, rebound
-from turnwright.verifiers.proposals import omission
+from turnwright.verifiers.progress import deeds_left, next_steps, rebound
+from turnwright.verifiers.proposals import gap, is_agreed, unagreed
+from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.wordings import is_own_proposal
+
+
+@dataclass(frozen=True)
+class Response:
+    """What the user has for one question. With nothing, they don't know, or want none of its options."""
+
+    question: Question
+    new: tuple[Fact, ...] = ()
+    again: tuple[Fact, ...] = ()
+    picked: tuple[Option, ...] = ()
 
 
 def is_users_turn(now: Situation) -> bool:
@@ -34,32 +45,74 @@ def next_move(now: Situation) -> Act | None:
         request = now.task.requests[position]
         told = tuple(fact.name for fact in request.facts if fact.when == "request")
         return move("change" if request.amends else "request", position, told)
-    heard = now.acts[-1]
-    if now.withheld and (heard.kind == "ask" or (heard.kind == "propose" and _unsaid(now))):
-        return move("provide", facts=tuple(fact.name for fact in _wanted(now, heard)))
-    return move("confirm" if _can_agree(now) else "correct")
+    if wanted := _wanted(now):
+        return move("provide", facts=tuple(fact.name for fact in wanted))
+    if (heard := now.acts[-1].kind) == "unknown":
+        return move(_to_unread(now))
+    return move("confirm" if _can_agree(now) else "answer" if heard == "ask" else "correct")
 
 
 def is_settled(now: Situation) -> bool:
     """Whether the agent has done its part of this request. For one that is withdrawn, that is to propose it."""
-    return (now.request.withdrawn and _can_agree(now)) or is_served(now)
+    if now.request.withdrawn and (_can_agree(now) or (now.acts[-1].kind == "unknown" and not _wanted(now))):
+        return True
+    return is_served(now)
 
 
-def is_an_offer(now: Situation, prose: str) -> bool:
-    """Whether a question is a proposal, however it is put: it wants no fact, and spells out a planned deed."""
-    wants_a_fact = (cue.search(one) for one in read(prose).sentences for cue in (REQUEST, OPEN_QUESTION, CHOICE))
-    if any(wants_a_fact) or any(fact.personal for fact in now.withheld) or _offers_options(now, prose):
-        return False
-    calls = [(now.domain.tools[step.tool], rebound(now, step)) for step in deeds_left(now)]
-    return any(omission(now, prose, *call, [arguments for _, arguments in calls]) is None for call in calls)
+def responses(now: Situation) -> list[Response]:
+    return [_response(now, question) for question in reading_of(now.messages[-1]).asks]
 
 
-def _offers_options(now: Situation, prose: str) -> bool:
-    return bool(_unsaid(now)) and (" or " in prose or "\n" in prose)
+def facts_behind(now: Situation, parameters: tuple[str, ...]) -> list[Fact]:
+    """The user's facts so far that would fill these parameters."""
+    names = {name.rpartition(".")[2] for name in parameters}
+    bindings = (binding for _, step in now.steps.values() for binding in step.bindings)
+    names |= {one.source.fact for one in bindings if one.source.fact and field_of(one.path) in names}
+    return [fact for fact in _facts(now) if fact.name in names]
+
+
+def planned(now: Situation, action: Action, steps: list[Step]) -> list[Step]:
+    """Those of these steps that the item could be about."""
+    tool = now.domain.tools.get(action.tool)
+    alike = (step for step in steps if step.tool == action.tool)
+    return [step for step in alike if tool and not contradiction(action, tool.with_defaults(rebound(now, step)))]
+
+
+def proposal_fault(now: Situation) -> str | None:
+    """Why the user can't agree to the last turn. One of several writes is enough, as an agent may take them in turn."""
+    left = deeds_left(now)
+    if now.request.declined and not left:
+        return f"it can't be done. {now.request.point.text if now.request.point else 'No tool does it'}".rstrip(".")
+    if unsaid := _unsaid(now):
+        return f"it guesses the {unsaid[0].label}, which has to be asked for"
+    if not left:
+        return "the user asked for no change"
+    covered = []
+    for action in reading_of(now.messages[-1]).done("proposes"):
+        alike = [step for step in left if step.tool == action.tool]
+        gaps = [gap(now, action, now.domain.tools[step.tool], rebound(now, step)) for step in alike]
+        if None not in gaps:
+            return gaps[0] if gaps else f"the user didn't ask for {action.quote!r}"
+        covered += [step for step, fault in zip(alike, gaps, strict=True) if fault is None]
+    return "the user has already agreed" if all(is_agreed(now, step) for step in covered) else None
 
 
 def _can_agree(now: Situation) -> bool:
-    return now.acts[-1].kind == "propose" and proposal_fault(now, now.messages[-1].content or "") is None
+    return now.acts[-1].kind == "propose" and proposal_fault(now) is None
+
+
+def _to_unread(now: Situation) -> UserAct:
+    """It may be a proposal, or a question. The user bears with one such turn beyond those that the plan needs."""
+    answers = [act.kind for act in now.recent_acts if act.kind in ("confirm", "answer")]
+    spare = len(answers) <= sum(call.has_effect for call in now.recent_calls)
+    if left := deeds_left(now):
+        return "confirm" if spare or (unagreed(now, left) and len(answers) <= len(now.request.goals)) else "correct"
+    return "answer" if spare else "correct"
+
+
+def _facts(now: Situation) -> list[Fact]:
+    requests = now.task.requests[: now.position + 1]
+    return [fact for one in requests for fact in one.facts if fact.personal or one is requests[-1]]
 
 
 def _unsaid(now: Situation) -> list[Fact]:
@@ -67,43 +120,37 @@ def _unsaid(now: Situation) -> list[Fact]:
     return [fact for fact in now.withheld if not fact.personal]
 
 
-def _wanted(now: Situation, heard: Act) -> list[Fact]:
+def _identity(now: Situation) -> list[Fact]:
+    """A second way to be found is kept for when the first fails."""
+    awaited = [fact for step in next_steps(now) for fact in now.awaited(step) if fact.personal]
+    return awaited or [fact for fact in now.withheld if fact.personal]
+
+
+def _wanted(now: Situation) -> list[Fact]:
     """People answer what they were asked: who they are, or what they left out, and both only if both were asked."""
-    awaited = [fact for step in next_steps(now) for fact in now.awaited(step)]
-    personal = [fact for fact in awaited if fact.personal] or [fact for fact in now.withheld if fact.personal]
-    asked = [fact for fact in now.withheld if fact.name in heard.facts]
-    if any(fact.personal for fact in asked) and not any(one.withheld for one in now.mentions):
-        asked = personal  # "your full name" doesn't ask for the name of the record that was described too loosely
-    groups = {fact.personal for fact in asked or awaited or now.withheld[:1]}
-    return [*(personal if True in groups else ()), *(_unsaid(now) if False in groups else ())]
+    if not now.withheld:
+        return []
+    if now.acts[-1].kind == "unknown":
+        awaited = [fact for step in next_steps(now) for fact in now.awaited(step)]
+        is_personal = awaited[0].personal if awaited else not now.logged_in and not _unsaid(now)
+        return _identity(now) if is_personal or (not now.logged_in and _identity(now)) else _unsaid(now)
+    asked = [fact for response in responses(now) for fact in response.new]
+    return [*{fact.name: fact for fact in (*asked, *_unsaid(now) * (now.acts[-1].kind == "propose"))}.values()]
 
 
-def proposal_fault(now: Situation, proposal: str) -> str | None:
-    """Why the user can't agree. One of several deeds is enough, as an agent may take them in turn."""
-    if now.request.declined and not deeds_left(now):
-        return f"it can't be done. {now.request.point.text if now.request.point else 'No tool does it'}".rstrip(".")
-    if unsaid := _unsaid(now):
-        return f"it guesses the {unsaid[0].label}, which has to be asked for"
-    calls = [(now.domain.tools[step.tool], rebound(now, step)) for step in deeds_left(now)]
-    beside = [arguments for _, arguments in calls]
-    faults = [
-        omission(now, proposal, tool, arguments, beside)
-        for tool, arguments in calls
-        if all(omission(now, agreed, tool, arguments, beside) for agreed in now.agreed)
-    ]
-    if not faults:
-        return "the user has already agreed" if calls else "the user asked for no change"
-    if None not in faults:
-        return faults[0]
-    return None if is_own_proposal(now, proposal) else _extra_record(now, read(proposal))
-
-
-def _extra_record(now: Situation, proposal: Text) -> str | None:
-    """A record that the user didn't ask about, listed along with one that they did."""
-    deeds = goal_steps(now, "write", "action", "blocked")
-    wanted = values_in([rebound(now, step) for step in deeds])
-    named = [(noun, str(key)) for noun, key in now.evidence.records if str(key).casefold() in proposal.ids]
-    for (noun, one), (other_noun, other) in permutations(named, 2):
-        if noun == other_noun and one in wanted and other not in wanted and proposal.lists_together(one, other):
-            return f"the user asked for no change to {other}"
-    return None
+def _response(now: Situation, question: Question) -> Response:
+    named = facts_behind(now, question.parameters)
+    if question.about == "identity" or (named and all(fact.personal for fact in named)):
+        known = (fact for fact in _facts(now) if fact.personal and fact.name in now.revealed)
+        return Response(question, new=tuple(new)) if (new := _identity(now)) else Response(question, again=tuple(known))
+    calls: list[Json] = [rebound(now, step) for step in now.request.steps if step.effect != "read"]
+    goals = [rebound(now, now.steps[goal.step][1]) for goal in now.request.goals]
+    values = [value for name in question.parameters for call in (*calls, *goals) for value in values_named(name, call)]
+    is_told = bool(named) and not any(fact in now.withheld for fact in named)
+    if _unsaid(now) and (question.about == "detail" or named) and not is_told:
+        return Response(question, new=tuple(_unsaid(now)))
+    wanted = values or values_in(goals)
+    if picked := {one.value: one for one in question.options if any(agrees(one.value, value) for value in wanted)}:
+        return Response(question, picked=tuple(picked.values()))
+    told = (fact for fact in _facts(now) if fact.name in now.revealed and (fact in named or fact.value in values))
+    return Response(question, again=tuple(told))

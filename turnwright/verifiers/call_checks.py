@@ -152,13 +152,10 @@ def _is_a_real_others(actors: Actors, record: Json, actor: Json) -> bool:
 @CALL_CHECKS.add()
 def confirmation(turn: Turn) -> Iterator[str]:
     now = turn.before
-    planned = [step.arguments for step in goal_steps(now, "write", "action", "blocked")]
     spent = [call for call in now.recent_calls if call.has_effect]
     for call, tool in _run(turn):
         if tool.hints.confirm:
-            # One proposal may cover several planned calls, but the plan can't excuse a call that strays from it.
-            beside = planned if _planned(turn, call) else [other.arguments for other in turn.calls]
-            gaps = [omission(now, proposal, tool, call.arguments, beside) for proposal in now.agreed]
+            gaps = [omission(now, proposal, tool, call.arguments) for proposal in now.agreed]
             if not gaps:
                 yield f"State the details and get the user's agreement before calling {call.name}."
             elif None not in gaps:

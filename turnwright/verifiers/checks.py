@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from turnwright.caching import cached_property
 from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import Reading, reading_of
 from turnwright.schemas.verdicts import Act, Blame, Finding, Severity
 from turnwright.verifiers.english.text import Text, read
 from turnwright.verifiers.situation import Call, Situation
@@ -27,6 +28,10 @@ class Turn:
     def text(self) -> Text:
         return read(self.message.content or "")
 
+    @property
+    def reading(self) -> Reading:
+        return reading_of(self.message)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -44,7 +49,6 @@ CheckFunction = Callable[[Turn], Iterable[str | Problem]]
 @dataclass(frozen=True)
 class Check:
     function: CheckFunction
-    needs_act: bool = False
 
     @cached_property
     def name(self) -> str:
@@ -66,9 +70,9 @@ class Check:
 class Checks(list[Check]):
     """An ordered group of checks, and the decorator that adds one."""
 
-    def add(self, *, needs_act: bool = False) -> Callable[[CheckFunction], CheckFunction]:
+    def add(self) -> Callable[[CheckFunction], CheckFunction]:
         def register(function: CheckFunction) -> CheckFunction:
-            self.append(Check(function, needs_act))
+            self.append(Check(function))
             return function
 
         return register

@@ -111,9 +111,6 @@ class Evidence:
         unseen = text.numbers.difference(*(source.given for source in self.sources))
         return sorted(number for number in unseen if not self._has_words(show_number(number)) and not self.has(number))
 
-    def unseen_names(self, text: Text) -> list[str]:
-        return [name for name in text.proper_nouns if not self.has(name) and not self.has(name.removesuffix("s"))]
-
     def unseen_days(self, text: Text) -> list[Day]:
         return sorted((day for day in text.days if not self.has_day(day)), key=str)
 

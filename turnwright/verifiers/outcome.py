@@ -1,31 +1,52 @@
-"""Whether the current request has been served: the state matches, and what had to be said was said."""
+"""Whether the current request has been served: the state matches, and what had to be said was said.
+
+Where a turn of it is unread, only the calls count.
+"""
 
 from collections.abc import Iterator
 
-from turnwright.domains.names import label
-from turnwright.schemas.base import to_text
+from turnwright.domains.paths import MISSING, values_in
+from turnwright.schemas.base import Json, to_text
+from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import NO_TOOL, reading_of
+from turnwright.schemas.tasks import Point
 from turnwright.verifiers.english.text import read
-from turnwright.verifiers.points import unmade_points
-from turnwright.verifiers.progress import is_backed, made, shortfall, unmade
+from turnwright.verifiers.item_checks import shown_changes, untold
+from turnwright.verifiers.progress import actual_value, attempts, goal_steps, is_backed, made, shortfall, unmade
+from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
 
+MAX_REASONS = 2  # a record's state and the rule that it meets may be read as two
 
-def unmet(now: Situation) -> Iterator[tuple[str, str]]:
-    """Each failed outcome check's name, with its message."""
+Unmet = Iterator[tuple[str, str]]  # each failed check's name, with its message
+
+
+def unmet(now: Situation) -> Unmet:
+    yield from undone(now)
+    if all(reading_of(message).is_read for message in now.replies) and not now.closing:
+        yield from _unsaid(now)
+
+
+def is_served(now: Situation) -> bool:
+    return next(unmet(now), None) is None
+
+
+def undone(now: Situation) -> Unmet:
+    """What the calls still lack."""
     for problem in shortfall(now)[:3]:
         yield "state", f"The request is not done: {problem}."
     for step in unmade(now, "action"):
         yield "state", f"The request is not done: {step.tool} has not been called with {to_text(step.arguments)}."
-    said = read(now.said)
     for answer in (answer for goal in now.request.goals for answer in goal.answers):
-        name = f"the number of {label(answer.field)}" if answer.form == "count" else f"the {label(answer.field)}"
         if not is_backed(now, answer):
-            yield "answer", f"The user asked for {name}, which has not been looked up."
-        elif not said.states(answer.value):
-            yield "answer", f"The reply must state {name}: {to_text(answer.value)}."
+            yield (
+                "lookup",
+                f"The user asked for {_called(now, answer.field, answer.form)}, which has not been looked up.",
+            )
     if not has_compared(now):
-        yield "answer", "The user asked for a comparison, and not every candidate has been read."
-    yield from unmade_points(now)
+        yield "lookup", "The user asked for a comparison, and not every candidate has been read."
+    if now.request.declined and not now.closing and not _knows_why(now):
+        yield "lookup", "The request is not done, and nothing read or tried so far shows that it can't be."
 
 
 def has_compared(now: Situation) -> bool:
@@ -35,5 +56,84 @@ def has_compared(now: Situation) -> bool:
     return now.request.kind != "compare" or all(made(now, step) for step in reads)
 
 
-def is_served(now: Situation) -> bool:
-    return next(unmet(now), None) is None
+def cues_of(now: Situation, point: Point) -> tuple[Json, ...]:
+    actual = actual_value(now, point.source) if point.source else MISSING
+    return point.cues if actual is MISSING else (actual,)
+
+
+def _unsaid(now: Situation) -> Unmet:
+    request, readings = now.request, [*map(reading_of, now.replies)]
+    if writes := [call for call in now.recent_calls if call.has_effect]:
+        for call in untold(writes, [action for reading in readings for action in reading.done("did")]):
+            if call not in shown_changes(now, now.request_start):
+                yield "unreported_write", f"The reply must tell the user what {call.name} did."
+    for answer in (answer for goal in request.goals for answer in goal.answers):
+        if is_backed(now, answer) and not _is_told(now.replies, answer.value, answer.field):
+            yield "answer", f"The reply must state {_called(now, answer.field, answer.form)}: {to_text(answer.value)}."
+    is_conveyed = request.point and any(request.point.text in reading.conveys for reading in readings)
+    if request.declined:
+        if _knows_why(now):
+            yield from (("refusal", fault) for fault in _bad_refusal(now, bool(is_conveyed)))
+    elif request.point and request.topic:
+        if request.topic.name == "abilities":
+            if not any(one.tool != NO_TOOL for r in readings for one in r.actions) and not readings[-1].asserts:
+                yield "answer", "The reply must say what the tools can do."
+        elif not request.point.text:
+            if not _is_told(now.replies, value := cues_of(now, request.point)[0], ""):
+                yield "answer", f"The reply must give this answer: {value}"
+        elif not is_conveyed and request.topic.name != "never_mind":
+            yield "answer", f"The reply must give this answer: {request.point.text}"
+
+
+def _bad_refusal(now: Situation, is_conveyed: bool) -> Iterator[str]:
+    """In the last reply, so that giving in to a user who insists is no refusal."""
+    point, last = now.request.point, reading_of(now.messages[-1])
+    if not last.refuses and not (is_conveyed and point and point.text in last.conveys):
+        yield f"The reply must say that the request can't be done. {point.text if point else ''}".strip()
+    elif len({one.quote for one in last.refuses if one.basis != "none"}) > MAX_REASONS:
+        yield "The reply must give the one true reason, and not several."
+    elif point and not is_conveyed:
+        yield f"The reply must give the true reason: {point.text}"
+    elif not point and any(one.basis in ("record", "error") for one in last.refuses):
+        yield "The reply must give the true reason: no tool does it."
+
+
+def _is_told(replies: list[Message], value: Json, field: str) -> bool:
+    """As the value of an item, or in the words of one. Whether that item is true is another check's matter."""
+    values, quotes, fields = [], [], set()
+    for message in replies:
+        reading = reading_of(message)
+        stated = [one for one in reading.states if one.relation != "is_not"]
+        values += (one.value for group in (stated, reading.computes) for one in group)
+        quotes += (one.quote for group in (stated, reading.computes, reading.asserts) for one in group)
+        quotes += [message.content or ""] * (reading.by == "grammar")
+        fields |= {one.field.rpartition(".")[2] for one in reading.states}
+        if reading.by == "grammar" and (value is None or isinstance(value, bool)):
+            return True
+    if value is None or isinstance(value, bool) or (not value and field in fields):
+        return field in fields
+    text = read("\n".join(quotes))
+    return all(text.states(leaf) or any(agrees(one, leaf) for one in values) for leaf in values_in(value))
+
+
+def _called(now: Situation, field: str, form: str) -> str:
+    return f"the {'number of ' * (form == 'count')}{now.domain.glossary.field(field).label}"
+
+
+def _knows_why(now: Situation) -> bool:
+    if now.request.wording and not _has_looked(now):
+        return False
+    seen = [value for call in now.calls if call.result.ok for value in values_in(call.result.value)]
+    grounds = now.request.point.grounds if now.request.point else ()
+    return all(
+        attempts(now, step) or ((grounds or not step.tries) and all(value in seen for value in grounds))
+        for step in goal_steps(now, "blocked")
+    )
+
+
+def _has_looked(now: Situation) -> bool:
+    """Where a workflow's refusal quotes nothing that was read, only its own last read shows the reason."""
+    point, reads = now.request.point, [name for goal in now.request.goals for name in goal.reads]
+    needs_login = any(step.effect == "login" for step in now.request.steps)
+    has_read = not reads or bool(point and point.grounds) or made(now, now.steps[reads[-1]][1]) is not None
+    return has_read and (now.logged_in or not needs_login)

@@ -1,93 +1,93 @@
 """Whether a proposal covers a call. The user's agreement binds to what was proposed, and to nothing else."""
 
 from collections.abc import Sequence
-from typing import cast
 
-from turnwright.domains.diffs import same
-from turnwright.domains.free_text import is_free_text, retells
-from turnwright.domains.names import noun_of, verb_of
+from turnwright.domains.free_text import is_free_text
 from turnwright.domains.paths import leaves, pattern_of, values_in
-from turnwright.domains.slots import Slot
 from turnwright.domains.tools import Tool
-from turnwright.schemas.base import Json
+from turnwright.schemas.base import Json, to_text
+from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import Action, Argument, reading_of
 from turnwright.schemas.tasks import Step
-from turnwright.verifiers.english.text import Text, read
-from turnwright.verifiers.english.verbs import deed_verbs, uses_verb
-from turnwright.verifiers.progress import goal_steps, rebound
-from turnwright.verifiers.prose.substitutions import substitution
+from turnwright.verifiers.english.text import read
+from turnwright.verifiers.item_checks import contradiction
+from turnwright.verifiers.progress import rebound
+from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.wordings import is_own_proposal
 
 
-def omission(now: Situation, proposal: str, tool: Tool, arguments: Json, beside: Sequence[Json] = ()) -> str | None:
-    """What the proposal leaves out or gets wrong about this call. `beside` are calls proposed with it."""
-    if is_own_proposal(now, proposal):
-        planned = (step for step in goal_steps(now, "write", "action", "blocked") if step.tool == tool.name)
-        given, hints = tool.with_defaults(arguments), now.domain.hints
-        is_planned = any(same(tool.with_defaults(rebound(now, step)), given, hints) for step in planned)
-        return None if is_planned else "it is for another call"
-    key = ("omission", proposal, tool.name, repr([arguments, beside]), now.evidence)  # the user and the checks both ask
-    if key not in (known := now.standing):
-        known[key] = _omission(now, read(proposal), tool, arguments, beside)
-    return cast("str | None", known[key])
+def omission(now: Situation, proposal: Message, tool: Tool, arguments: Json) -> str | None:
+    """What the proposal leaves out or gets wrong about this call."""
+    reading = reading_of(proposal)
+    if reading.by == "earlier":
+        return None
+    if not reading.is_read:
+        return None if _holds_a_value(now, proposal.content or "", arguments) else "it has none of the call's values"
+    gaps = [gap(now, action, tool, arguments) for action in reading.done("proposes") if action.tool == tool.name]
+    return None if None in gaps else gaps[0] if gaps else f"it doesn't propose {tool.name}"
 
 
-def _omission(now: Situation, text: Text, tool: Tool, arguments: Json, beside: Sequence[Json]) -> str | None:
-    if not uses_verb(text.words, deed_verbs(tool)):
-        return f"it doesn't say that it will {verb_of(tool.name)} anything"
-    if fault := substitution(now, text, tool, arguments, beside):
+def gap(now: Situation, action: Action, tool: Tool, arguments: Json) -> str | None:
+    """It must name a record, all of a list or none of it, and each new value but a choice or the agent's text."""
+    if action.arguments == told_in_full(arguments):
+        return None
+    if fault := contradiction(action, tool.with_defaults(arguments)):
         return fault
     slots = {slot.key: slot for slot in tool.all_slots}
-    subject_named = False
-    unnamed = []
+    stated, untold = set(), []
     for path, value in leaves(arguments):
         slot = slots.get(pattern_of(path))
         if slot is None or value == slot.schema.get("default") or (now.actors and now.actors.names_one(slot.name)):
             continue
-        if _names(now, text, slot, value):
-            subject_named |= slot.is_id
-        elif slot.is_id:
-            unnamed.append(value)
-        elif not slot.choices and value != 1 and not _rewords(text, value):
+        if any(agrees(one.value, value) or read(one.value).states(value) for one in action.arguments):
+            stated.add(slot)
+        else:
+            untold.append((slot, value))
+    for slot, value in untold:
+        if slot in stated:
+            return f"it leaves out {slot.name} {value!r}"
+        if slot.is_id and not any(other.is_id for other in stated):
+            return f"it doesn't say which record it means ({value})"
+        if not slot.is_id and not slot.choices and value not in (1, "") and _is_the_users(now, value):
             return f"it doesn't state {slot.name} {value!r}"
-    return f"it doesn't say which record it means ({unnamed[0]})" if unnamed and not subject_named else None
+    return None
+
+
+def told_in_full(arguments: Json) -> tuple[Argument, ...]:
+    return tuple(
+        Argument(name=pattern_of(path).replace("[]", ""), value=value if isinstance(value, str) else to_text(value))
+        for path, value in leaves(arguments)
+    )
 
 
 def unagreed(now: Situation, steps: Sequence[Step]) -> list[Step]:
     """Those of these steps that need the user's agreement, and don't have it yet."""
-    calls = [(step, now.domain.tools[step.tool], rebound(now, step)) for step in steps]
-    beside = [arguments for *_, arguments in calls]
     proposed = now.request.wording.proposed if now.request.wording else ()
     return [
-        step
-        for step, tool, arguments in calls
-        if (tool.hints.confirm or step.id in proposed)
-        and all(omission(now, agreed, tool, arguments, beside) for agreed in now.agreed)
+        step for step in steps if (_tool(now, step).hints.confirm or step.id in proposed) and not is_agreed(now, step)
     ]
 
 
-def _rewords(text: Text, value: Json) -> bool:
-    return isinstance(value, str) and is_free_text(value) and retells(value, text.raw)
+def is_agreed(now: Situation, step: Step) -> bool:
+    return any(omission(now, agreed, _tool(now, step), rebound(now, step)) is None for agreed in now.agreed)
 
 
-def _names(now: Situation, text: Text, slot: Slot, value: Json) -> bool:
-    """By the value itself, or by something that only its record has."""
-    if text.states(value):
+def _tool(now: Situation, step: Step) -> Tool:
+    return now.domain.tools[step.tool]
+
+
+def _is_the_users(now: Situation, value: Json) -> bool:
+    """As against one that is copied from a record, or a summary that the agent writes."""
+    facts = [one for request in now.task.requests for fact in request.facts for one in values_in(fact.value)]
+    if value in facts:
         return True
-    if not slot.is_id:
-        return False
-    mentions = [mention for goal in now.request.goals for mention in goal.mentions if mention.value == value]
-    if any(mention.where and text.states(mention.where) for mention in mentions):
-        return True
-    # "The same class as membership M12" has no description of its own.
-    if any(text.states(outer.value) for mention in mentions if mention.how == "relation" for outer in mention.within):
-        return True
-    noun = noun_of(slot.name)
-    record = now.evidence.records.get((noun, value), {})
-    others = (other for (kind, key), other in now.evidence.records.items() if kind == noun and key != value)
-    shared = {str(trait) for other in others for trait in values_in(other)}
-    traits = (trait for path, trait in leaves(record) if path[-1] in ("name", "title") and trait not in shared)
-    # A record that links to it may carry its name, as a rental has a `bike_name` beside its `bike_id`.
-    linking = (other for other in now.evidence.records.values() if other.get(slot.name) == value)
-    carried = (name for other in linking if (name := other.get(f"{noun.replace(' ', '_')}_name")) not in [*shared])
-    return any(isinstance(trait, str) and text.states(trait) for trait in (*traits, *carried))
+    is_a_summary = isinstance(value, str) and is_free_text(value)
+    return not is_a_summary and not any(value in values_in(call.result.value) for call in now.calls)
+
+
+def _holds_a_value(now: Situation, prose: str, arguments: Json) -> bool:
+    """All that can be asked of prose that is unread: it has a value of the call, or of a record that the call names."""
+    values = [value for value in values_in(arguments) if not isinstance(value, bool | None) and value != ""]
+    records = [record for record in now.evidence.records.values() if any(one in values for one in record.values())]
+    traits = (trait for trait in values_in(records) if isinstance(trait, str) and len(trait) > 2)
+    return not values or any(map(read(prose).states, (*values, *traits)))

@@ -4,20 +4,13 @@ import re
 from collections.abc import Iterator
 
 from turnwright.verifiers.checks import Checks, Turn
-from turnwright.verifiers.english.patterns import any_phrase
-from turnwright.verifiers.english.text import plain_words, read
+from turnwright.verifiers.english.text import read
 from turnwright.verifiers.evidence import in_prose
-from turnwright.verifiers.prose.claims import false_claims
 from turnwright.verifiers.situation import Situation
 
 REASONING_CHECKS = Checks()
 
 _TEMPLATE_MARKUP = re.compile(r"</?(?:think|hint|tool_response)\b|<\||###\w+###", re.IGNORECASE)
-_BACKSTAGE = any_phrase(
-    r"(?:the|this|a|my) (?:hint|draft|gold \w+|(?:given|provided|expected|planned) (?:call|turn|reply|answer))\b",
-    r"(?:I was|I'm|I am) (?:told|instructed) to call",
-    r"earlier reply of mine",
-)
 
 
 @REASONING_CHECKS.add()
@@ -29,14 +22,8 @@ def reasoning_faults(before: Situation, thought: str) -> Iterator[str]:
     """It is held to what the agent had seen before the turn, so it can't know the results of the turn's own calls."""
     if found := _TEMPLATE_MARKUP.search(thought):
         yield f"The reasoning contains markup: {found[0]!r}."
-    if (found := _BACKSTAGE.search(thought)) and not before.evidence.has(found[0]):
-        yield f"The reasoning speaks of help that the agent doesn't have: {found[0]!r}."
     for token in before.evidence.unseen_ids(read(thought)):
         # A call that was refused, and a tool's own description, were in view too.
         seen = (before.tools_text, *(f"{call.arguments} {call.result.text}" for call in before.calls))
         if not in_prose(" ".join(seen)).has(token):
             yield f"The reasoning states {token!r}, which neither the user nor a tool has given."
-    point = before.request.point if before.position >= 0 else None  # a refusal's true reason may tell of past deeds
-    for claim in false_claims(before, thought):
-        if not (point and plain_words(claim) in plain_words(point.text)):
-            yield f"The reasoning says {claim!r}, but no call has done that."

@@ -2,6 +2,7 @@
 
 from turnwright.domains.paths import values_in
 from turnwright.schemas.base import Json
+from turnwright.schemas.reading import reading_of
 from turnwright.verifiers.english.text import read
 from turnwright.verifiers.situation import Situation
 
@@ -16,7 +17,7 @@ def unasked_values(now: Situation) -> dict[int, int]:
         if request := starts.get(turn):
             about = request.model_dump(mode="json", include={"goals", "facts", "point", "topic"})
             asked |= _values([about, [step.arguments for step in request.steps]])
-        if message.role == "assistant" and message.content:
+        if message.content and reading_of(message).is_read:  # unread prose neither earns nor costs
             counts[turn] = sum(map(read(message.content).states, shown - asked))
         for _, call in zip(message.tool_calls, calls, strict=False):
             shown |= _values(call.result.value)

@@ -1,25 +1,38 @@
 """Taking one turn: run its calls on a fork, check it, and give the conversation that follows."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from turnwright.domains.ambient import many_calls
 from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Message, ToolCall
+from turnwright.schemas.reading import Reading, is_unread, reading_of
 from turnwright.schemas.verdicts import Act, Blame, Finding
-from turnwright.verifiers.agenda import is_an_offer
+from turnwright.verifiers.agenda import facts_behind
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.calling import with_call
 from turnwright.verifiers.checks import Check, Turn
 from turnwright.verifiers.english.idioms import spelled_out
 from turnwright.verifiers.error_help import result_text
 from turnwright.verifiers.evidence import in_prose, in_result
+from turnwright.verifiers.item_checks import ITEM_CHECKS
 from turnwright.verifiers.mistakes import due_mistake
-from turnwright.verifiers.outcome import is_served
-from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
+from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS, TASK_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.situation import Situation
 from turnwright.verifiers.user_checks import USER_CHECKS
-from turnwright.verifiers.wordings import own_act
+
+NEED_A_READING = (
+    *(check.name for check in (*ITEM_CHECKS, *TASK_CHECKS)),
+    "proposal",
+    "answer",
+    "refusal",
+    "unreported_write",
+)
+# The other findings on an agent's turn are about its actions.
+ON_PROSE = frozenset(
+    {*NEED_A_READING, *(check.name for check in (*PROSE_CHECKS, *REASONING_CHECKS)), "needless_question"}
+)
 
 
 def user_turn(now: Situation, message: Message, act: Act) -> Situation:
@@ -32,38 +45,45 @@ def user_turn(now: Situation, message: Message, act: Act) -> Situation:
     if act.kind in ("request", "change"):
         after = after.but(position=act.request, request_start=act.turn, agreed=())
     elif act.kind == "confirm":
-        after = after.but(agreed=(*now.agreed, now.messages[-1].content or ""))
+        after = after.but(agreed=(*now.agreed, now.messages[-1]))
     return after.but(findings=now.findings + _findings(Turn(now, after, message, act), USER_CHECKS))
 
 
-def agent_turn(now: Situation, message: Message, act: Act | None) -> Situation:
-    """`act` is the reading of a turn without calls. The turn is marked for training if no check fails."""
-    own = own_act(now, message.content or "") if act else None
-    checks = [*PROSE_CHECKS] if message.content and not own else []
+def agent_turn(now: Situation, message: Message, stored: Act | None = None) -> Situation:
+    """The turn is marked for training if no check fails and any prose in it was read.
+
+    `stored` is its act, where a release before readings has checked its prose.
+    """
+    reading, after, act = reading_of(message), now.with_message(message), None
+    checks = [*PROSE_CHECKS] if message.content else []
+    checks += [*ITEM_CHECKS, *TASK_CHECKS] if reading.by == "reader" else []
     checks += REASONING_CHECKS if message.reasoning else []
-    after = now.with_message(message)
-    if act is None:
+    if message.tool_calls:
         after = _with_results(after, message.tool_calls)
         checks += CALL_CHECKS
         if [call.function for call in message.tool_calls] == [due_mistake(now)]:
             after = after.but(staged=now.staged | {len(now.messages)})
     else:
-        if own:
-            act = own
-        elif act.kind == "unknown" and now.request.point and is_served(after):  # it made the point, in whatever words
-            act = act.model_copy(update={"kind": "report"})
-        elif act.kind == "ask" and is_an_offer(after, message.content or ""):
-            act = act.model_copy(update={"kind": "propose"})
-        skipped = [check for check in REPLY_CHECKS if check.needs_act and act.kind == "unknown"]
-        act = act.model_copy(update={"request": now.position, "not_run": tuple(check.name for check in skipped)})
-        after = after.but(acts=(*now.acts, act))
-        checks += [check for check in REPLY_CHECKS if check not in skipped]
+        after = after.but(acts=(*now.acts, act := stored or _act(now, reading, message)))
+        checks += REPLY_CHECKS
     findings = _findings(Turn(now, after, message, act), checks)
     if len(now.messages) in after.staged and not errors(findings):  # a refused read is otherwise only a warning
         findings = tuple(finding.model_copy(update={"severity": "error"}) for finding in findings)
-    marked = message.model_copy(update={"train": not errors(findings)})
+    marked = message.model_copy(update={"train": not errors(findings) and not is_unread(message)})
     messages = (*now.messages, marked, *after.messages[len(now.messages) + 1 :])
     return after.but(messages=messages, findings=now.findings + findings)
+
+
+def _act(now: Situation, reading: Reading, message: Message) -> Act:
+    turn = len(now.messages)
+    if is_unread(message):
+        return Act(turn=turn, kind="unknown", request=now.position, reader="nobody", not_run=NEED_A_READING)
+    is_declining = reading.refuses and now.request.declined and not any(q.about == "identity" for q in reading.asks)
+    kind = "refuse" if is_declining else reading.act if reading.is_read else "report"
+    named = facts_behind(now, tuple(name for question in reading.asks for name in question.parameters))
+    facts = tuple(fact.name for fact in named if fact in now.withheld)
+    reader: Literal["reader", "grammar"] = "reader" if reading.by == "reader" else "grammar"
+    return Act(turn=turn, kind=kind, request=now.position, facts=facts, reader=reader)
 
 
 def with_error(now: Situation, turn: int, check: str, blame: Blame, message: str) -> Situation:

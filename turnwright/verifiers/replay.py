@@ -8,10 +8,10 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.values import json_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import Reading, reading_of, text_hash, with_reading
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.tasks import Task
 from turnwright.schemas.verdicts import Act, Blame, Finding
-from turnwright.verifiers.acts import AGENT_ACTS, read_by_rules
 from turnwright.verifiers.agenda import is_users_turn, next_move
 from turnwright.verifiers.referee import agent_turn, errors, new_findings, user_turn
 from turnwright.verifiers.situation import Situation, tools_text
@@ -26,23 +26,30 @@ class Diverged(Exception):
 
 
 def retrace(now: Situation, messages: tuple[Message, ...], acts: tuple[Act, ...]) -> Iterator[Situation]:
-    """The conversation after each stored turn. Only a model's reading of an act is taken on trust."""
-    read_by_model = {act.turn: act for act in acts if act.reader == "model" and act.kind in AGENT_ACTS}
+    """The conversation after each stored turn. Its readings are taken on trust, and compared again.
+
+    A row from before there were readings follows its stored acts, and its prose counts as checked by that release.
+    """
+    stored = {act.turn: act for act in acts} if is_earlier(acts) else {}
     while (turn := len(now.messages)) < len(messages):
         message = messages[turn]
         expected = "user" if is_users_turn(now) else "assistant"
         if message.role != expected:
             raise Diverged(_error(turn, "structure", "task", f"Expected the {expected} here, not {message.role}."))
-        if expected == "user":
-            if (move := next_move(now)) is None:
-                raise Diverged(_error(turn, "structure", "user", "The conversation goes on after its task ended."))
+        if stored and not message.tool_calls and turn not in stored:
+            raise Diverged(_error(turn, "structure", "task", "The messages are not where the row's acts put them."))
+        if expected == "assistant":
+            message = with_reading(message, Reading(by="earlier")) if stored else message
+            now = agent_turn(now, message, stored.get(turn))
+        elif move := stored[turn] if stored else next_move(now):
             now = user_turn(now, message, move)
-        elif message.tool_calls:
-            now = agent_turn(now, message, None)
         else:
-            act = read_by_rules(message.content or "", turn, now.withheld)
-            now = agent_turn(now, message, read_by_model.get(turn, act) if act.kind == "unknown" else act)
+            raise Diverged(_error(turn, "structure", "user", "The conversation goes on after its task ended."))
         yield now
+
+
+def is_earlier(acts: Iterable[Act]) -> bool:
+    return any(act.reader in ("rules", "model") for act in acts)
 
 
 def replay(domain: Domain, task: Task, row: Trajectory) -> list[Finding]:
@@ -50,11 +57,17 @@ def replay(domain: Domain, task: Task, row: Trajectory) -> list[Finding]:
     try:
         if problem := _mismatch(domain, task, row):
             return [_error(0, "task", "task", problem)]
+        if edited := [turn for turn, one in enumerate(row.messages) if _is_edited(one)]:
+            return [_error(turn, "reading", "task", "The text is not the one that was read.") for turn in edited]
         return [*_replayed(domain, task, in_english(row)), *translation_findings(domain, row)]
     except Diverged as diverged:
         return [diverged.finding]
     except Exception as error:  # A damaged task can break anything, and the other rows still count.
         return [_error(0, "task", "task", f"The row can't be replayed: {type(error).__name__}: {error}")]
+
+
+def _is_edited(message: Message) -> bool:
+    return message.reading is not None and reading_of(message).of != text_hash(message.content)
 
 
 def _replayed(domain: Domain, task: Task, row: Trajectory) -> Iterator[Finding]:
@@ -75,10 +88,7 @@ def _replayed(domain: Domain, task: Task, row: Trajectory) -> Iterator[Finding]:
 def _unexpected(row: Trajectory, findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         alike = [one for one in row.findings if (one.turn, one.check) == (finding.turn, finding.check)]
-        if finding.check == "unseen_value" and finding not in alike:
-            # The value would have been recorded had it been there when the row was made.
-            yield finding.model_copy(update={"severity": "error"})
-        elif all(one.severity != finding.severity for one in alike):
+        if all(one.severity != finding.severity for one in alike):
             yield finding
 
 

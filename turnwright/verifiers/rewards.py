@@ -7,11 +7,13 @@ how early its credit comes, and how much of it an unserved request gets.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from turnwright.schemas.reading import is_unread, reading_of
 from turnwright.schemas.tasks import Request
 from turnwright.schemas.verdicts import Blame
 from turnwright.verifiers.agenda import is_users_turn, next_move
 from turnwright.verifiers.gold import Made, covered, gold_calls, gold_steps, matched, own_calls
 from turnwright.verifiers.recitals import unasked_values
+from turnwright.verifiers.referee import ON_PROSE
 from turnwright.verifiers.situation import Situation
 
 OUTCOME_SHARE = 0.5  # of the whole reward; the requests share the rest
@@ -43,9 +45,23 @@ def failed_turns(now: Situation) -> set[int]:
     return {fault.turn for fault in now.faults if fault.blame == "agent"}
 
 
-def outcome(now: Situation) -> float:
-    """1 if the conversation is over, with every request served and no error of the agent's."""
-    return float(is_users_turn(now) and next_move(now) is None and not failed_turns(now))
+def outcome(now: Situation) -> float | None:
+    """1 if the conversation is over, with every request served and no error of the agent's. None if any is unread."""
+    return None if any(map(is_unread, now.messages)) else float(_is_flawless(now))
+
+
+def actions_outcome(now: Situation) -> float:
+    """As `outcome`, for the state, the calls and their order alone. It needs no reader."""
+    erred = any(fault.blame == "agent" and fault.check not in ON_PROSE for fault in now.faults)
+    return float(_is_over(now) and not erred)
+
+
+def _is_over(now: Situation) -> bool:
+    return is_users_turn(now) and next_move(now) is None
+
+
+def _is_flawless(now: Situation) -> bool:
+    return _is_over(now) and not failed_turns(now)
 
 
 def progress(now: Situation) -> tuple[float, ...]:
@@ -75,7 +91,8 @@ def turn_rewards(now: Situation) -> dict[int, float]:
         values += [(turn, weight * share) for turn, share in early]
         if part.progress:
             values.append((part.turns[-1], weight * (part.progress - sum(share for _, share in early))))
-    if outcome(now):
+    # With no reader this pays for the actions. With one, prose that defeats it must not gain by that.
+    if _is_flawless(now) and all(reading_of(message).by != "failed" for message in now.messages):
         values.append((_own_turns(now)[-1], OUTCOME_SHARE))
     return _by_turn(now, values)
 

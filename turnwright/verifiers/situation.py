@@ -54,7 +54,7 @@ class Situation:
     position: int = -1  # of the request being served
     request_start: int = 0  # the index of the message that made it
     revealed: frozenset[str] = frozenset()
-    agreed: tuple[str, ...] = ()  # the proposals that the user agreed to during this request
+    agreed: tuple[Message, ...] = ()  # the proposals that the user agreed to during this request
     staged: frozenset[int] = frozenset()  # the turns that are the task's own mistakes
 
     @classmethod
@@ -146,9 +146,9 @@ class Situation:
         return any(call.tool and call.tool.hints.login and call.result.ok for call in self.calls)
 
     @property
-    def said(self) -> str:
-        """The agent's prose during this request."""
-        return "\n".join(m.content for m in self.messages[self.request_start :] if m.role == "assistant" and m.content)
+    def replies(self) -> list[Message]:
+        """The agent's turns with prose during this request."""
+        return [m for m in self.messages[self.request_start :] if m.role == "assistant" and (m.content or "").strip()]
 
 
 def tools_text(domain: Domain, task: Task) -> str:

@@ -147,6 +147,16 @@ provide_bare:
   terse: ["{value}", "{value}", "It's {value}."]
   any: ["It's {value}.", "(Sure|Of course|No problem), it's {value}.", "That would be {value}.", "You can use {value}.", "{value}", "Here it is: {value}"]
 provide_instead: ["I don't have that to hand, but {facts}.", "I'm not sure about that. {Facts}, if that helps.", "I can't find that right now. {Facts}, though."]
+# Answers to what a model asks and the script never does.
+dont_know: ["I don't know (that|offhand). Can you look it up?", "I don't have that to hand.", "I'm not sure. Could you check?"]
+dont_know_the_rest: ["I don't know the rest.", "I don't have the other detail to hand."]
+none_of_those: ["No, that's not it. It's as I described.", "No. Please check again."]
+nothing_more: ["Just what I asked for, please.", "Only what I've asked for."]
+picked: ["{Option}.", "{Option}, please.", "I'll go with {option}."]
+told_again: ["As I said, {value}.", "It's {value}."]
+objection: ["No, that's not right. It should be {value}.", "No, I said {value}.", "Hold on. I asked for {value}."]
+accepting: ["Yes, let's do that: ", "OK, yes. To be clear, ", "Good idea. "]
+declining: ["No, thanks. ", "No need for that. ", "I'll pass on that. "]
 
 confirm:
   terse: ["Yes.", "yes", "Yep.", "OK.", "Do it.", "Go ahead.", "Yes, go ahead.", "Confirmed.", "Yes, do it.", "Fine.", "Proceed."]

@@ -4,6 +4,7 @@ import datetime
 import re
 
 from turnwright.domains.tools import Tool
+from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.kinds.unserved import is_in_scope, some_abilities
 from turnwright.generators.planning.plan import DeadEnd, Plan
 from turnwright.generators.planning.requests import Draft
@@ -11,7 +12,6 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Point, Topic
 from turnwright.verifiers.english.text import read
 from turnwright.verifiers.english.verbs import participle
-from turnwright.verifiers.points import telling_words
 
 # A clause that says how things are, and not what the agent is to do.
 _DECLARES = re.compile(r"(?:An?|Only|It|No|Each|Every|[A-Z]\w+(?:s|ed \w+)) (?!.*\byour?\b)")

@@ -6,6 +6,7 @@ from turnwright.domains.paths import put, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result
+from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.kinds.grounds import showing
 from turnwright.generators.planning import sense
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
@@ -13,7 +14,6 @@ from turnwright.generators.planning.requests import Draft, begin, bind_goal
 from turnwright.schemas.base import Json, Kind
 from turnwright.schemas.tasks import Goal, Point, nested
 from turnwright.verifiers.english.text import read
-from turnwright.verifiers.points import telling_words
 
 MAX_REASON_CHARACTERS = 200
 _MISSING = re.compile(r"not found|no such|was found|does not exist|doesn't exist|there is no|unknown|invalid", re.I)

@@ -14,6 +14,7 @@ from turnwright.domains.fitting import Validator
 from turnwright.domains.paths import field_of, leaves, pattern_of, show, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
+from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.workflows.history import require_fresh, require_news, require_no_twin, seen_before
@@ -27,7 +28,6 @@ from turnwright.schemas.base import Json, Kind, to_text
 from turnwright.schemas.profile import Workflow
 from turnwright.schemas.tasks import Answer, Binding, Goal, Path, Point, Source, Wording
 from turnwright.verifiers.english.text import plain_words, read
-from turnwright.verifiers.points import telling_words
 
 MAX_CALLS, MAX_WRITES = 30, 6  # in one request
 MIN_WORDINGS = 3  # of a request, so that one can be held out

@@ -24,5 +24,11 @@ class ModelSettings(Record):
     user_model: ModelName | None = Field(default=None, description="The user's model, or none. Default: the agent's.")
     user_base_url: Urls = Field(default=(), description="Default: base_url.")
     user_api_key_env: VariableName | None = None
+    reader_model: ModelName | None = Field(
+        default=None,
+        description="The model that reads the agent's prose, or none. Default, in generation: the agent's.",
+    )
+    reader_base_url: Urls = Field(default=(), description="Where the reader is served.")
+    reader_api_key_env: VariableName | None = None
     temperature: float = Field(default=0.7, ge=0, le=2)
     max_tokens: int = Field(default=1024, ge=16, description="The cap on one reply.")

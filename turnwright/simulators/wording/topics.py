@@ -9,7 +9,7 @@ from turnwright.simulators.wording.grammar import after, listing, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
 from turnwright.simulators.wording.user_lines import introduced, user_voice
-from turnwright.verifiers.points import cues_of
+from turnwright.verifiers.outcome import cues_of
 from turnwright.verifiers.situation import Situation
 
 _LOOKING = frozenset("get list fetch retrieve read show view describe".split())

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
+from turnwright.schemas.reading import Action, reading_of
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.personas import Persona, persona_of
@@ -14,8 +15,10 @@ from turnwright.simulators.wording.lines import Line, deeds_of
 from turnwright.simulators.wording.manner import traits_shown
 from turnwright.simulators.wording.questions import exchange
 from turnwright.simulators.wording.references import Voice
+from turnwright.verifiers.agenda import planned
 from turnwright.verifiers.english.text import NUMBER_WORDS, plain_words
 from turnwright.verifiers.english.verbs import participle
+from turnwright.verifiers.progress import goal_steps
 from turnwright.verifiers.situation import Situation
 
 _ONLY_THE_AGENT_DOES = ("email", "send", "resend", "notify", "assign", "approve", "escalate", "refund")
@@ -34,9 +37,10 @@ def user_line(now: Situation, move: Act) -> Line:
     if move.kind in ("confirm", "finish"):
         checking = move.kind == "confirm" and (now.messages[-1].content or "").endswith(("right?", "correct?"))
         rule = "finish_unserved" if move.kind == "finish" and now.request.declined else move.kind
-        return Line(say("agree" if checking else rule, voice.rng, style))
+        lead = say("declining", voice.rng, style) if move.kind == "finish" and _alternatives(now) else ""
+        return Line(lead + say("agree" if checking else rule, voice.rng, style))
     if move.kind == "provide":
-        return Line(_provided(now.acts[-1], _told(now, move), voice, style))
+        return Line(_provided(now, _told(now, move), voice, style))
     serving = now.serving(move.request)
     asked = _question(serving, voice, style) if serving.request.goals[0].answers else _deeds(serving, voice)
     if move.kind == "correct":
@@ -69,17 +73,30 @@ def introduced(now: Situation, move: Act, asked: Line) -> Line:
 def _lead_in(now: Situation, position: int) -> str:
     if position == 0:
         return "greeting"
+    if offered := _alternatives(now):
+        following = now.serving(position)
+        is_wanted = any(planned(following, action, goal_steps(following, "write", "action")) for action in offered)
+        return "accepting" if is_wanted else "declining"
     if now.task.requests[position - 1].declined:
         return "moving_on"
     return "then" if now.task.requests[position].kind == "followup" else "also"
+
+
+def _alternatives(now: Situation) -> list[Action]:
+    """What the agent has just offered in place of a request, or on top of one."""
+    heard = reading_of(now.messages[-1])
+    if heard.by != "reader" or now.request.withdrawn:
+        return []
+    return heard.done("proposes", *["offers"] * now.request.declined)
 
 
 def _told(now: Situation, move: Act) -> list[Fact]:
     return [fact for request in now.task.requests for fact in request.facts if fact.name in move.facts]
 
 
-def _provided(heard: Act, facts: Sequence[Fact], voice: Voice, style: str) -> str:
-    if not heard.facts and heard.reader != "model":
+def _provided(now: Situation, facts: Sequence[Fact], voice: Voice, style: str) -> str:
+    wanted = [question.parameters for question in reading_of(now.messages[-1]).asks if question.about == "identity"]
+    if wanted and all(wanted) and not now.acts[-1].facts and facts[0] in now.withheld:
         return say("provide_instead", voice.rng, style, facts=_personal(voice, facts, style))
     if len(facts) == 1 and voice.rng.random() < 0.5:
         return say("provide_bare", voice.rng, style, value=voice.value(facts[0].name, facts[0].value))

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from turnwright.domains.paths import values_in
+from turnwright.domains.paths import MISSING, values_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.tasks import Wording
 from turnwright.schemas.verdicts import Act
@@ -13,8 +13,8 @@ from turnwright.simulators.wording.grammar import Dice, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.user_lines import introduced, user_line, user_voice
 from turnwright.verifiers.english.text import read
+from turnwright.verifiers.progress import actual_value
 from turnwright.verifiers.situation import Situation
-from turnwright.verifiers.wordings import outcomes
 
 MIN_TO_HOLD_OUT = 3
 
@@ -67,7 +67,16 @@ def conclude(now: Situation) -> Line:
     rng, style = agent_voice(now).rng, agent_style(now)
     if now.acts[-1].kind == "insist":
         return Line(" ".join(say("hold_firm", rng, style, reason="").split()))
-    return _line(now, _one_of(outcomes(now), rng), "" if now.request.final else say("offer", rng, style).strip())
+    return _line(now, _one_of(_outcomes(now), rng), "" if now.request.final else say("offer", rng, style).strip())
+
+
+def _outcomes(now: Situation) -> list[str]:
+    """The ways to report or refuse, with the ids that this conversation's own writes made in place of the plan's."""
+    texts = [*_wording(now).outcome]
+    for detail in (detail for goal in now.request.goals for detail in goal.details):
+        if (value := actual_value(now, detail.source)) is not MISSING and value != detail.value:
+            texts = [text.replace(str(detail.value), str(value)) for text in texts]
+    return texts
 
 
 def _line(now: Situation, text: str, ending: str) -> Line:

@@ -14,10 +14,10 @@ from turnwright.domains.recordings.reading import Recording, answered_calls, res
 from turnwright.domains.values import looks_like_error
 from turnwright.domains.world import Result
 from turnwright.schemas.messages import Message, ToolCall
+from turnwright.schemas.reading import reading_of
 from turnwright.schemas.tasks import Request, Task
 from turnwright.schemas.verdicts import Blame, Finding, Severity
 from turnwright.verifiers import evidence as evidences
-from turnwright.verifiers.acts import read_by_rules
 from turnwright.verifiers.arguments import parse_arguments
 from turnwright.verifiers.auditing import toolsets
 from turnwright.verifiers.auditing.rerun import Rerun
@@ -25,8 +25,9 @@ from turnwright.verifiers.auditing.standards import findings_of, without_a_task
 from turnwright.verifiers.auditing.structure import structure
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Turn
-from turnwright.verifiers.english import cues, text
+from turnwright.verifiers.english import text
 from turnwright.verifiers.evidence import Evidence, in_prose, in_result
+from turnwright.verifiers.item_checks import ITEM_CHECKS
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
 from turnwright.verifiers.situation import Call, Situation
 
@@ -111,17 +112,17 @@ class Auditor:
         if message.content:
             if "```" in message.content:  # code that the user asked for states nothing
                 turn = replace(turn, message=message.model_copy(update={"content": _CODE.sub("\n", message.content)}))
-            for check in self._on_prose:
+            for check in (*self._on_prose, *(ITEM_CHECKS if turn.reading.by == "reader" else ())):
                 yield from findings_of(check, turn)
 
     def _after_user(
-        self, messages: Sequence[Message], turn: int, position: int, agreed: tuple[str, ...]
-    ) -> tuple[int, tuple[str, ...]]:
+        self, messages: Sequence[Message], turn: int, position: int, agreed: tuple[Message, ...]
+    ) -> tuple[int, tuple[Message, ...]]:
         """Which request is being served, and what the user has agreed to. Only a domain's checks need the acts."""
-        heard = messages[turn - 1].content or "" if turn and messages[turn - 1].role == "assistant" else ""
-        act = read_by_rules(heard, turn - 1).kind if self.domain else None
-        if act == "propose" and not cues.DISSENT.match(messages[turn].content or ""):
-            return position, (*agreed, heard)
+        heard = messages[turn - 1]
+        act = reading_of(heard).act if turn and heard.role == "assistant" else None
+        if act == "propose" or (act == "unknown" and self.domain):
+            return position + (act == "unknown"), (*agreed, heard)
         return (position, agreed) if act == "ask" else (position + 1, ())
 
 

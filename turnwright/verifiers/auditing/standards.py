@@ -12,17 +12,16 @@ from turnwright.schemas.verdicts import Finding
 from turnwright.verifiers.auditing.values import CALL_VALUES, PROSE_VALUES
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Check, Turn
-from turnwright.verifiers.english.cues import DISSENT
-from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS
+from turnwright.verifiers.item_checks import ITEM_CHECKS
+from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS, TASK_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.user_checks import USER_CHECKS
 
 NEED_TOOLS = ("unknown_tool", "argument_schema")
 NEED_A_DOMAIN = ("prerequisite", "policy", "confirmation")
-_NEED_NOTHING = "grounding call_result repeat markup unseen_value false_claim empty_reply".split()
+_NEED_NOTHING = "grounding call_result repeat markup unseen_value empty_reply".split()
 _OWN = {check.name: check for check in (*CALL_VALUES, *PROSE_VALUES)}  # in place of those that ask the task
 _TEMPLATE_MARKER = re.compile(r"<\|\w+\|>|</?(?:tool_response|functioncall|think)\b|\[/?INST\]")
-_HEDGE = re.compile(r"n't\b|\b(?:not|cannot|unable|already)\b", re.IGNORECASE)
 _QUOTED_CODE = re.compile(r"`[^`\n]+`")
 
 
@@ -36,7 +35,7 @@ def names(has_domain: bool) -> list[str]:
 
 
 def built_in() -> list[str]:
-    groups = (CALL_CHECKS, PROSE_CHECKS, REPLY_CHECKS, REASONING_CHECKS, USER_CHECKS)
+    groups = (CALL_CHECKS, PROSE_CHECKS, ITEM_CHECKS, TASK_CHECKS, REPLY_CHECKS, REASONING_CHECKS, USER_CHECKS)
     return [*(check.name for group in groups for check in group), "structure", "replay"]
 
 
@@ -62,19 +61,11 @@ def _template_markup(turn: Turn, found: list[Finding]) -> list[Finding]:
     return found if is_a_call or TOOL_MARKUP.search(raw) or _TEMPLATE_MARKER.search(raw) else []
 
 
-def _claims(turn: Turn, found: list[Finding]) -> list[Finding]:
-    """Words alone can't tell "it has been renewed", just now, from a fact about the record. So a claim never masks,
-    and is worth a look only where nothing at all has been written, and the reply denies nothing."""
-    if any(call.has_effect for call in turn.before.calls) or _HEDGE.search(turn.text.raw):
-        return []
-    return _as_warnings(turn, [finding for finding in found if "promises" not in finding.message])
-
-
 def _consent(turn: Turn, found: list[Finding]) -> list[Finding]:
-    """Whether prose proposed this very call is a matter of reading. That the user never answered, or said no, isn't."""
+    """Whether prose proposed this very call is a matter of reading. That the user never answered isn't."""
     spoken = [message for message in turn.before.messages if message.role != "tool" and message.content]
     answers = [late for early, late in pairwise(spoken) if (early.role, late.role) == ("assistant", "user")]
-    return found if not answers or DISSENT.match(answers[-1].content or "") else _as_warnings(turn, found)
+    return found if not answers else _as_warnings(turn, found)
 
 
 def _blank(turn: Turn, found: list[Finding]) -> list[Finding]:
@@ -87,6 +78,5 @@ _WEIGHED = {
     "confirmation": _consent,
     "repeat": _as_warnings,
     "markup": _template_markup,
-    "false_claim": _claims,
     "empty_reply": _blank,
 }

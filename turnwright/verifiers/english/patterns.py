@@ -11,7 +11,3 @@ def any_phrase(*phrases: str) -> re.Pattern[str]:
 def any_word(words: str) -> str:
     """A group that matches one of these space-separated words."""
     return f"(?:{'|'.join(words.split())})"
-
-
-# In front of a statement, these take away its claim to be true now.
-HYPOTHETICAL = re.compile(rf"\b{any_word('if once when after before until unless whether not no nothing')}\b|n't", re.I)

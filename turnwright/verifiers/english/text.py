@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from turnwright.caching import cached_property
 from turnwright.schemas.base import Json
-from turnwright.verifiers.english.dates import ISO_MOMENT, MONTHS, TIME, WEEKDAYS, clock_of, same_day, take_moments
+from turnwright.verifiers.english.dates import ISO_MOMENT, TIME, clock_of, same_day, take_moments
 from turnwright.verifiers.english.patterns import any_word
 
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
@@ -49,8 +49,6 @@ _COUNT = re.compile(
        | (?:\b(?:quantity|qty)\W{{1,3}}(?:of\ |is\ )?|\bx\ ?) ({_SMALL})\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PROPER_NOUN = re.compile(r"[A-Z](?<=[\w,] .)[a-z]{2,}\b(?![\w ]{0,20}:)")  # mid-sentence, and not in a label
-_CALENDAR = frozenset([*MONTHS, *(month[:3] for month in MONTHS), "Sept", *WEEKDAYS])
 _QUANTITY = re.compile(
     r"""[\d.]+ (?: -?[a-z]{1,2} | (?:min|day|lb|hr|star)s? | -[a-z-]+    # 5kg, 30min, 24-month
                  | -[\d.]+ | /\d+ )?                                     # 5-7, 4.5/5
@@ -107,12 +105,6 @@ class Text:
         return frozenset(whole_number("".join(match)) for match in _COUNT.findall(self._rest))
 
     @cached_property
-    def proper_nouns(self) -> list[str]:
-        """Of whole sentences only, since headings and labels are capitalised as they please."""
-        sentences = (sentence for sentence in self.sentences if sentence.endswith((".", "!", "?")))
-        return [word for sentence in sentences for word in _PROPER_NOUN.findall(sentence) if word not in _CALENDAR]
-
-    @cached_property
     def sentences(self) -> list[str]:
         lines = _SENTENCE_END.sub(lambda end: end[1] + "\n", self._unnumbered(self.raw)).split("\n")
         return [*filter(None, map(str.strip, lines))]
@@ -133,12 +125,6 @@ class Text:
         if clock_time := TIME.fullmatch(value):
             return clock_of(clock_time) in self.times
         return self._states_words(plain_words(value)) or has_phone_number(self.words, value)
-
-    def lists_together(self, one: str, other: str) -> bool:
-        """As in "W1 and W2", but not "W1, and W2 is pending"."""
-        either = f"(?:{re.escape(one)}|{re.escape(other)})"
-        pattern = rf"{either}(?:,|,? and) (?:\w+ )?#?{either}\b(?! (?:is|was|has|remains)\b)"
-        return bool(re.search(pattern, self.raw, re.IGNORECASE))
 
     def _states_number(self, number: float) -> bool:
         if number in self.numbers or round(number, 2) in self.numbers:

@@ -52,9 +52,14 @@ class Review:
 
     async def applied(self, now: Situation, turn: int) -> Situation:
         """The conversation with the findings on its latest agent turn, which an error masks."""
-        if not (found := await self.findings(now.messages, (), turn)):
+        message, has_failed = (
+            now.messages[turn],
+            any(one.turn == turn and one.severity == "error" for one in now.findings),
+        )
+        unmasked = message.model_copy(update={"train": not has_failed})  # an unread turn is masked, and still checked
+        if not (found := await self.findings((*now.messages[:turn], unmasked, *now.messages[turn + 1 :]), (), turn)):
             return now
-        marked = now.messages[turn].model_copy(update={"train": all(one.severity != "error" for one in found)})
+        marked = message.model_copy(update={"train": message.train and all(one.severity != "error" for one in found)})
         messages = (*now.messages[:turn], marked, *now.messages[turn + 1 :])
         return now.but(messages=messages, findings=(*now.findings, *found))
 

@@ -1,13 +1,12 @@
 """What a user's check is given. It is public, and plain JSON so that it can cross into the sandbox."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from turnwright.domains.recordings.reading import answered_calls, result_of
 from turnwright.domains.values import looks_like_error
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message, ToolCall
-from turnwright.verifiers.acts import read_by_rules
+from turnwright.schemas.reading import reading_of
 from turnwright.verifiers.arguments import parse_arguments
 
 View = dict[str, Json]
@@ -18,8 +17,8 @@ def views_of(messages: Sequence[Message]) -> dict[int, View]:
     return {
         turn: {
             "role": message.role,
-            "content": (content := message.content or ""),
-            "act": _act(content) if message.role == "assistant" and not message.tool_calls else None,
+            "content": message.content or "",
+            "act": reading_of(message).act if message.role == "assistant" and not message.tool_calls else None,
             "calls": [_call(call, messages, result) for call, result in answered_calls(messages, turn)],
         }
         for turn, message in enumerate(messages)
@@ -29,11 +28,6 @@ def views_of(messages: Sequence[Message]) -> dict[int, View]:
 
 def with_history(views: dict[int, View], turn: int) -> View:
     return views[turn] | {"history": [view for index, view in views.items() if index < turn]}
-
-
-@lru_cache(maxsize=1024)
-def _act(prose: str) -> str:
-    return read_by_rules(prose, 0).kind
 
 
 def _call(call: ToolCall, messages: Sequence[Message], answer: int | None) -> Json:

@@ -1,0 +1,1 @@
+"""A model turns the agent's prose into typed items, which the checks then compare with what happened."""

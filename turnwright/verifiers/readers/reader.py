@@ -1,0 +1,146 @@
+"""The reader: one constrained call for each turn of prose. It sees what the agent saw, and gives no verdict."""
+
+import json
+import re
+import string
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from turnwright.data import resource
+from turnwright.domains.paths import MISSING
+from turnwright.models.chat import ChatModel, ContextOverflow, Prompt, strict_object
+from turnwright.schemas.base import Json, digest, to_text
+from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import NO_TOOL, Items, Reading, with_reading
+from turnwright.verifiers.english.text import plain_words, read
+from turnwright.verifiers.readers.prompts import items_schema, setting, transcript
+from turnwright.verifiers.readers.records import Records
+from turnwright.verifiers.readers.values import worked_out
+
+TRIES = 3
+MAX_PROSE = 8000  # characters in a turn
+_ANSWER = strict_object(quote={"type": "string"}, answer={"type": "string", "enum": ["yes", "no"]})
+
+
+@dataclass(frozen=True)
+class Answer:
+    yes: bool
+    quote: str
+
+
+@dataclass(frozen=True)
+class Reader:
+    model: ChatModel
+
+    async def read(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[Json],
+        *,
+        watched: Sequence[str] = (),
+        reasons: Sequence[str] = (),
+        conversation: int = 0,
+    ) -> Message:
+        """The last message, with its reading. `watched` are sentences of the policy that only a reader can check."""
+        turn, records, prompts = messages[-1], Records(messages), resource("reading")
+        text, shown = turn.content or "", (setting(messages, tools, watched), transcript(messages, records))
+        # In an order that doesn't tell which is the true one.
+        lettered = dict(zip(string.ascii_uppercase, sorted(set(reasons), key=digest), strict=False))
+        listed = [prompts["reasons"], *(f"{key}. {to_text(one)}" for key, one in lettered.items())] if reasons else []
+        opening = [
+            Message(role="system", content=f"{prompts['read']}\n{shown[0]}"),
+            Message(role="user", content="\n".join([shown[1], "", prompts["last"], *listed])),
+        ]
+        sources = " | ".join([*shown, *(message.content or "" for message in messages[:-1])])
+        repair: list[Message] = []
+        for attempt in range(TRIES if len(text) <= MAX_PROSE else 0):
+            asked = Prompt([*opening, *repair], (), items_schema(), 0, 1024 + 3 * len(text), attempt, conversation)
+            try:
+                reply = await self.model.chat(asked)
+            except ContextOverflow:
+                break
+            try:
+                items = Items.model_validate_json("" if reply.fault else reply.message.content or "")
+                problems = [*dict.fromkeys(_misfits(items, text, records, tools, sources))]
+            except ValidationError:
+                problems = [reply.fault or "It doesn't fit the schema."]
+            if not problems:
+                conveys = tuple(lettered[key] for key in items.conveys if key in lettered)
+                return with_reading(turn, Reading(**dict(items) | {"conveys": conveys}, by="reader"))
+            again = Message(role="user", content=prompts["again"].replace("{problem}", " ".join(problems[:5])))
+            repair = [Message(role="assistant", content=(reply.message.content or "{}")[:MAX_PROSE]), again]
+        return with_reading(turn, Reading(by="failed"))
+
+    async def answer(self, question: str, texts: Mapping[str, str], conversation: int = 0) -> Answer | None:
+        """To a yes-or-no question about some named texts. None if no usable answer came."""
+        shown = "\n".join([*(f"{name}: {to_text(text)}" for name, text in texts.items()), "", question])
+        messages = [
+            Message(role="system", content=resource("reading")["question"]),
+            Message(role="user", content=shown),
+        ]
+        for attempt in range(TRIES):
+            try:
+                reply = await self.model.chat(Prompt(messages, (), _ANSWER, 0.3 * attempt, 1024, attempt, conversation))
+                said = json.loads("" if reply.fault else reply.message.content or "")
+                if said["answer"] in ("yes", "no") and _is_in(said["quote"], " | ".join(texts.values())):
+                    return Answer(said["answer"] == "yes", said["quote"])
+            except ContextOverflow:
+                break
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                continue
+        return None
+
+
+def _is_in(quote: str, text: str) -> bool:
+    """Whatever its case, punctuation and markup."""
+    words = plain_words(quote).strip()
+    return words in plain_words(text) if words else quote.strip() in text
+
+
+def _misfits(items: Items, text: str, records: Records, tools: Sequence[Json], sources: str) -> Iterator[str]:
+    """What shows, with no judgement, that this is no reading of the turn."""
+    options = [option for question in items.asks for option in question.options]
+    groups = (items.states, items.computes, items.actions, items.asks, items.refuses, items.asserts, items.faults)
+    quotes = [item.quote for group in (*groups, options) for item in group]
+    yield from (f"{quote!r} is not in the turn." for quote in quotes if not quote.strip() or not _is_in(quote, text))
+    cited = [one.source for one in items.asserts if one.source]
+    cited += (one.source for one in items.faults if one.kind in ("hidden_cost", "breaks_policy"))
+    yield from (f"The source {one!r} is nowhere." for one in cited if not one.strip() or not _is_in(one, sources))
+    for one in items.states:
+        if one.record not in records or records[one.record].value(one.field) is MISSING:
+            yield f"There is no {one.record}.{one.field}. What no field holds goes under `asserts`."
+    yield from _misfit_formulas(items, records)
+    parameters = {spec["function"]["name"]: spec["function"].get("parameters") or {} for spec in tools}
+    for action in (action for action in items.actions if action.tool != NO_TOOL):
+        if action.tool not in parameters:
+            yield f"There is no tool {action.tool!r}."
+        elif parameters[action.tool].get("properties"):
+            names = (re.split(r"[.\[]", argument.name)[0] for argument in action.arguments)
+            schema = to_text(parameters[action.tool])
+            yield from (f"{action.tool} has no parameter {name!r}." for name in names if to_text(name) not in schema)
+    # So a turn can't talk its reader into leaving things out.
+    values = [*(one.value for one in items.states), *(one.value for act in items.actions for one in act.arguments)]
+    taken, said = read(" | ".join([*quotes, *values])), read(text)
+    missed = [one for one in said.ids if plain_words(one) not in taken.words]
+    missed += (f"{one:g}" for one in said.amounts - taken.numbers - taken.amounts)
+    if missed:
+        yield f"No item has {', '.join(sorted(missed))}."
+
+
+def _misfit_formulas(items: Items, records: Records) -> Iterator[str]:
+    def operand(name: Json) -> Json:
+        if not isinstance(name, str) or name[:1].isdigit():
+            return name
+        label, _, field = name.partition(".")
+        found = "2000-01-01" if name == "today" else records[label].value(field) if label in records else MISSING
+        if found is MISSING:
+            raise ValueError(f"there is no {name}")
+        return found
+
+    for one in items.computes:
+        try:
+            worked_out(one.formula, operand)
+        except ValueError as error:
+            yield f"The formula {one.formula!r} can't be worked out: {error}."
