@@ -57,8 +57,7 @@ def draft_in(prompt):
 
 def planned_turn(now):
     """The script's own next turn."""
-    move = planned_move(now)
-    return Message(role="assistant", content=move.line.text or None, tool_calls=move.calls)
+    return planned_move(now).message()
 
 
 def right_turn(domain, task, prompt):

@@ -48,7 +48,7 @@ class Conversation:
         student = agent.student and _Metered(agent.student, me)
         self.agent = replace(agent, model=agent.model and _Metered(agent.model, me), student=student)
         user = replace(user, model=user.model and _Metered(user.model, me))
-        self.episode = Episode(domain, task, user, reader and Reader(_Metered(reader.model, me)))
+        self.episode = Episode(domain, task, user, reader and reader.through(lambda model: _Metered(model, me)))
         if review:
             self.episode.review = review.judged_by(review.model and _Metered(review.model, me))
         self.rewinds = rewinds

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from turnwright.data import resource
-from turnwright.domains.recordings.places import Place
-from turnwright.domains.recordings.reading import Recording
+from turnwright.domains.recordings.reading import Place, Recording
 from turnwright.home import home
 from turnwright.models.chat import ChatModel
 from turnwright.schemas.base import Json, digest, to_text

@@ -3,7 +3,7 @@
 import json
 import re
 import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -33,6 +33,10 @@ class Answer:
 @dataclass(frozen=True)
 class Reader:
     model: ChatModel
+
+    def through(self, wrap: Callable[[ChatModel], ChatModel]) -> "Reader":
+        """The same reader, with its calls metered or journalled."""
+        return Reader(wrap(self.model))
 
     async def read(
         self,
