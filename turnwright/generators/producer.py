@@ -27,6 +27,7 @@ from turnwright.simulators.unrepaired import Unrepaired
 from turnwright.simulators.user import User
 from turnwright.verifiers.own.review import Review
 from turnwright.verifiers.own.rules import unmatched
+from turnwright.verifiers.readers.reader import Reader
 
 DEFAULT_VOTES = 3
 _REPAIRS_FROM = 1000  # a repair's retry number, which lies beyond those of the run's own retries
@@ -71,7 +72,7 @@ class Producer:
         rungs = ("free", *rungs) if cast.student and not cast.agent else rungs
         agent = Agent(rungs, coached(cast.agent, recipe.coaching), *sampling, student=cast.student)
         user = User(recipe.user, cast.user, *sampling, idioms=not language)
-        review = self._review.judged_by(cast.judge)
+        review = self._review.judged_by(Reader(cast.reader) if cast.reader else None)
         if verdict.rejected:
             outcome = verdict.rejected
         elif recipe.one_shot and editor:

@@ -106,7 +106,7 @@ def _choose(mode: str, name: str | None, urls: tuple[str, ...], key_env: str | N
 def all_choices(recipe: Recipe, default: str) -> Choices:
     agent, user = choices(recipe, default)
     writer = None if agent or user else _writer(recipe, default)
-    return agent, user, writer, _judge(recipe, default), _reader(recipe), _student(recipe)
+    return agent, user, writer, _reader(recipe) or _judge(recipe, default), _student(recipe)
 
 
 async def _confirmed(wanted: Choices) -> list[Choice | None]:
@@ -115,11 +115,12 @@ async def _confirmed(wanted: Choices) -> list[Choice | None]:
 
 
 def _judge(recipe: Recipe, default: str) -> Choice | None:
-    """It falls back on the agent's model, servers and key as the user's model does."""
+    """The reader of a checklist, where none is named. It falls back on the agent's model as the user's does."""
     if not (judge := recipe.judge).checklist:
         return None
-    if (judge.model or recipe.model) == NO_MODEL and (judge.model or not judge.base_url):
-        raise InputError("The judge's checklist needs a model. Name one with `judge.model` or `judge.base_url`.")
+    has_no_model = (judge.model or recipe.model) == NO_MODEL and (judge.model or not judge.base_url)
+    if has_no_model or recipe.reader_model == NO_MODEL:
+        raise InputError("The judge's checklist needs a reader. Name one with `reader_model` or `reader_base_url`.")
     own = {"user_model": judge.model, "user_base_url": judge.base_url, "user_api_key_env": judge.api_key_env}
     name = None if recipe.model == NO_MODEL else recipe.model
     return choices(recipe.model_copy(update=own | {"model": name, "agent": "scripted", "user": "auto"}), default)[1]

@@ -56,8 +56,7 @@ class Cast:
     agent: ChatModel | None = None
     user: ChatModel | None = None
     writer: ChatModel | None = None  # only where neither side has a model
-    judge: ChatModel | None = None
-    reader: ChatModel | None = None  # one that was named for it. It has yet to qualify
+    reader: ChatModel | None = None  # one that was named, or that a checklist needs. It has yet to qualify
     student: ChatModel | None = None  # plays the `free` rung in the agent's place
 
     @property

@@ -25,6 +25,7 @@ from turnwright.schemas.verdicts import Finding
 from turnwright.verifiers.own.loading import absolute
 from turnwright.verifiers.own.review import Review
 from turnwright.verifiers.own.rules import unmatched
+from turnwright.verifiers.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -76,10 +77,10 @@ def note_unmatched(recipe: Recipe, domains: Sequence[Domain]) -> None:
 class Reviewer:
     def __init__(self, review: Review, runner: asyncio.Runner, batch: int) -> None:
         self.review, self._runner = review, runner
-        self.batch = batch if review.model else 1  # rows to give at once
+        self.batch = batch if review.reader else 1  # rows to give at once
 
     def findings(self, rows: Sequence[Checked]) -> list[list[Finding]]:
-        return self._runner.run(self._all(rows)) if self.review.checks or self.review.model else [[] for _ in rows]
+        return self._runner.run(self._all(rows)) if self.review.checks or self.review.reader else [[] for _ in rows]
 
     async def _all(self, rows: Sequence[Checked]) -> list[list[Finding]]:
         return await asyncio.gather(*map(self._one, rows))
@@ -99,10 +100,11 @@ def reviewing(recipe: Recipe, findings: Findings) -> Iterator[Reviewer]:
             if recipe.judge.checklist:
                 only = {key: getattr(recipe, key) for key in _FOR_THE_JUDGE}
                 cast = open_cast(Recipe(domain=NO_DOMAIN, agent="scripted", user="scripted", **only))
-                review = review.judged_by(runner.run(stack.enter_async_context(cast)).judge)
+                model = runner.run(stack.enter_async_context(cast)).reader
+                review = review.judged_by(Reader(model) if model else None)
             findings.extras["own_checks"] = review.names
             yield Reviewer(review, runner, recipe.concurrency or DEFAULT_CONCURRENCY)
         finally:
             runner.run(stack.aclose())
-    if review.model:
+    if review.reader:
         findings.extras["judge"] = {verdict: review.answers[verdict] for verdict in ("yes", "no", "abstain")}

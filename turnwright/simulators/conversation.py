@@ -50,7 +50,7 @@ class Conversation:
         user = replace(user, model=user.model and _Metered(user.model, me))
         self.episode = Episode(domain, task, user, reader and reader.through(lambda model: _Metered(model, me)))
         if review:
-            self.episode.review = review.judged_by(review.model and _Metered(review.model, me))
+            self.episode.review = review.judged_by(review.reader and review.reader.through(lambda m: _Metered(m, me)))
         self.rewinds = rewinds
         self.preferences: list[Preference] = []
         self.attempts: list[Attempt] = []

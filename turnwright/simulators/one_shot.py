@@ -97,7 +97,7 @@ class OneShot:
             sheet.written |= await self.scribe.rewrite(system, preface, lines, wanted, (task.seed, "draft", attempt))
             outcome = await self._pass(task, sheet)
         allows_no_fallback = self.agent.rungs == ("guided",) or self.user.mode == "model"
-        if self.review.model or (sheet.faults and allows_no_fallback):
+        if self.review.reader or (sheet.faults and allows_no_fallback):
             outcome = await self._pass(task, sheet, strict=True)
         return outcome.model_copy(update={"attempts": (*refilled, *outcome.attempts)})
 

@@ -91,6 +91,7 @@ def turn_rewards(now: Situation) -> dict[int, float]:
         values += [(turn, weight * share) for turn, share in early]
         if part.progress:
             values.append((part.turns[-1], weight * (part.progress - sum(share for _, share in early))))
+    values += [(turn, pay / len(now.judged)) for turn, pay in now.judged]  # a mean, so more turns earn no more
     # With no reader this pays for the actions. With one, prose that defeats it must not gain by that.
     if _is_flawless(now) and all(reading_of(message).by != "failed" for message in now.messages):
         values.append((_own_turns(now)[-1], OUTCOME_SHARE))
@@ -98,7 +99,7 @@ def turn_rewards(now: Situation) -> dict[int, float]:
 
 
 def reward(now: Situation) -> float:
-    """1 for a task solved without waste. Errors and waste can take it below 0."""
+    """1 for a task solved without waste. Errors and waste can take it below 0, and `judge.reward` adds to it."""
     return round(sum(turn_rewards(now).values()), 9)
 
 

@@ -56,6 +56,7 @@ class Situation:
     revealed: frozenset[str] = frozenset()
     agreed: tuple[Message, ...] = ()  # the proposals that the user agreed to during this request
     staged: frozenset[int] = frozenset()  # the turns that are the task's own mistakes
+    judged: tuple[tuple[int, float], ...] = ()  # each turn with its pay from a checklist, where that is a reward
 
     @classmethod
     def opening(cls, domain: Domain, task: Task) -> "Situation":

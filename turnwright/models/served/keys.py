@@ -11,7 +11,7 @@ from turnwright.schemas.base import Json
 HIDDEN = "[API key]"
 SHORTEST_SECRET = 12  # shorter keys are placeholders such as "EMPTY", which a reply may use as a word
 _OPENAI = re.compile(r"https://(?:[a-z]+\.)?api\.openai\.com(?::443)?")  # with its regional hosts
-_KEY_OF = {"base_url": "api_key_env", "user_base_url": "user_api_key_env"}
+_KEY_OF = {"base_url": "api_key_env", "user_base_url": "user_api_key_env", "reader_base_url": "reader_api_key_env"}
 
 
 def key_variable(named: str | None, urls: Iterable[str]) -> str | None:
@@ -56,6 +56,6 @@ class ApiKey:
         if self._variable is None:
             return (
                 "No key was sent. Name the variable that holds it with --api-key-env or `api_key_env`; "
-                "for the user's server with `user_api_key_env`, and for a judge's with `judge.api_key_env`."
+                "for the user's server with `user_api_key_env`, and for the reader's with `reader_api_key_env`."
             )
         return f"Check the key in ${self._variable}." if self._value else f"Put the key in ${self._variable}."

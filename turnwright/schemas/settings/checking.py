@@ -53,7 +53,10 @@ class Judge(Record):
         default={}, max_length=20, description="Questions about an agent's turn, by name. A good turn gets a yes."
     )
     severity: Severity = Field(default="warning", description="Of a no.")
-    model: ModelName | None = Field(default=None, description="Default: the agent's.")
+    reward: float = Field(
+        default=0, ge=0, le=1, description="What an episode gains if every answer is yes, and loses if every one is no."
+    )
+    model: ModelName | None = Field(default=None, description="The reader, if none is named. Default: the agent's.")
     base_url: Texts = Field(default=(), description="Default: base_url.")
     api_key_env: VariableName | None = None
 
