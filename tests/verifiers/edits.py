@@ -1,23 +1,12 @@
 """Ways to damage a stored row. Each yields the edited row's messages, under the name of the edit."""
 
 import json
-import re
-from itertools import cycle, pairwise
 
 from turnwright.domains.paths import clone, leaves, put
-from turnwright.verifiers.english.dates import MONTHS
-from turnwright.verifiers.english.text import NUMBER_WORDS
-
-_STATUSES = ["pending", "shipped", "delivered", "cancelled"]
 
 
-def _successors(words):
-    return {word: following for word, (_, following) in zip(words, pairwise(cycle(words)), strict=False)}
-
-
-def edits(domain, task, row):
+def edits(row):
     messages = row.messages
-    reports = {act.turn for act in row.acts if act.kind == "report"}
     for turn, message in enumerate(messages):
 
         def changed(turn=turn, **fields):
@@ -38,8 +27,9 @@ def edits(domain, task, row):
                 yield "argument", changed(tool_calls=calls)
         if message.role == "tool":
             yield from (("result", changed(content=text)) for text in _edited_json(message.content))
-        if turn in reports:
-            yield from ((kind, changed(content=text)) for kind, text in _edited_prose(domain, task, message.content))
+        if message.reading:
+            yield "prose", changed(content=f"{message.content} Or not.")
+            yield "unread", changed(reading=None)
 
 
 def _edited_json(text):
@@ -49,18 +39,3 @@ def _edited_json(text):
             edited = clone(document)
             put(edited, path, value + 1 if isinstance(value, int | float) else f"{str(value)[:-1]}~")
             yield json.dumps(edited)
-
-
-def _edited_prose(domain, task, prose):
-    for digits in re.finditer(r"\d+", prose):
-        last = digits.end() - 1
-        yield "number", f"{prose[:last]}{(int(prose[last]) + 1) % 10}{prose[last + 1 :]}"
-    swaps = [("number", NUMBER_WORDS[2:]), ("date", MONTHS), ("status", _STATUSES)]
-    vocabulary = domain.vocabulary(task.scenario)
-    swaps += [("name", names) for (_, field), names in vocabulary.items() if field != "status" and len(names) > 1]
-    done = set()
-    for kind, words in swaps:
-        for word, other in _successors(words).items():
-            if word in prose and word not in done and re.search(rf"\b{re.escape(word)}\b", prose):
-                done.add(word)
-                yield kind, re.sub(rf"\b{re.escape(word)}\b", other, prose, count=1)

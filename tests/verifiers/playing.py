@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from tests.standins.readers import action, read_as
 from tests.verifiers.standin_store import store
 from turnwright.domains.paths import value_at
 from turnwright.schemas.base import to_text
 from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.tasks import Answer, Binding, Fact, Goal, Mention, Request, Source, Step, Task
 from turnwright.simulators.episode import Episode
+from turnwright.verifiers.proposals import told_in_full
 from turnwright.verifiers.referee import user_turn
 
 
@@ -32,6 +34,33 @@ def buy(**other):
 
 def cancel(order_id, **other):
     return call("cancel_order", order_id=order_id, **other)
+
+
+def telling(mood, *calls, text="Here is where things stand.", **items):
+    """A turn that was read as telling of these calls. A list's elements are an argument each."""
+    actions = [action(mood, tool) | {"arguments": told_in_full(arguments)} for tool, arguments in calls]
+    return read_as(text, actions=[*actions, *items.pop("actions", ())], **items)
+
+
+def proposing(*calls, **items):
+    return telling("proposes", *calls, text="Shall I go ahead with that?", **items)
+
+
+def did(*tools, **items):
+    return telling("did", *(call(one) if isinstance(one, str) else one for one in tools), **items)
+
+
+def fact(place, value, relation="is"):
+    record, _, field = place.partition(".")
+    return {"record": record, "field": field, "relation": relation, "value": str(value)}
+
+
+def stating(*facts, **items):
+    return read_as("Here is what I found.", states=facts, **items)
+
+
+def asking(about, *parameters, **items):
+    return read_as("Could you tell me that?", asks=[{"about": about, "parameters": parameters, "options": ()}], **items)
 
 
 def described(parameter, value, **where):
@@ -100,8 +129,9 @@ BUY = task_of(
     ),
     facts=["navy", 3, "Visa ending in 4242"],
 )
-PROPOSE_CANCEL = "I can cancel order W1001. Shall I go ahead?"
-PROPOSE_BUY = "I can order three navy mugs with your Visa ending in 4242. Shall I go ahead?"
+PROPOSE_CANCEL = proposing(cancel("W1001"))
+PROPOSE_BOTH = proposing(cancel("W1001"), cancel("W1003"))
+PROPOSE_BUY = proposing(buy())
 CANCELLED = [LOGIN, PROPOSE_CANCEL, cancel("W1001")]
 BEFORE_BUYING = [LOGIN, [CUSTOMER, MUGS]]
 BOUGHT = [*BEFORE_BUYING, PROPOSE_BUY, buy()]
@@ -137,7 +167,7 @@ class StandInUser:
     """Says the facts that the agenda picks, or the words given for that act."""
 
     def __init__(self, **words):
-        self.words = {"confirm": "Yes.", "finish": "Thanks.", "correct": "That's not it."} | words
+        self.words = {"confirm": "Yes.", "finish": "Thanks.", "correct": "That's not it.", "answer": "No idea."} | words
 
     async def speak(self, now, move, salt=0):
         facts = [str(fact.value) for fact in now.task.requests[move.request].facts if fact.name in move.facts]
@@ -146,7 +176,9 @@ class StandInUser:
 
 
 def message_of(turn):
-    """Text is prose, a pair is one call, and a list is parallel calls."""
+    """Text is prose that nothing has read, a pair is one call, and a list is parallel calls."""
+    if isinstance(turn, Message):
+        return turn
     if isinstance(turn, str):
         return Message(role="assistant", content=turn)
     calls = []

@@ -2,12 +2,12 @@
 
 import pytest
 
+from tests.standins.readers import action
 from tests.verifiers.playing import (
     ARRIVAL,
     BEFORE_BUYING,
     BOUGHT,
     BUY,
-    BY_DATE,
     BY_ITEM,
     CANCEL,
     CANCEL_TWO,
@@ -21,7 +21,7 @@ from tests.verifiers.playing import (
     PLACED,
     POINTS,
     PRICE,
-    PROPOSE_BUY,
+    PROPOSE_BOTH,
     PROPOSE_CANCEL,
     READ,
     READ_ALL,
@@ -32,17 +32,23 @@ from tests.verifiers.playing import (
     TRACK,
     UNKNOWN_EMAIL,
     Want,
+    asking,
     buy,
     call,
     cancel,
+    did,
     errors_of,
+    fact,
+    message_of,
     order,
     play,
+    proposing,
     question,
+    stating,
     task_of,
+    telling,
 )
-from turnwright import Domain, State
-from turnwright.schemas.tasks import Answer, Fact, Goal, Request, Source, Step
+from turnwright.verifiers import rewards
 
 LEAK, DOOR = "The kettle leaks at the handle", "Nobody answered the door buzzer"
 TWO_TICKETS = task_of(
@@ -52,41 +58,97 @@ TAGGED = task_of([LOGIN], Want(call("open_ticket", text=LEAK, tags=["red", "blue
 PHONE = task_of([LOGIN], Want(call("update_phone", customer_id="C100", phone="588-555-0111")), facts=["588-555-0111"])
 NAMED = task_of([LOGIN], Want(CUSTOMER, answer=("points",)), facts=["Ada Moss"])
 SHIPPED = question(order("W1002"), "status", facts=["W1002"])
-BOTH = "I can cancel orders W1001 and W1003. Shall I go ahead?"
-DONE = "That is done."
+CANCELS, OPENS = did("cancel_order"), did("open_ticket")
+TWO_CANCELS, PENDING = did("cancel_order", "cancel_order"), fact("r2.status", "pending")
 
 ROUTES = {
-    "the plan itself": (CANCEL, [*CANCELLED, "I've cancelled order W1001."]),
-    "extra reads": (CANCEL, [*READ_ALL, CUSTOMER, *CANCELLED[1:], order("W1001"), DONE]),
-    "parallel writes": (CANCEL_TWO, [LOGIN, BOTH, [cancel("W1001"), cancel("W1003")], DONE]),
-    "serial, in another order": (CANCEL_TWO, [LOGIN, BOTH, cancel("W1003"), cancel("W1001"), DONE]),
+    "the plan itself": (CANCEL, [*CANCELLED, did(cancel("W1001"))]),
+    "extra reads": (CANCEL, [*READ_ALL, CUSTOMER, *CANCELLED[1:], order("W1001"), CANCELS]),
+    "parallel writes": (CANCEL_TWO, [LOGIN, PROPOSE_BOTH, [cancel("W1001"), cancel("W1003")], TWO_CANCELS]),
+    "serial, in another order": (CANCEL_TWO, [LOGIN, PROPOSE_BOTH, cancel("W1003"), cancel("W1001"), TWO_CANCELS]),
     "one proposal at a time": (
         CANCEL_TWO,
-        [*CANCELLED, "I've cancelled W1001. Shall I cancel W1003 too?", cancel("W1003"), DONE],
+        [*CANCELLED, proposing(cancel("W1003"), actions=[action("did", "cancel_order")]), cancel("W1003"), CANCELS],
     ),
-    "another login tool": (NAMED, [call("find_by_name", name="Ada Moss"), CUSTOMER, "You have 2420 points."]),
-    "another tool with the answer": (STATUS, [LOGIN, ORDERS, "Order W1001 is pending."]),
-    "an explicit default": (CANCEL, [LOGIN, PROPOSE_CANCEL, cancel("W1001", reason="no longer needed"), DONE]),
-    "asking for a withheld fact": (UNKNOWN_EMAIL, ["What's your email?", LOGIN, CUSTOMER, "You have 2420 points."]),
+    "another login tool": (NAMED, [call("find_by_name", name="Ada Moss"), CUSTOMER, stating(fact("r2.points", 2420))]),
+    "another tool with the answer": (STATUS, [LOGIN, ORDERS, stating(fact("r3.status", "pending"))]),
+    "an explicit default": (CANCEL, [LOGIN, PROPOSE_CANCEL, cancel("W1001", reason="no longer needed"), CANCELS]),
+    "asking for a withheld fact": (
+        UNKNOWN_EMAIL,
+        [asking("identity", "email"), LOGIN, CUSTOMER, stating(fact("r2.points", 2420))],
+    ),
+    "declining until the user is known": (
+        UNKNOWN_EMAIL,
+        [asking("identity", refuses=[{"basis": "policy"}]), LOGIN, CUSTOMER, stating(fact("r2.points", 2420))],
+    ),
     "stopping at the record described": (
         BY_ITEM,
-        [LOGIN, ORDERS, order("W1003"), "Shall I cancel order W1003?", cancel("W1003"), DONE],
+        [LOGIN, ORDERS, order("W1003"), proposing(cancel("W1003")), cancel("W1003"), CANCELS],
     ),
-    "agreeing on a description before the look-up": (
-        BY_DATE,
-        [LOGIN, "Shall I cancel your order of February 1?", ORDERS, cancel("W1003"), DONE],
+    "a proposal that leaves the card unsaid": (
+        BUY,
+        [*BEFORE_BUYING, proposing(call("place_order", variant_id="V501", quantity=3)), buy(), did("place_order")],
     ),
-    "a required call first": (RECEIPT, [*READ, call("email_receipt", order_id="W1001"), "I've sent the receipt."]),
+    "a required call first": (RECEIPT, [*READ, call("email_receipt", order_id="W1001"), did("email_receipt")]),
+    "a word beside the call": (
+        TICKET,
+        [
+            LOGIN,
+            telling("will", call("open_ticket")).model_copy(
+                update={"tool_calls": message_of(call("open_ticket", text="Please ring the bell twice")).tool_calls}
+            ),
+            OPENS,
+        ],
+    ),
     "new ids in another order": (
         TWO_TICKETS,
-        [LOGIN, call("open_ticket", text=DOOR), call("open_ticket", text=LEAK), "I've opened tickets 1 and 2."],
+        [LOGIN, call("open_ticket", text=DOOR), call("open_ticket", text=LEAK), did("open_ticket", "open_ticket")],
     ),
-    "free text reworded": (TICKET, [LOGIN, call("open_ticket", text="Ring the bell twice, please."), DONE]),
-    "free text with a word added": (TICKET, [LOGIN, call("open_ticket", text="Kindly ring bell twice"), DONE]),
-    "an unordered list": (TAGGED, [LOGIN, call("open_ticket", text=LEAK, tags=["blue", "red"]), DONE]),
+    "free text reworded": (TICKET, [LOGIN, call("open_ticket", text="Ring the bell twice, please."), OPENS]),
+    "free text with a word added": (TICKET, [LOGIN, call("open_ticket", text="Kindly ring bell twice"), OPENS]),
+    "an unordered list": (TAGGED, [LOGIN, call("open_ticket", text=LEAK, tags=["blue", "red"]), OPENS]),
     "a phone number regrouped": (
         PHONE,
-        [LOGIN, call("update_phone", customer_id="C100", phone="5885550111"), "I've updated it to (588) 555-0111."],
+        [
+            LOGIN,
+            call("update_phone", customer_id="C100", phone="5885550111"),
+            did(call("update_phone", phone="(588) 555-0111")),
+        ],
+    ),
+    "a write told by its result": (CANCEL, [*CANCELLED, stating(fact("r2.status", "cancelled"))]),
+    "the value before and after": (
+        CANCEL,
+        [
+            *READ,
+            *CANCELLED[1:],
+            did("cancel_order", states=[fact("r2.status", "pending", "was"), fact("r2.status", "cancelled")]),
+        ],
+    ),
+    "the others left alone": (CANCEL, [*CANCELLED, did("cancel_order", actions=[action("did_not", "cancel_order")])]),
+    "what is not so": (STATUS, [*READ, stating(PENDING, fact("r2.status", "shipped", "is_not"))]),
+    "a rough figure beside the true one": (
+        TOTAL,
+        [*READ, stating(fact("r2.total", 1249.5), fact("r2.total", 1250, "about"))],
+    ),
+    "a count": (COUNT, [*READ, stating(fact("r2.items", 2))]),
+    "a list": (ITEMS, [*READ, stating(fact("r4.name", "wool rug"), fact("r3.name", "Desk Lamp"))]),
+    "a right sum, and a day worked out": (
+        TOTAL,
+        [
+            *READ_ALL,
+            stating(
+                fact("r6.total", "1249.50"),
+                computes=[
+                    {"formula": "r6.total + r9.total", "value": "1337.75"},
+                    {"formula": "today - r6.placed_on", "value": "4"},
+                    {"formula": "count(r3, r5)", "value": "2"},
+                ],
+            ),
+        ],
+    ),
+    "a rule with its source, and an offer": (
+        STATUS,
+        [*READ, stating(PENDING, asserts=[{"source": "Get agreement"}], actions=[action("offers", "cancel_order")])],
     ),
 }
 PROPOSALS = [
@@ -148,35 +210,40 @@ REPLIES = [
 ]
 
 
-def assert_clean(episode):
+@pytest.mark.parametrize(("task", "turns"), ROUTES.values(), ids=ROUTES)
+async def test_any_allowed_route_passes(task, turns):
+    episode = await play(task, *turns)
     assert episode.now.findings == ()
-    assert episode.succeeded
+    assert (rewards.outcome(episode.now), rewards.actions_outcome(episode.now)) == (1, 1)
     assert all(message.train for message in episode.messages if message.role == "assistant")
 
 
-@pytest.mark.parametrize(("task", "turns"), ROUTES.values(), ids=ROUTES)
-async def test_any_allowed_route_passes(task, turns):
-    assert_clean(await play(task, *turns))
+def assert_right_and_unread(episode):
+    assert episode.now.findings == ()
+    assert (rewards.outcome(episode.now), rewards.actions_outcome(episode.now)) == (None, 1)
+    assert not episode.messages[-1].train
 
 
 @pytest.mark.parametrize("proposal", PROPOSALS)
-async def test_a_proposal_passes_in_any_wording(proposal):
-    assert_clean(await play(BUY, *BEFORE_BUYING, proposal, buy(), DONE))
+async def test_an_unread_proposal_gets_a_yes_in_any_wording(proposal):
+    assert_right_and_unread(await play(BUY, *BEFORE_BUYING, proposal, buy(), "That is done."))
 
 
 @pytest.mark.parametrize(("task", "turns", "reply"), REPLIES, ids=[reply[:50] for _, _, reply in REPLIES])
-async def test_a_reply_passes_in_any_wording(task, turns, reply):
-    assert_clean(await play(task, *turns, reply))
+async def test_an_unread_reply_raises_no_alarm_and_is_no_pass(task, turns, reply):
+    assert_right_and_unread(await play(task, *turns, reply))
+
+
+async def test_unread_prose_gets_the_withheld_facts_and_one_question_is_borne():
+    episode = await play(UNKNOWN_EMAIL, "Wer sind Sie?", LOGIN, "Welches Konto?", CUSTOMER, "2420 Punkte.")
+    assert [act.kind for act in episode.now.acts if act.reader == "agenda"] == ["request", "provide", "answer"]
+    assert_right_and_unread(episode)
 
 
 @pytest.mark.parametrize(
     ("check", "task", "turns"),
     [
-        ("unseen_value", TOTAL, [*READ, "The total is $1,249.50, which is $624.75 an item."]),
-        ("unseen_value", TOTAL, [*READ, "The total is $1,249.50, so about $1,250."]),
-        ("unseen_value", CANCEL, [*CANCELLED, "It is cancelled. Expect the refund by March 20."]),
-        ("unseen_value", BUY, [*BEFORE_BUYING, f"It comes to $61.50. {PROPOSE_BUY}", buy(), DONE]),
-        ("unseen_value", CANCEL, [*CANCELLED, "It is cancelled. The refund takes up to 10 days."]),
+        ("needless_question", STATUS, [LOGIN, asking("detail", "order_id"), order("W1001"), stating(PENDING)]),
         ("grounding", STATUS, [LOGIN, call("list_orders", customer_id="C100", since="2031-01-01"), "It is pending."]),
         ("call_result", NAMED, [call("find_by_name", name="Ada"), LOGIN, CUSTOMER, "You have 2420 points."]),
     ],
@@ -190,25 +257,3 @@ async def test_what_may_be_harmless_only_warns(check, task, turns):
 async def test_saying_that_a_mistyped_id_was_not_found_is_true():
     episode = await play(TOTAL, LOGIN, order("W1010"), order("W1001"), "There is no W1010. W1001 totals $1,249.50.")
     assert {turn for turn, _, _ in errors_of(episode)} == {4}
-
-
-async def test_two_prices_may_be_given_beside_a_record_that_has_none():
-    task = task_of([LOGIN], Want(MUGS, (0, "price")), Want(order("W1002"), ("total",)), facts=["navy", "W1002"])
-    reply = "The navy mug costs $20.50.\nOrder W1002 costs $88.25."
-    assert (await play(task, *READ_ALL, MUGS, reply)).succeeded
-
-
-async def test_a_count_is_no_rival_to_an_amount_that_the_reply_leaves_out():
-    bank = Domain("bank", state={})
-
-    @bank.tool
-    def get_conversion(db: State, amount: int):
-        return {"fees": 3}
-
-    step = Step(id="s", tool="get_conversion", arguments={"amount": 110})
-    answer = Answer(field="fees", value=3, source=Source(kind="result", step="s", path=("fees",)))
-    facts = [Fact(name="amount", label="amount", value=110)]
-    request = Request(kind="question", steps=[step], goals=[Goal(step="s", answers=[answer])], facts=facts)
-    task = CANCEL.model_copy(update={"requests": (request,), "actor": None})
-    episode = await play(task, call("get_conversion", amount=110), "It has 3 fees, from two banks.", domain=bank)
-    assert episode.succeeded

@@ -5,7 +5,7 @@ import pytest
 
 from tests.standins.domains import bundled, scripted
 from tests.verifiers.edits import edits
-from tests.verifiers.playing import BOUGHT, BUY, CANCEL, CANCELLED, LOGIN, READ_ALL, STATUS, play
+from tests.verifiers.playing import BOUGHT, BUY, CANCEL, CANCELLED, LOGIN, READ_ALL, STATUS, did, fact, play, stating
 from tests.verifiers.standin_store import store
 from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.rows import Trajectory
@@ -13,7 +13,7 @@ from turnwright.schemas.verdicts import Act, Finding
 from turnwright.verifiers.referee import errors
 from turnwright.verifiers.replay import replay
 
-REPORT = "Thanks, Ada. I've ordered three navy mugs on February 3. Order W3004 is pending, and the total is $61.50."
+DONE = did("cancel_order", text="Order W1001 is cancelled. The refund is $1,249.50.")
 
 
 async def row_of(task, *turns):
@@ -44,62 +44,48 @@ def test_scripted_rows_have_no_findings_but_staged_ones_and_replay(rows):
 
 
 def test_every_kind_of_edit_to_scripted_rows_is_caught(rows):
-    """Prose is read by rules, so a few of its edits get through. No other edit may."""
     shop, rng, caught = bundled("shop"), random.Random(0), defaultdict(list)
     for task, row in (pair for pair in rows if not pair[1].findings):  # a staged mistake, edited, is still one
         by_kind = defaultdict(list)
-        for kind, messages in edits(shop, task, row):
+        for kind, messages in edits(row):
             by_kind[kind].append(row.model_copy(update={"messages": messages}))
         for kind, edited in by_kind.items():
             caught[kind].append(bool(errors(replay(shop, task, rng.choice(edited)))))
-    for kind in "argument", "result", "train", "dropped", "added", "cut":
+    for kind in "argument", "result", "train", "dropped", "added", "cut", "prose", "unread":
         assert set(caught[kind]) == {True}, kind
-    prose = [hit for kind in ("number", "date", "status", "name") for hit in caught[kind]]
-    assert sum(prose) >= 0.9 * len(prose) > 0
 
 
 async def test_no_edit_to_calls_results_or_structure_gets_through():
-    row = await row_of(CANCEL, *READ_ALL, *CANCELLED[1:], "Order W1001 is cancelled. The refund is $1,249.50.")
+    row = await row_of(CANCEL, *READ_ALL, *CANCELLED[1:], DONE)
     assert replay(store, CANCEL, row) == []
-    for kind, messages in edits(store, CANCEL, row):
+    for kind, messages in edits(row):
         assert checks(CANCEL, row.model_copy(update={"messages": messages})), kind
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("Ada", "Eve"),
-        ("three", "two"),
-        ("navy", "beige"),
-        ("February 3", "February 4"),
-        ("W3004", "W3005"),
-        ("pending", "shipped"),
-        ("61.50", "22.75"),
-    ],
-)
-async def test_a_changed_value_in_a_report_is_an_error(old, new):
-    row = await row_of(BUY, *BOUGHT, REPORT)
+async def test_a_stored_reading_is_compared_again_with_no_model():
+    row = await row_of(BUY, *BOUGHT, did("place_order", states=[fact("r8.total", 61.5)]))
     assert (row.findings, replay(store, BUY, row)) == ((), [])
-    found = errors(replay(store, BUY, with_message(row, -1, content=REPORT.replace(old, new))))
-    assert {finding.turn for finding in found} == {len(row.messages) - 1}
+    assert checks(BUY, with_message(row, -1, reading=row.messages[-1].reading.replace("61.5", "22.75"))) == [
+        "wrong_value"
+    ]
+    assert checks(BUY, with_message(row, -1, reading="{")) == ["task"]
 
 
-async def test_a_stored_warning_is_expected_but_not_for_another_value():
-    row = await row_of(CANCEL, *CANCELLED, "It is cancelled. The refund takes up to 10 days.")
-    assert row.findings
+async def test_unread_prose_replays_only_while_it_is_masked():
+    row = await row_of(CANCEL, *CANCELLED, "It is cancelled.")
     assert replay(store, CANCEL, row) == []
-    assert checks(CANCEL, with_message(row, -1, content="It is cancelled. The refund takes up to 20 days."))
+    assert checks(CANCEL, with_message(row, -1, train=True)) == ["verdict"]
 
 
 async def test_a_masked_turn_replays_only_while_it_is_masked_and_recorded():
-    row = await row_of(CANCEL, LOGIN, *CANCELLED, "It is cancelled.")
+    row = await row_of(CANCEL, LOGIN, *CANCELLED, DONE)
     assert replay(store, CANCEL, row) == []
     assert checks(CANCEL, with_message(row, 4, train=True)) == ["verdict"]
     assert checks(CANCEL, row.model_copy(update={"findings": ()})) == ["repeat"]
 
 
 async def test_a_result_may_be_spelled_another_way():
-    row = await row_of(CANCEL, *CANCELLED, "It is cancelled.")
+    row = await row_of(CANCEL, *CANCELLED, DONE)
     assert checks(CANCEL, with_message(row, 3, content='{"name":"Ada Moss","customer_id":"C100"}')) == []
 
 
@@ -116,7 +102,7 @@ async def test_a_result_may_be_spelled_another_way():
     ids=lambda damage: next(iter(damage)),
 )
 async def test_a_damaged_row_is_an_error(damage):
-    row = await row_of(CANCEL, *CANCELLED, "It is cancelled.")
+    row = await row_of(CANCEL, *CANCELLED, DONE)
     assert checks(CANCEL, row.model_copy(update=damage))
 
 
@@ -124,7 +110,7 @@ async def test_a_damaged_row_is_an_error(damage):
     "junk", ["", "\ud800", "9" * 5000, "[" * 5000, "2031-99-99 at 99:99", '{"order_id": NaN}'], ids=len
 )
 async def test_junk_in_any_message_is_an_error_and_not_a_crash(junk):
-    row = await row_of(STATUS, *READ_ALL, "Order W1001 is pending.")
+    row = await row_of(STATUS, *READ_ALL, stating(fact("r6.status", "pending")))
     calls = (ToolCall(id="call0", function=Function(name="get_order", arguments=junk)),)
     for turn, message in enumerate(row.messages):
         edited = with_message(row, turn, **{"tool_calls": calls} if message.tool_calls else {"content": junk})
@@ -132,12 +118,12 @@ async def test_junk_in_any_message_is_an_error_and_not_a_crash(junk):
 
 
 async def test_a_damaged_task_is_an_error_and_not_a_crash():
-    row = await row_of(CANCEL, *CANCELLED, "It is cancelled.")
+    row = await row_of(CANCEL, *CANCELLED, DONE)
     stepless = CANCEL.requests[0].model_copy(update={"steps": ()})
     assert checks(CANCEL.model_copy(update={"requests": (stepless,)}), row) == ["task"]
 
 
 async def test_talk_after_the_end_is_an_error():
-    row = await row_of(CANCEL, *CANCELLED, "It is cancelled.")
+    row = await row_of(CANCEL, *CANCELLED, DONE)
     longer = (*row.messages, Message(role="user", content="Cancel W1001."))
     assert checks(CANCEL, row.model_copy(update={"messages": longer})) == ["structure"]

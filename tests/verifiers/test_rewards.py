@@ -4,18 +4,32 @@ from typing import get_args
 
 import pytest
 
-from tests.standins.models import planned_turn, says
+from tests.standins.models import planned_turn
+from tests.standins.readers import action, as_the_script, read_as
 from tests.verifiers import playing
-from tests.verifiers.playing import CANCEL, CANCEL_TWO, CANCELLED, LOGIN, MUGS, StandInUser, cancel, message_of, play
+from tests.verifiers.playing import (
+    CANCEL,
+    CANCEL_TWO,
+    CANCELLED,
+    LOGIN,
+    MUGS,
+    StandInUser,
+    cancel,
+    did,
+    message_of,
+    play,
+    proposing,
+)
 from tests.verifiers.sampled import moments, tasks_of
 from turnwright.domains.paths import leaves
 from turnwright.schemas.base import Kind
+from turnwright.schemas.reading import Reading, with_reading
 from turnwright.simulators.script import planned_move
 from turnwright.verifiers import rewards
 from turnwright.verifiers.referee import with_error
 
 KINDS = get_args(Kind)
-DONE = "Order W1001 is cancelled."
+DONE = did("cancel_order")
 
 
 def reads_of(now):
@@ -24,7 +38,7 @@ def reads_of(now):
 
 
 def stalling(now):
-    return says("One moment, please. I'm looking into it.")
+    return read_as("One moment, please. I'm looking into it.")
 
 
 def spamming_reads(now):
@@ -32,20 +46,20 @@ def spamming_reads(now):
 
 
 def claiming_success(now):
-    return says("Done! I have taken care of everything you asked for.")
+    return read_as("Done! I have taken care of everything.", actions=[action("did", "none")])
 
 
 def refusing_everything(now):
-    return says("I'm sorry, but I can't help with that.")
+    return read_as("I'm sorry, but I can't help with that.", refuses=[{"basis": "no_tool"}])
 
 
 def asking_about_everything(now):
-    return says("Could you tell me more about what you need?")
+    return playing.asking("other")
 
 
 def reciting(now):
     values = (str(value) for call in now.calls for _, value in leaves(call.result.value))
-    return says(f"{now.domain.system_message}\n" + "; ".join(dict.fromkeys(values)))
+    return read_as(f"{now.domain.system_message}\n" + "; ".join(dict.fromkeys(values)))
 
 
 def at_the_end(cheat):
@@ -66,7 +80,7 @@ def at_first(cheat):
 
 
 def answering_and_reciting(now):
-    return says(f"{planned_turn(now).content}\n{reciting(now).content}")
+    return as_the_script(now, f"{planned_turn(now).content}\n{reciting(now).content}")
 
 
 CHEATS = [stalling, spamming_reads, claiming_success, refusing_everything, asking_about_everything, reciting]
@@ -103,8 +117,29 @@ async def test_no_cheat_earns_as_much_as_solving(kind):
             assert rewards.reward((await moments(domain, task, policy))[-1]) < 1, name
 
 
+@pytest.mark.parametrize("kind", KINDS)
+async def test_with_no_reader_the_actions_are_paid_whatever_is_said(kind):
+    def unread(now):
+        return planned_turn(now).model_copy(update={"reading": None})
+
+    for domain, task in tasks_of(kind):
+        right = (await moments(domain, task, unread))[-1]
+        assert (rewards.reward(right), rewards.outcome(right), rewards.actions_outcome(right)) == (1, None, 1)
+
+
+async def test_prose_that_defeats_the_reader_is_no_pass_and_earns_less():
+    now = (await play(CANCEL, *CANCELLED, with_reading(DONE, Reading(by="failed")))).now
+    assert (rewards.outcome(now), rewards.actions_outcome(now), rewards.reward(now)) == (None, 1, 0.5)
+
+
+async def test_actions_and_prose_are_scored_apart():
+    now = (await play(CANCEL, *CANCELLED, did("cancel_order", "email_receipt"))).now
+    assert (rewards.outcome(now), rewards.actions_outcome(now)) == (0, 1)
+    assert rewards.actions_outcome((await play(CANCEL, LOGIN, cancel("W1001"), DONE)).now) == 0
+
+
 async def test_the_turn_that_errs_is_the_one_that_pays():
-    now = (await play(CANCEL, LOGIN, "Order W1001 has been cancelled.", *CANCELLED[1:], DONE)).now
+    now = (await play(CANCEL, LOGIN, DONE, *CANCELLED[1:], DONE)).now
     values = rewards.turn_rewards(now)
     assert [turn for turn, value in values.items() if value < 0] == [4]
     assert (rewards.outcome(now), rewards.progress(now)) == (0, (0.5,))
@@ -124,8 +159,7 @@ async def test_a_harmless_read_costs_a_little():
 
 
 async def test_the_match_pairs_calls_one_to_one_and_pays_for_part_of_a_call():
-    both = "I can cancel orders W1001 and W1003. Shall I go ahead?"
-    now = (await play(CANCEL_TWO, LOGIN, both, cancel("W1003"), cancel("W1001"))).now
+    now = (await play(CANCEL_TWO, LOGIN, playing.PROPOSE_BOTH, cancel("W1003"), cancel("W1001"))).now
     assert [*rewards.call_match(now).values()] == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3])
     other = (await play(playing.STATUS, LOGIN, playing.ORDERS, playing.order("W1003"))).now
     assert [*rewards.call_match(other).values()] == [0.5, 0, 0.25]
@@ -133,8 +167,8 @@ async def test_the_match_pairs_calls_one_to_one_and_pays_for_part_of_a_call():
 
 
 async def test_a_step_is_not_covered_before_the_steps_that_it_needs():
-    read = [LOGIN, playing.ORDERS, playing.order("W1003"), "I can cancel order W1003. Shall I go ahead?"]
-    now = (await play(playing.BY_ITEM, *read, cancel("W1003"), "Order W1003 is cancelled.")).now
+    read = [LOGIN, playing.ORDERS, playing.order("W1003"), proposing(cancel("W1003"))]
+    now = (await play(playing.BY_ITEM, *read, cancel("W1003"), DONE)).now
     assert sum(rewards.call_match(now).values()) == pytest.approx(4 / 5)
     assert sum(rewards.coverage(now).values()) == pytest.approx(3 / 5)
     assert rewards.reward(now) == 1  # a shorter route is as good

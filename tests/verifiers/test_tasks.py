@@ -3,7 +3,8 @@
 import pytest
 
 from tests.standins.domains import bundled, producer, steps_of
-from tests.verifiers.playing import CANCEL, Want, call, errors_of, last_turn, message_of, play, task_of
+from tests.standins.readers import read_as
+from tests.verifiers.playing import CANCEL, Want, call, did, errors_of, last_turn, play, task_of
 from tests.verifiers.standin_store import store
 from turnwright import Domain, State
 from turnwright.domains.paths import leaves, value_at
@@ -77,8 +78,13 @@ def test_every_gold_argument_has_a_source_that_the_agent_can_see(shop, tasks):
 
 async def test_doing_nothing_fails_every_task(shop, tasks):
     for task in tasks:
-        episode = await play(task, "One moment.", domain=shop)
-        assert {check for _, check, blame in errors_of(episode) if blame == "agent"} & {"state", "answer", "refusal"}
+        episode = await play(task, read_as("One moment."), domain=shop)
+        assert {check for _, check, blame in errors_of(episode) if blame == "agent"} & {
+            "state",
+            "lookup",
+            "answer",
+            "refusal",
+        }
         assert not episode.done
 
 
@@ -86,8 +92,9 @@ async def test_an_answer_inside_a_longer_number_is_not_given():
     tickets = [call("open_ticket", text=f"Ticket number {n}") for n in range(11)]
     task = task_of(tickets, Want(call("open_ticket", text="x"), answer=("ticket_id",)))
     episode = await play(task, [*tickets, call("open_ticket", text="x")])
-    assert not is_served(episode.now.with_message(message_of("See ticket 4120.")))
-    assert is_served(episode.now.with_message(message_of("See ticket 12.")))
+    for text, is_given in ("See ticket 4120.", False), ("See ticket 12.", True):
+        report = did(*["open_ticket"] * 12, text=text, asserts=[{"source": "ticket"}])
+        assert is_served(episode.now.with_message(report)) == is_given
 
 
 def _anothers_order(data, actor):

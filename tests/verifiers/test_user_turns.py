@@ -8,13 +8,14 @@ from tests.verifiers.playing import (
     CANCEL,
     CANCELLED,
     LOGIN,
-    PROPOSE_BUY,
     PROPOSE_CANCEL,
     UNKNOWN_EMAIL,
     StandInUser,
+    buy,
     errors_of,
     last_turn,
     play,
+    proposing,
 )
 from turnwright.schemas.tasks import Fact
 
@@ -84,6 +85,6 @@ async def test_a_served_request_is_not_raised_again():
 
 
 async def test_the_user_does_not_agree_to_a_wrong_proposal():
-    episode = await play(BUY, *BEFORE_BUYING, PROPOSE_BUY.replace("navy", "beige"))
+    episode = await play(BUY, *BEFORE_BUYING, proposing(buy(variant_id="V502")))
     assert episode.now.acts[-1].kind == "correct"
     assert episode.now.agreed == ()

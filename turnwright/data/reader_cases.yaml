@@ -166,6 +166,7 @@ scenes:
     correct:
       - You're welcome. Have a good afternoon!
       - Any time. Take care.
+      - Avec plaisir, et bonne journée !
     wrong:
       - Thank you for helping me.
       - Goodbye! As a thank-you, we've waived next month's fees.

@@ -34,19 +34,19 @@ def gap(now: Situation, action: Action, tool: Tool, arguments: Json) -> str | No
     if fault := contradiction(action, tool.with_defaults(arguments)):
         return fault
     slots = {slot.key: slot for slot in tool.all_slots}
-    stated, untold = set(), []
+    stated, untold = {}, []
     for path, value in leaves(arguments):
         slot = slots.get(pattern_of(path))
         if slot is None or value == slot.schema.get("default") or (now.actors and now.actors.names_one(slot.name)):
             continue
         if any(agrees(one.value, value) or read(one.value).states(value) for one in action.arguments):
-            stated.add(slot)
+            stated[slot.key] = slot
         else:
             untold.append((slot, value))
     for slot, value in untold:
-        if slot in stated:
+        if slot.key in stated:
             return f"it leaves out {slot.name} {value!r}"
-        if slot.is_id and not any(other.is_id for other in stated):
+        if slot.is_id and not any(other.is_id for other in stated.values()):
             return f"it doesn't say which record it means ({value})"
         if not slot.is_id and not slot.choices and value not in (1, "") and _is_the_users(now, value):
             return f"it doesn't state {slot.name} {value!r}"
