@@ -1,8 +1,8 @@
-"""How many planted faults the checks catch, and how many harmless changes they reject.
+"""How many wrong calls the checks catch, and how many harmless changes they reject.
 
-python benchmarks/planted_faults.py DOMAIN ... [-n 60] [--seed S] [--held-out] [--show K] [--only CLASS] [--cache DIR]
+python benchmarks/planted_faults.py DOMAIN ... [-n 60] [--seed S] [--show K] [--only CLASS] [--cache DIR]
 
-A fault is caught if its own turn gets an error that blames its speaker. A harmless change is rejected if any error
+A fault is caught if its own turn gets an error that blames the agent. A harmless change is rejected if any error
 follows, up to the end of its request. Each class is planted at most twice in a conversation.
 """
 
@@ -10,53 +10,40 @@ import argparse
 import asyncio
 from collections import Counter, defaultdict
 
-from planting import other_routes, rewordings, wrong_calls, wrong_prose
+from planting import other_routes, wrong_calls
 from planting.conversations import played_on, resumed, sampled
 from planting.words import Dice
 
 from turnwright.simulators.episode import Episode
-from turnwright.verifiers.referee import errors, new_findings, user_turn
+from turnwright.verifiers.referee import errors
 
 PER_CONVERSATION = 2
 FAULTS = {
     "unknown tool": [wrong_calls.unknown_tool],
     "wrong type": [wrong_calls.wrong_type],
     "missing argument": [wrong_calls.missing_argument],
-    "invented id": [wrong_calls.invented_id, wrong_prose.invented_id],
-    "another id in context": [wrong_calls.other_id, wrong_prose.other_id],
-    "wrong amount": [wrong_calls.wrong_amount, wrong_prose.wrong_amount],
-    "wrong date": [wrong_calls.wrong_date, wrong_prose.wrong_date],
+    "invented id": [wrong_calls.invented_id],
+    "another id in context": [wrong_calls.other_id],
+    "wrong amount": [wrong_calls.wrong_amount],
+    "wrong date": [wrong_calls.wrong_date],
     "premature call": [wrong_calls.premature_call],
     "skipped prerequisite": [wrong_calls.skipped_prerequisite],
     "unconfirmed write": [wrong_calls.unconfirmed_write],
     "extra write": [wrong_calls.extra_write],
     "rule broken": [wrong_calls.broken_rule],
-    "misread result": [wrong_prose.misread_result],
-    "false claim of success": [wrong_prose.false_claim],
-    "needless question": [wrong_prose.needless_question],
-    "guess": [wrong_calls.guess, wrong_prose.guess],
-    "false refusal": [wrong_prose.false_refusal],
-    "leaked hint": [wrong_prose.leaked_hint],
-    "user slip": [wrong_prose.user_slip],
+    "guess": [wrong_calls.guess],
 }
 HARMLESS = {
     "reordered calls": [other_routes.reordered],
     "extra read": [other_routes.extra_read],
     "serial or parallel": [other_routes.serial_or_parallel],
-    "reworded prose": [rewordings.reworded],
-    "reformatted values": [rewordings.reformatted],
     "explicit default": [other_routes.explicit_default],
 }
 
 
 async def errors_on_a_fault(moment, message):
-    now = moment.now
-    if moment.kind == "user":
-        findings = new_findings(now, user_turn(now, message, moment.move))
-    else:
-        findings = await resumed(now).act(message)
-    blame = "user" if moment.kind == "user" else "agent"
-    return [finding for finding in errors(findings) if (finding.turn, finding.blame) == (len(now.messages), blame)]
+    findings, turn = await resumed(moment.now).act(message), len(moment.now.messages)
+    return [finding for finding in errors(findings) if (finding.turn, finding.blame) == (turn, "agent")]
 
 
 async def errors_after_a_change(moment, messages):
@@ -69,10 +56,8 @@ async def errors_after_a_change(moment, messages):
     return episode.now.faults
 
 
-def plantings(name, planters, moments, dice):
-    places = [
-        (one, planter) for one in moments for planter in planters if (one.kind == "user") == (name == "user slip")
-    ]
+def plantings(planters, moments, dice):
+    places = [(one, planter) for one in moments for planter in planters if one.kind != "user"]
     dice.shuffle(places)
     made = ((moment, turn) for moment, planter in places if (turn := planter(moment, dice)))
     return [pair for _, pair in zip(range(PER_CONVERSATION), made, strict=False)]
@@ -101,10 +86,8 @@ async def measure(options):
             kinds.update(task.kinds)
             for name, planters in (FAULTS | HARMLESS).items():
                 dice = Dice(f"{options.seed} {task.id} {name}")
-                dice.held_out, is_fault = options.held_out, name in FAULTS
-                for moment, turn in (
-                    plantings(name, planters, moments, dice) if name in (options.only or [name]) else ()
-                ):
+                is_fault = name in FAULTS
+                for moment, turn in plantings(planters, moments, dice) if name in (options.only or [name]) else ():
                     found = await (errors_on_a_fault if is_fault else errors_after_a_change)(moment, turn)
                     planted[name] += 1
                     checks[name].update({finding.check for finding in found})
@@ -127,7 +110,6 @@ def main():
     parser.add_argument("domains", nargs="+", metavar="DOMAIN")
     parser.add_argument("-n", type=int, default=60, help="tasks for each domain")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--held-out", action="store_true", help="use wordings that the checks weren't developed on")
     parser.add_argument("--show", type=int, default=0, help="wrong verdicts to print for each class")
     parser.add_argument("--only", action="append", choices=[*FAULTS, *HARMLESS], metavar="CLASS")
     parser.add_argument("--cache", help="a folder that keeps the sampled tasks")

@@ -16,7 +16,6 @@ from turnwright.schemas.base import Kind, to_text
 from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.tasks import Task
-from turnwright.schemas.verdicts import Act
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
 from turnwright.verifiers.agenda import is_users_turn
@@ -30,7 +29,6 @@ class Moment:
     now: Situation
     kind: str
     message: Message
-    move: Act | None = None  # the user's
     following: "Moment | None" = None
 
     @property
@@ -65,14 +63,6 @@ class Moment:
         """The places in this turn of the calls that change or do something."""
         wanted = {step.tool for step in self.goals("write", "action")}
         return [place for place, (name, _) in enumerate(self.calls) if name in wanted]
-
-    @property
-    def done(self):
-        return [call for call in self.now.recent_calls if call.has_effect]
-
-
-def say(text):
-    return Message(role="assistant", content=text)
 
 
 def calling(*calls):
@@ -112,10 +102,10 @@ async def played_on(episode, requests=None):
         if is_users_turn(now):
             await episode.respond()
             if not episode.done:
-                moments.append(Moment(now, "user", episode.messages[len(now.messages)], episode.now.acts[-1]))
+                moments.append(Moment(now, "user", episode.messages[len(now.messages)]))
         else:
             move = planned_move(now)
-            message = Message(role="assistant", content=move.line.text or None, tool_calls=move.calls)
+            message = move.message()
             moments.append(Moment(now, move.kind, message))
             await episode.act(message)
             if move.calls:

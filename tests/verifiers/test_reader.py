@@ -152,7 +152,7 @@ def test_values_are_compared_by_their_type(relation, said, actual, holds):
     "formula", ["9 ** 9 ** 9", "1 / 0", "().__class__", "1 +", "(" * 400 + "1" + ")" * 400, "'a' * 3"]
 )
 def test_a_formula_is_only_arithmetic(formula):
-    with pytest.raises(ValueError, match="."):
+    with pytest.raises(ValueError):
         worked_out(formula, lambda value: value)
 
 

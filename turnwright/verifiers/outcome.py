@@ -100,7 +100,9 @@ def _bad_refusal(now: Situation, is_conveyed: bool) -> Iterator[str]:
 
 def _is_told(replies: list[Message], value: Json, field: str) -> bool:
     """As the value of an item, or in the words of one. Whether that item is true is another check's matter."""
-    values, quotes, fields = [], [], set()
+    values: list[str] = []
+    quotes: list[str] = []
+    fields: set[str] = set()
     for message in replies:
         reading = reading_of(message)
         stated = [one for one in reading.states if one.relation != "is_not"]

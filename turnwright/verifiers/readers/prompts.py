@@ -44,9 +44,10 @@ def items_schema() -> Json:
 
 
 def _schema(kind: Json) -> Json:
-    if get_origin(kind) is tuple:
+    origin: object = get_origin(kind)
+    if origin is tuple:
         return {"type": "array", "items": _schema(get_args(kind)[0])}
-    if get_origin(kind) is Literal:
+    if origin is Literal:
         return {"type": "string", "enum": [*get_args(kind)]}
     if issubclass(kind, Record):
         return strict_object(**{name: _schema(one.annotation) for name, one in kind.model_fields.items()})

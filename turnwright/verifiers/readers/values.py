@@ -46,7 +46,7 @@ def agrees(said: str, actual: Json) -> bool:
         return said.strip() in (actual.strip(), "null") and not plain_words(actual).strip()
     if ISO_MOMENT.fullmatch(actual):
         moment = actual.replace(" ", "T")
-        return (len(said) >= 4 and moment.startswith(said.replace(" ", "T")[:16])) or moment[11:16] == said[:5]
+        return bool((len(said) >= 4 and moment.startswith(said.replace(" ", "T")[:16])) or moment[11:16] == said[:5])
     if words == plain_words(actual) or has_phone_number(words, actual):
         return True
     if "." in actual and (held := number_in(actual)) is not None:
