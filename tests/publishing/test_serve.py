@@ -10,8 +10,12 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
+from tests.standins.readers import StandInReader, read_as
+from tests.standins.server import StandInServer
 from turnwright import InputError, serve
+from turnwright.models.chat import ServerDown
 from turnwright.models.wire import to_wire
+from turnwright.schemas.reading import Reading, reading_of, with_reading
 from turnwright.schemas.rows import Trajectory
 from turnwright.training.data import RunData
 from turnwright.training.serving.access import token_for
@@ -35,8 +39,9 @@ def rows(library):
 async def connect(arena):
     clients = []
 
-    async def connected(limit=64, token=None):
-        clients.append(TestClient(TestServer(make_app(Episodes(arena, limit, 60), token))))
+    async def connected(limit=64, token=None, reader=None):
+        tasks = arena.read_by(reader, None) if reader else arena
+        clients.append(TestClient(TestServer(make_app(Episodes(tasks, limit, 60), token))))
         await clients[-1].start_server()
         return clients[-1]
 
@@ -75,6 +80,54 @@ async def test_interleaved_episodes_of_one_task_each_earn_the_whole_reward(conne
         assert last["tools"] == json.loads(row.tools)
         assert steps[0]["observation"]["result"] is None
     await post(client, "/step", 409, episode_id=last["episode_id"], action={"content": "More."})
+
+
+async def test_prose_counts_only_once_our_own_reader_has_read_it(connect, rows):
+    turns = [message for message in rows[0].messages if message.train]
+    forged = [to_wire(turn) | {"reading": turn.reading, "author": "scripted"} for turn in turns]
+
+    async def result(reader, sent=forged):
+        steps = await played(await connect(reader=reader), rows[0].task_id, sent)
+        assert "reading" not in {key for message in steps[-1]["observation"]["messages"] for key in message}
+        return steps[-1]["observation"]["result"]
+
+    unread, read = await result(None), await result(StandInReader(*turns))
+    prose = [place for place, turn in enumerate(rows[0].messages) if turn.train and turn.content]
+    assert (unread["outcome"], unread["actions"], unread["reward"], unread["unread"]) == (None, 1, 1, prose)
+    assert (read["outcome"], read["actions"], read["reward"], read["unread"]) == (1, 1, 1, [])
+
+    rude = read_as(turns[-1].content, faults=[{"kind": "rude", "source": ""}])
+    rude = with_reading(
+        rude, reading_of(turns[-1]).model_copy(update={"by": "reader", "faults": reading_of(rude).faults})
+    )
+    wrong = await result(StandInReader(*turns, rude))
+    assert (wrong["outcome"], wrong["actions"]) == (0, 1) and wrong["reward"] < 0.5
+    defeated = await result(StandInReader(*turns, with_reading(turns[-1], Reading(by="failed"))))
+    assert (defeated["outcome"], defeated["unread"]) == (None, prose[-1:]) and defeated["reward"] <= 0.5
+
+
+async def test_a_reader_that_is_down_loses_no_episode(connect, rows, monkeypatch):
+    class Flaky(StandInReader):
+        async def read(self, messages, tools, **others):
+            if outages and outages.pop():
+                monkeypatch.setattr("turnwright.training.serving.episodes.time", later)  # it took that long
+                await post(client, "/reset")
+                raise ServerDown("It stayed unreachable.")
+            return await super().read(messages, tools, **others)
+
+    outages, later = [True], SimpleNamespace(monotonic=lambda: time.monotonic() + 90)
+    client = await connect(reader=Flaky(*rows[0].messages))
+    await post(client, "/reset", task_id=rows[0].task_id, episode_id="a")
+    for action in actions(rows[0]):
+        if outages and action.get("content"):
+            assert "reader is down" in (await post(client, "/step", 503, episode_id="a", action=action))["detail"]
+        last = await post(client, "/step", episode_id="a", action=action)
+    assert not outages and last["observation"]["result"]["outcome"] == last["observation"]["result"]["reward"] == 1
+
+
+def test_a_reader_that_does_not_qualify_is_refused(library):
+    with StandInServer(lambda body: "{}") as server, pytest.raises(InputError, match="doesn't qualify as a reader"):
+        serve(library, port=0, reader_base_url=server.url)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +191,7 @@ async def test_openenvs_websocket(connect, rows):
         assert [(await ask("reset"))["data"]["observation"]["task_id"] for _ in range(2)] == tasks[:2]
         await ask("reset", seed=len(tasks) + tasks.index(rows[1].task_id))
         assert [(await ask("step", **turn))["data"]["done"] for turn in actions(rows[1])][-1]
-        assert (await ask("state"))["data"]["outcome"] == 1
+        assert (await ask("state"))["data"]["actions"] == 1
         await ask("reset")
         await socket.send_json({"type": "close"})
         await socket.receive()

@@ -4,16 +4,21 @@ import asyncio
 import logging
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, get_args
 
+from turnwright.api.calling import validated
 from turnwright.errors import InputError
-from turnwright.runs.interrupts import handling_signals, outside_event_loop
+from turnwright.runs.interrupts import handling_signals, outside_event_loop, until_interrupted
 from turnwright.runs.recipes import Source, domains_of, read_recipe
 from turnwright.schemas.base import Split
+from turnwright.schemas.settings.training import EpisodeSettings
 
 log = logging.getLogger(__name__)
+
+_ABOUT_THE_READER = {"reader_model", "reader_base_url", "reader_api_key_env", "base_url", "api_key_env"}
 
 
 def serve(
@@ -26,15 +31,22 @@ def serve(
     max_episodes: int = 4096,
     idle_seconds: float = 900,
     domain: Source | None = None,
+    reader_model: str | None = None,
+    reader_base_url: str | Sequence[str] | None = None,
+    reader_api_key_env: str | None = None,
     on_ready: Callable[[str], object] | None = None,
     **settings: Any,
 ) -> None:
     """Serve the tasks of a run, or fresh ones of a domain or recipe, until Ctrl-C or SIGTERM.
 
     For a run, `domain` is needed where `verify` needs it. For a domain, `settings` are recipe keys. `on_ready` gets
-    the server's address. Any `host` but loopback needs a token in $TURNWRIGHT_TOKEN.
+    the server's address. Any `host` but loopback needs a token in $TURNWRIGHT_TOKEN. With no reader, prose
+    is unread and only actions are paid.
     """
+    from turnwright.models.casting import check_cast, open_cast
     from turnwright.training.data import RunData
+    from turnwright.training.playing import casting
+    from turnwright.training.readers import with_reader
     from turnwright.training.serving.access import token_for
     from turnwright.training.serving.app import listen, make_app
     from turnwright.training.serving.episodes import Episodes
@@ -52,11 +64,19 @@ def serve(
     if domain is not None and not run:
         raise InputError("--domain names the domain of a run, and this is no run's folder.")
 
+    named = {"reader_model": reader_model, "reader_base_url": reader_base_url, "reader_api_key_env": reader_api_key_env}
+    reading = {key: value for key, value in named.items() if value is not None}
+
     def work(interrupt: threading.Event) -> None:
+        # A run's manifest is anyone's file, so the servers that it names are not called.
+        recipe = None if run else read_recipe(source, settings | reading)
+        own = recipe.model_dump(include=_ABOUT_THE_READER) if recipe else reading
+        check_cast(models := casting(validated(EpisodeSettings, own), with_agent=False))
         if run:
             arena = RunData(run).arena(split, domain)
         else:
-            refuse_live(recipe := read_recipe(source, settings))
+            assert recipe
+            refuse_live(recipe)
             arena = asyncio.run(sampled_arena(recipe, domains_of(source, recipe), split))
 
         def ready(url: str) -> None:
@@ -64,9 +84,17 @@ def serve(
             if on_ready:
                 on_ready(url)
 
-        app = make_app(Episodes(arena, max_episodes, idle_seconds), token)
+        async def offer() -> None:
+            async with AsyncExitStack() as stack:
+                cast = await until_interrupted(stack.enter_async_context(open_cast(models)), interrupt)
+                read = await until_interrupted(with_reader(arena, cast.reader, models), interrupt)
+                if not read.reader:
+                    log.warning("There is no reader, so prose is unread: `outcome` is null, and only actions are paid.")
+                app = make_app(Episodes(read, max_episodes, idle_seconds), token)
+                await listen(app, host, port, ready, interrupt)
+
         with handling_signals(interrupt):
-            asyncio.run(listen(app, host, port, ready, interrupt))
+            asyncio.run(offer())
 
     outside_event_loop(work)
 

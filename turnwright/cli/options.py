@@ -54,6 +54,16 @@ EpisodeUser = Annotated[
     str | None, Option(metavar="MODE", help="auto, model or scripted. Default: scripted, unless its model is named.")
 ]
 EpisodeUserModel = Annotated[str | None, Option(metavar="NAME", help="The model that words the user's turns.")]
+EpisodeReader = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|none", help="Another model, which reads the prose. Default: none, so only actions are scored."
+    ),
+]
+EpisodeReaderUrl = Annotated[list[str] | None, Option(metavar="URL", help="The reader's server.")]
+EpisodeReaderKey = Annotated[
+    str | None, Option(metavar="NAME", help="The variable with the key of the reader's server.")
+]
 
 
 def given(parameters: dict[str, Any], *others: str) -> dict[str, Any]:

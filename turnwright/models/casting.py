@@ -41,10 +41,13 @@ class Hosting:
     failure: Path | None = None  # appears, with the cause, once a server will not be restarted
 
 
-def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> None:
-    """Fail at once on contradictory settings, an unreachable server or an unknown model. Loads no model."""
+def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> dict[str, Choice]:
+    """Fail at once on contradictory settings, an unreachable server or an unknown model. Loads no model.
+
+    Gives the model of each side that has one, under the name that its server knows it by.
+    """
     # On a thread, since the caller may be inside an event loop, as in a notebook. Ctrl-C doesn't wait for a daemon.
-    wanted, outcome = all_choices(recipe, default), Future[object]()
+    wanted, outcome = all_choices(recipe, default), Future[list[Choice | None]]()
 
     def confirm() -> None:
         try:
@@ -53,7 +56,7 @@ def check_cast(recipe: Recipe, default: str = DEFAULT_MODEL) -> None:
             outcome.set_exception(error)
 
     threading.Thread(target=confirm, daemon=True).start()
-    outcome.result()
+    return {side: choice for side, choice in zip(vars(Cast()), outcome.result(), strict=True) if choice}
 
 
 @asynccontextmanager

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from turnwright.runs.resuming import changed_parts
 from turnwright.runs.reviewing import note_untrusted, with_checks
 from turnwright.schemas.base import Record, Split
 from turnwright.schemas.manifest import Folder
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.results import MOST_SPOILED
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.task_row import TaskRow
@@ -29,6 +30,7 @@ from turnwright.store.integrity import intact_manifest
 from turnwright.store.parquet import read_rows
 from turnwright.training.playing import planned_reply, play
 from turnwright.verifiers.own.review import Review
+from turnwright.verifiers.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +44,15 @@ class Arena:
     tasks: list[Task]
     domains: dict[str, Domain]
     review: Review
+    reader: Reader | None = None
+    reader_score: ReaderScore | None = None
+
+    def read_by(self, reader: Reader, score: ReaderScore | None) -> "Arena":
+        return replace(self, review=self.review.judged_by(reader), reader=reader, reader_score=score)
 
     async def opened(self, task: Task, user: User) -> Episode:
-        """At the agent's first turn. The model under test never reads its own replies for the checks."""
-        episode = Episode(self.domains[task.domain], task, user)
+        """At the agent's first turn."""
+        episode = Episode(self.domains[task.domain], task, user, self.reader)
         episode.review = self.review
         await episode.reset()
         return episode

@@ -9,7 +9,7 @@ from turnwright.models.replies import NO_REPLY
 from turnwright.runs.reviewing import NO_DOMAIN
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Usage
-from turnwright.schemas.settings.models import ModelSettings
+from turnwright.schemas.settings.models import NO_MODEL, ModelSettings
 from turnwright.schemas.settings.training import EpisodeSettings
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
@@ -41,6 +41,7 @@ def casting(settings: EpisodeSettings, *, with_agent: bool) -> Recipe:
     has_user = settings.user == "model" or settings.user_model or settings.user_base_url
     models = {key: getattr(settings, key) for key in ModelSettings.model_fields}
     models |= {} if with_agent else {"model": None}
+    models |= {} if settings.reader_model or settings.reader_base_url else {"reader_model": NO_MODEL}
     modes = {"agent": "free" if with_agent else "scripted", "user": settings.user if has_user else "scripted"}
     return Recipe.model_validate({"domain": NO_DOMAIN, **models, **modes})
 

@@ -21,7 +21,8 @@ from turnwright.version import __version__
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 2**18  # of one request
-_OPENENV_CODES = {400: "INVALID_JSON", 422: "VALIDATION_ERROR", 429: "CAPACITY_REACHED", 500: "EXECUTION_ERROR"}
+_OPENENV_CODES = {400: "INVALID_JSON", 422: "VALIDATION_ERROR", 429: "CAPACITY_REACHED"}
+_OPENENV_CODES |= dict.fromkeys((500, 503), "EXECUTION_ERROR")
 
 
 def make_app(episodes: Episodes, token: str | None) -> web.Application:
@@ -41,7 +42,7 @@ def make_app(episodes: Episodes, token: str | None) -> web.Application:
 
     async def step(request: web.Request) -> web.Response:
         body = Step.model_validate(_parsed(await request.read()))
-        return web.json_response(await episodes.find(body.episode_id).step(Action.model_validate(body.action)))
+        return web.json_response(await episodes.step(body.episode_id, Action.model_validate(body.action)))
 
     async def state(request: web.Request) -> web.Response:
         played = episodes.find(Named.model_validate(dict(request.query)).episode_id)
@@ -57,9 +58,10 @@ def make_app(episodes: Episodes, token: str | None) -> web.Application:
     arena = episodes.arena
     shapes: dict[str, type[BaseModel]] = {"action": Action, "observation": Observation, "state": State}
     about = f"{len(arena.tasks)} tool-calling tasks on {', '.join(arena.domains)}."
+    reader = arena.reader_score and arena.reader_score.model_dump()
     fixed = {
         "/health": {"status": "healthy"},
-        "/metadata": {"name": "turnwright", "description": about, "version": __version__},
+        "/metadata": {"name": "turnwright", "description": about, "version": __version__, "reader": reader},
         "/schema": {name: shape.model_json_schema() for name, shape in shapes.items()},
         "/tasks": {"tasks": [{"id": task.id, "domain": task.domain, "kinds": task.kinds} for task in arena.tasks]},
     }
@@ -116,8 +118,8 @@ class _Socket:
                     self._current = played.id
                     return {"type": "observation", "data": played.observed(None)}
                 case {"type": "step", "data": action}:
-                    played = self._episodes.find(self._current)
-                    return {"type": "observation", "data": await played.step(Action.model_validate(action))}
+                    seen = await self._episodes.step(self._current, Action.model_validate(action))
+                    return {"type": "observation", "data": seen}
                 case {"type": "state"}:
                     return {"type": "state", "data": self._episodes.find(self._current).state().model_dump()}
                 case {"type": "close"}:

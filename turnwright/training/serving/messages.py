@@ -59,7 +59,9 @@ class State(BaseModel):
     step_count: int
     done: bool
     reward: float = Field(description="The sum of the steps' rewards.")
-    outcome: float
+    outcome: float | None = Field(description="1 if actions and prose were right. Null while any prose is unread.")
+    actions: float | None = Field(description="The same, for actions alone. Null if only prose can serve the task.")
+    unread: list[int] = Field(description="The indices in `messages` of prose that nothing has checked. Mask it.")
     progress: tuple[float, ...]
     turn_rewards: dict[int, float] = Field(description="By index in `messages`.")
     spoiled_by: Blame | None = Field(description="If set, leave the episode out: its reward isn't the agent's.")

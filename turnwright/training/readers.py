@@ -1,0 +1,71 @@
+"""The reader of episodes: one that was named, that has qualified, and that is not the model whose turns it reads."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from turnwright.errors import InputError
+from turnwright.models.addresses import api_root
+from turnwright.models.chat import ChatModel
+from turnwright.models.versions import version_of
+from turnwright.schemas.reading import ReaderScore
+from turnwright.schemas.rows import Trajectory
+from turnwright.schemas.settings.models import ModelSettings
+from turnwright.simulators.episode import Episode
+from turnwright.store.results import model_label
+from turnwright.training.data import Arena
+from turnwright.training.playing import planned_reply, play
+from turnwright.verifiers.readers.qualification import qualify
+from turnwright.verifiers.readers.reader import Reader
+
+log = logging.getLogger(__name__)
+
+_OWN_TASKS = 12  # played to find the few reports of a write that a reader is tested on
+
+
+def is_same_model(one: str, other: str) -> bool:
+    """By name, wherever each is served: nothing shows that two servers hold different weights."""
+    folders = [Path(name).expanduser() for name in (one, other)]
+    if all(folder.is_dir() for folder in folders):
+        return folders[0].samefile(folders[1]) or version_of(one) == version_of(other)
+    return folders[0].name.casefold() == folders[1].name.casefold()
+
+
+def refuse_own_reading(readers: Iterable[str], players: Iterable[str]) -> None:
+    """Each is every name that one model goes by."""
+    players = [*players]
+    if own := next((name for name in readers for player in players if is_same_model(name, player)), None):
+        raise InputError(
+            f"{model_label(own)} can't be the reader of its own turns: it would miss its own mistakes, or learn to. "
+            "Name another model with --reader-model and --reader-base-url, or leave both out to score actions alone."
+        )
+
+
+def names_of(model: ChatModel | None) -> list[str]:
+    """A server may answer to an alias, and its replies then name the model behind it."""
+    return [model.name, *sorted(getattr(model, "authors", ()))] if model else []
+
+
+async def score_of(model: ChatModel, settings: ModelSettings, arena: Arena) -> ReaderScore:
+    rows = []
+    for task in [task for task in arena.tasks if any(request.changes for request in task.requests)][:_OWN_TASKS]:
+        await (episode := Episode(arena.domains[task.domain], task)).reset()
+        await play(episode, planned_reply)
+        about = {"id": task.id, "task_id": task.id, "domain": task.domain, "kinds": task.kinds}
+        row = Trajectory.model_validate(about | {"tools": episode.now.tools_text, "messages": episode.messages})
+        rows += [row] * episode.succeeded
+    # A folder may be trained again, so its result is kept under its weights.
+    where = [*map(api_root, settings.reader_base_url or settings.base_url)] or [version_of(model.name) or ""]
+    return (await qualify(model, where, rows)).model_copy(update={"model": model_label(model.name)})
+
+
+async def with_reader(arena: Arena, model: ChatModel | None, settings: ModelSettings) -> Arena:
+    """The same tasks, read by this model. It was asked for, so it is an error if it doesn't qualify."""
+    if model is None:
+        if arena.review.judge.checklist:
+            log.warning("The judge's checklist is not applied, since there is no reader.")
+        return arena
+    if not (score := await score_of(model, settings, arena)).qualified:
+        raise InputError(f"{score} Name a stronger reader, or none to score actions alone.")
+    log.info("%s", score)
+    return arena.read_by(Reader(model), score)
