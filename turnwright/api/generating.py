@@ -51,7 +51,6 @@ def generate(source: Source, /, **settings: Any) -> dict[str, Any]:
                 log.warning("%s already holds %s conversations, so none is added.", folder.path, saved.counts.kept)
                 return conclude(folder, measured(folder, saved, recipe), recipe, None, mirror).document()
             require_coverage(domains)
-            warn_of_coverage(domains)
             domains = resumed_domains(folder, saved, domains) if saved else domains
             local = recipe.model_copy(update={"out": str(folder.path)})
             mixture = Mixture(local, domains, [*map(saved_graph, folder.graph_paths(len(domains)))] if saved else ())

@@ -27,6 +27,10 @@ ApiKeyEnv = Annotated[
 UserModel = Annotated[str | None, Option(metavar="NAME|none", help="The user's model. Default: the agent's.")]
 UserBaseUrl = Annotated[list[str] | None, Option(metavar="URL", help="The user's server. Default: the agent's.")]
 UserApiKeyEnv = Annotated[str | None, Option(metavar="NAME", help="The variable with the key of the user's server.")]
+Reader = Annotated[
+    str | None,
+    Option(metavar="NAME|none", help="The model that reads the prose. Default: the agent's, if it qualifies."),
+]
 Agent = Annotated[
     str | None, Option(metavar="MODE", help="auto, or one rung alone: free, hinted, guided, scripted. Default: auto.")
 ]

@@ -31,6 +31,11 @@ def warn_of_coverage(domains: Sequence[Domain]) -> None:
     for domain in domains:
         if text := complaint(domain):
             log.warning("As it stands, generate refuses this domain. %s", text)
+
+
+def warn_of_unread(domains: Sequence[Domain]) -> None:
+    """For a run that has no reader."""
+    for domain in domains:
         if unread := unread_sentences(domain):
             log.warning("No reader checks what the policy of %s asks of the prose: %s", domain.name, " ".join(unread))
 

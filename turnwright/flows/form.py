@@ -11,7 +11,8 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.recipe import Recipe
 
 KEYS = """n min_yield min_coverage max_scripted_share max_replay_errors model base_url agent user user_model
-user_base_url temperature max_tokens concurrency workers budget repair one_shot language""".split()
+user_base_url reader_model reader_base_url temperature max_tokens concurrency workers budget repair
+one_shot language""".split()
 _ABOUT = {
     "n": "Conversations that a run adds.",
     "max_scripted_share": "Gate: the share of the agent's new turns that the model didn't write.",

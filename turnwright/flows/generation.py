@@ -10,7 +10,8 @@ from functools import partial
 from turnwright.flows import backend, steps
 from turnwright.flows.pages import show_run
 from turnwright.models.casting import Hosting, open_cast
-from turnwright.runs.interrupts import handling_signals
+from turnwright.runs.interrupts import handling_signals, until_interrupted
+from turnwright.runs.readers import with_reader
 from turnwright.runs.run import Run
 from turnwright.runs.setup import Setup
 from turnwright.runs.vllm.keeping import serving
@@ -35,10 +36,12 @@ async def _with_models(
 ) -> Manifest:
     subject = setup.manifest.domain.name if setup.mirror else setup.folder.path.absolute().name
     name = f"generate {subject}: {setup.manifest.counts.kept:,} to {setup.recipe.n:,}"
-    async with open_cast(setup.recipe, hosting) as cast, aclosing(Run(setup, cast, interrupt, hosting)) as run:
-        with connect():
-            work = partial(_generate, run, setup.folder)
-            return await steps.run_async_flow("generate", name, setup.manifest.recipe, work, interrupt, subject)
+    async with open_cast(setup.recipe, hosting) as opened:
+        cast, score = await until_interrupted(with_reader(opened, setup.recipe, setup.mixture), interrupt)
+        async with aclosing(Run(setup, cast, interrupt, hosting, score)) as run:
+            with connect():
+                work = partial(_generate, run, setup.folder)
+                return await steps.run_async_flow("generate", name, setup.manifest.recipe, work, interrupt, subject)
 
 
 async def _generate(run: Run, folder: RunFolder) -> Manifest:

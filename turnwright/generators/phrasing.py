@@ -76,13 +76,13 @@ async def write_bank(domain: Domain, tasks: Sequence[Task], scribe: Scribe) -> B
 def sample_tasks(sampler: Sampler) -> list[Task]:
     tasks = []
     for index in range(min(TASKS_PER_TOOL * len(sampler.domain.tools), MAX_TASKS)):
-        with suppress(DeadEnd), _offline(sampler.domain):
+        with suppress(DeadEnd), offline(sampler.domain):
             tasks.append(sampler.task(index))
     return tasks
 
 
-def _offline(domain: Domain) -> AbstractContextManager[object]:
-    """Trying a phrasing must write nothing to a live API."""
+def offline(domain: Domain) -> AbstractContextManager[object]:
+    """A rehearsal must write nothing to a live API."""
     return domain.recording.rehearsing() if isinstance(domain, SourceDomain) else nullcontext()
 
 
@@ -145,7 +145,7 @@ async def _passes(domain: Domain, need: _Need, text: str, subjects: Sequence[str
     trial = Phrasebook(domain, Bank(tools={need.tool.name: Phrasings(**need.holding([text] * 3))}))
     # In the test split only the bank's phrasing is used, and none of the tool's own.
     task = trial.with_reasons(need.task.model_copy(update={"split": "test"}))
-    with _offline(domain):
+    with offline(domain):
         played = await rehearsal(domain, task, trial.worded)
     clean = played.kept and all(played.conversation.messages[f.turn].tool_calls for f in played.conversation.findings)
     return clean and await _reads_back(domain, need, text, subjects, scribe)

@@ -11,6 +11,7 @@ from turnwright.generators.settling import settled_task
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.models.chat import Cast, ChatModel
 from turnwright.models.coaching import coached
+from turnwright.models.metering import Memoized
 from turnwright.schemas.base import digest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Outcome, Progress, Rejected, Usage
@@ -72,14 +73,15 @@ class Producer:
         rungs = ("free", *rungs) if cast.student and not cast.agent else rungs
         agent = Agent(rungs, coached(cast.agent, recipe.coaching), *sampling, student=cast.student)
         user = User(recipe.user, cast.user, *sampling, idioms=not language)
-        review = self._review.judged_by(Reader(cast.reader) if cast.reader else None)
+        reader = Reader(Memoized(cast.reader)) if cast.reader else None
+        review = self._review.judged_by(reader)
         if verdict.rejected:
             outcome = verdict.rejected
         elif recipe.one_shot and editor:
-            outcome = await OneShot(self.domain, agent, user, editor, review, bool(recipe.reasoning)).play(task)
+            outcome = await OneShot(self.domain, agent, user, editor, review, reader, bool(recipe.reasoning)).play(task)
         else:
             driver = Unrepaired if recipe.repair.whole_dialogues else Conversation
-            conversation = driver(self.domain, task, agent, user, recipe.repair.rewinds, review)
+            conversation = driver(self.domain, task, agent, user, recipe.repair.rewinds, review, reader)
             if resume:
                 conversation.resume(resume)
             outcome = await conversation.play(journal)

@@ -73,6 +73,13 @@ async def open_cast(recipe: Recipe, hosting: Hosting | None = None) -> AsyncIter
         yield Cast(*(models[choice] for choice in wanted))
 
 
+def needs_a_reader(setting: str, cause: str = "") -> InputError:
+    return InputError(
+        f"`{setting}` needs a qualified reader, since prose that is unread is never kept. "
+        + f"{cause} Name one with --reader-model and --reader-base-url.".strip()
+    )
+
+
 def calls_tools(recipe: Recipe) -> bool:
     return recipe.agent in MODES_THAT_CALL_TOOLS and not recipe.one_shot
 

@@ -2,6 +2,7 @@
 
 Yield and the scripted share judge the latest batch alone: the rows added since the run was last complete. Otherwise a
 long good history would hide a bad night. Coverage and replay judge every row, since every row is published.
+The scripted share is no gate with no reader, where no model is asked for prose that could be trained on.
 """
 
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ def _measures(manifest: Manifest, replay_errors: int | None) -> Iterator[tuple[s
     yield YIELD, new / max(now.tried - before.tried, 1), new
     if tools := [part.tools for part in manifest.coverage.values()]:
         yield COVERAGE, min(own.covered / max(own.total, 1) for own in tools), now.kept
-    if manifest.models.agent is not None:
+    if manifest.models.agent is not None and (manifest.models.reader or manifest.prose is None):
         yield SCRIPTED, (now.scripted - before.scripted) / max(now.worded - before.worded, 1), new
     if replay_errors is not None:
         yield REPLAY, replay_errors, now.kept

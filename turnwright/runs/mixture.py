@@ -12,12 +12,13 @@ from turnwright.domains.domain import Domain
 from turnwright.errors import InputError
 from turnwright.generators.graph import ToolGraph, build_graph
 from turnwright.generators.producer import Producer
-from turnwright.models.casting import check_cast
+from turnwright.models.casting import check_cast, needs_a_reader
 from turnwright.models.chat import Cast
 from turnwright.runs.vllm.plan import Plan, plan_servers
 from turnwright.schemas.base import Json, digest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Outcome, Progress
+from turnwright.schemas.settings.models import NO_MODEL
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,8 @@ class Mixture:
     ) -> None:
         self.servers = servers or plan_servers(recipe)
         check_cast(recipe, self.servers.default)
+        if recipe.reader_model == NO_MODEL and (needing := recipe.needing_a_reader()):
+            raise needs_a_reader(needing[0], f"reader_model is {NO_MODEL!r}.")
         hosted = next(iter(self.servers.hosting.urls.values()), ())
         self.parts: list[Part] = []
         for domain, own, share, graph in zip(

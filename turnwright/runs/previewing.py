@@ -13,7 +13,9 @@ from turnwright.models.casting import Hosting, open_cast
 from turnwright.runs.curation.contamination import contamination_for
 from turnwright.runs.curation.curator import Curator
 from turnwright.runs.estimates import estimate
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.mixture import Mixture
+from turnwright.runs.readers import with_reader
 from turnwright.runs.scheduler import Scheduler, Start
 from turnwright.runs.vllm.keeping import serving
 from turnwright.schemas.base import Json
@@ -62,13 +64,12 @@ async def _play(
         return outcome
 
     outcomes: list[Outcome] = []
-    async with (
-        open_cast(recipe, hosting) as cast,
-        aclosing(Scheduler(play, recipe, curator, Start(), interrupt, cast)) as scheduler,
-    ):
-        try:
-            while not scheduler.done:
-                outcomes += await scheduler.next_outcomes()
-        except TurnwrightError as error:
-            return outcomes, error, scheduler.width
-        return outcomes, None, scheduler.width
+    async with open_cast(recipe, hosting) as opened:
+        cast, _ = await until_interrupted(with_reader(opened, recipe, mixture), interrupt)
+        async with aclosing(Scheduler(play, recipe, curator, Start(), interrupt, cast)) as scheduler:
+            try:
+                while not scheduler.done:
+                    outcomes += await scheduler.next_outcomes()
+            except TurnwrightError as error:
+                return outcomes, error, scheduler.width
+            return outcomes, None, scheduler.width

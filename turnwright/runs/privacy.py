@@ -12,6 +12,7 @@ _PATH_FIELDS = (
     "domain",
     "model",
     "user_model",
+    "reader_model",
     "embedding_model",
     "recordings",
     "phrase_bank",

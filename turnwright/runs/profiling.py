@@ -30,6 +30,7 @@ from turnwright.schemas.base import Json, digest
 from turnwright.schemas.profile import DRAFT, NO_PROFILE, Profile
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.settings.models import NO_MODEL
 from turnwright.store.atomic import write_text
 from turnwright.store.folder import RunFolder
 from turnwright.store.journal import Journal
@@ -43,7 +44,7 @@ def write_profile(domain: Domain, recipe: Recipe, path: Path, interrupt: threadi
     old = read_profile(path) if path.exists() else Profile()
     # Only the agent's model is wanted, and it calls no tool.
     only: Json = {"agent": "guided", "user": "scripted", "one_shot": False, "student": None, "student_base_url": ()}
-    writing = recipe.model_copy(update=only | {"judge": type(recipe.judge)()})
+    writing = recipe.model_copy(update=only | {"judge": type(recipe.judge)(), "reader_model": NO_MODEL})
     with serving(plan_servers(writing), interrupt) as hosting:
         profile, asker = asyncio.run(_written(domain, writing, old, hosting, interrupt))
     _save(profile, path, "It failed its test.", " The model's replies are kept.")

@@ -23,6 +23,7 @@ from turnwright.runs.setup import Setup
 from turnwright.runs.workers.job import Job, Play
 from turnwright.runs.workers.pool import Pool
 from turnwright.schemas.manifest import Manifest, Models
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.rows import Outcome, Progress
 from turnwright.schemas.settings.running import DEFAULT_CONCURRENCY
 from turnwright.store.atomic import write_text
@@ -32,13 +33,21 @@ from turnwright.store.journal import Journal, Partial
 class Run:
     """The scheduler outlives each shard, so conversations stay in flight from one shard to the next."""
 
-    def __init__(self, setup: Setup, cast: Cast, interrupt: threading.Event, hosting: Hosting | None = None) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        cast: Cast,
+        interrupt: threading.Event,
+        hosting: Hosting | None = None,
+        score: ReaderScore | None = None,
+    ) -> None:
+        """`cast` and `score` are those of `with_reader`."""
         self._setup = setup
         self._folder = setup.folder
         recipe, self._pool = setup.recipe, None
         self._player: Play = partial(play_try, setup.mixture, cast)
         if recipe.workers or recipe.ray:
-            self._pool = Pool(Job.of(setup, hosting or Hosting()))
+            self._pool = Pool(Job.of(setup, hosting or Hosting(), cast.reader is not None))
             self._player = self._pool.play
             # The servers' queues are the workers' to see, so the width can't follow them.
             width = DEFAULT_CONCURRENCY * max(
@@ -47,7 +56,10 @@ class Run:
             recipe = recipe.model_copy(update={"concurrency": recipe.concurrency or width})
         self._stopped_by: TurnwrightError | None = None
         models = {side: public_name(model.name) for side, model in vars(cast).items() if model}
-        self._manifest = setup.manifest.model_copy(update={"models": Models(**models)})
+        if not cast.reader and recipe.user == "auto":
+            models.pop("user", None)
+        played = {"models": Models(**models), "reader": score, "prose": _prose(setup, cast)}
+        self._manifest = setup.manifest.model_copy(update=played)
 
         if not setup.resumed:
             self._folder.journal_path.unlink(missing_ok=True)
@@ -152,3 +164,10 @@ class Run:
             yield
         except TurnwrightError as error:
             self._stopped_by = self._stopped_by or error
+
+
+def _prose(setup: Setup, cast: Cast) -> str:
+    is_unread = not cast.reader and (cast.agent or cast.student) and setup.recipe.keeps_unread_prose
+    if is_unread or (setup.manifest.prose == "unread" and setup.manifest.counts.kept):
+        return "unread"
+    return "read" if cast.reader else "grammar"

@@ -59,7 +59,7 @@ class Scheduler:
         self._recipe = recipe
         self._curator = curator
         self._interrupt = interrupt
-        sides = (cast.agent, cast.user, cast.writer, cast.student) if cast else ()
+        sides = (cast.agent, cast.user, cast.writer, cast.reader, cast.student) if cast else ()
         models = {id(model): model for model in sides if model}
         self._served = [model for model in models.values() if hasattr(model, "capacity")]
         if self._served:

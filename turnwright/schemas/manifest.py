@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from turnwright.schemas.base import FORMAT_VERSION, Json, Record, Split
 from turnwright.schemas.messages import MODEL_AUTHORS
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.rows import Usage
 
 Folder = Literal["trajectories", "tasks", "preferences", "rejected"]
@@ -33,6 +34,7 @@ class Models(Section):
     agent: str | None = None
     user: str | None = None
     writer: str | None = None  # translates, reviews or writes phrasings, where neither side has a model
+    reader: str | None = None
     student: str | None = None  # wrote the `free` turns, and the agent's model the others
 
 
@@ -113,6 +115,7 @@ class Tally(Section):
     authorship: Authorship = Authorship()
     attempts: dict[str, Tries] = Field(default={}, description="Tries at an agent turn, by rung.")
     tokens: Usage = Usage()
+    reader_tokens: Usage = Field(default=Usage(), description="The reader's part of `tokens`.")
     used: dict[str, Used] = Field(default={}, description="By domain.")
     spread: Spread = Spread()
 
@@ -176,6 +179,10 @@ class Manifest(Tally):
     recipe: dict[str, Json] = Field(description="The latest settings, without local paths or credentials.")
     changes: tuple[SettingChange, ...] = ()
     models: Models = Models()
+    reader: ReaderScore | None = Field(default=None, description="Of the model that was last tested as the reader.")
+    prose: Literal["read", "grammar", "unread"] | None = Field(
+        default=None, description="The agent's, in the latest command. `unread` stays, once any has been kept."
+    )
     versions: dict[str, str] = Field(default={})
     files: dict[ShardPath, int] = Field(default={}, description="Rows in each Parquet file, by its path in the run.")
 

@@ -99,6 +99,7 @@ class Progress(Record):
     preferences: tuple[Preference, ...] = ()
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = Usage()
+    reader_usage: Usage = Usage()  # the reader's part of it
     reviewed: Task | None = None  # the task that a committee passed, which is not voted on again
 
 
@@ -113,6 +114,7 @@ class Outcome(Record):
     preferences: tuple[Preference, ...] = ()
     attempts: tuple[Attempt, ...] = ()
     usage: Usage = Usage()
+    reader_usage: Usage = Usage()  # the reader's part of it
 
     @property
     def kept(self) -> bool:

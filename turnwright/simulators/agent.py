@@ -1,4 +1,7 @@
-"""The agent's ladder: each turn is tried on one rung after another, on forks, until it passes."""
+"""The agent's ladder: each turn is tried on one rung after another, on forks, until it passes.
+
+A model's prose is kept if its reading passes. With no reader, the model is asked only for calls.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +14,7 @@ from turnwright.schemas.reading import is_unread
 from turnwright.schemas.verdicts import Blame, Finding
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.odds import Odds
-from turnwright.simulators.rewording import drift, is_copy, rewording_prompt, swaps_sides, tidy
+from turnwright.simulators.rewording import is_copy, rewording_prompt, tidy
 from turnwright.simulators.script import Move, planned_move
 from turnwright.simulators.wording.grammar import fill
 from turnwright.simulators.wording.lines import Line, as_it_is
@@ -56,9 +59,10 @@ class Agent:
         """Every try, in order. The turn is settled if the last has no errors."""
         move = planned_move(self.worded(episode.now))
         tries: list[Try] = []
-        for rung in self.rungs:
+        rungs = self.rungs if move.kind == "call" or self._writes_prose(episode) else LADDER[-1:]
+        for rung in rungs:
             uses_model = rung != "scripted" and not (rung == "guided" and move.kind == "call")
-            way, is_last = f"{rung} {move.kind}", rung == self.rungs[-1]
+            way, is_last = f"{rung} {move.kind}", rung == rungs[-1]
             if uses_model and not is_last and not self.odds.worth_trying(way):
                 continue
             for attempt in range(self.tries if uses_model else 1):
@@ -68,12 +72,16 @@ class Agent:
                 if not tries[-1].errors:
                     break
             self.odds.record(way, not tries[-1].errors)
-            # With no rung left, a copy is still a right turn, under its true author.
-            if is_last and (copy := next(filter(_is_a_copy, tries), None)) and tries[-1].errors:
-                tries.append(await _play(episode, rung, copy.message.model_copy(update={"author": "scripted"})))
+            # With no rung left, the draft that was handed back is still a right turn, under its true author.
+            if is_last and tries[-1].errors and any(map(_is_a_copy, tries)):
+                tries.append(await _play(episode, rung, move.message()))
             if not tries[-1].errors:
                 break
         return tries
+
+    def _writes_prose(self, episode: Episode) -> bool:
+        """The free rung alone has nothing to fall back on, so its prose stays, though unread and masked."""
+        return episode.reader is not None or self.rungs == ("free",)
 
     async def _try(self, episode: Episode, rung: Rung, move: Move, earlier: Sequence[Try], seed: int) -> Try:
         now = episode.now
@@ -87,32 +95,38 @@ class Agent:
         # Reasoning that was written with the hint in view would give it away.
         thought = reply.message.reasoning if rung == "free" else None
         thought = None if thought and any(reasoning_faults(now, thought)) else thought
-        update = {"author": rung, "reasoning": thought, "reasoning_author": rung if thought else None}
-        message = reply.message.model_copy(update=update)
+        is_dropped = reply.message.tool_calls and not self._writes_prose(episode)
+        message = Message(
+            role="assistant",
+            content=None if is_dropped else reply.message.content,
+            tool_calls=reply.message.tool_calls,
+            author=rung,
+            reasoning=thought,
+            reasoning_author=rung if thought else None,
+        )
         if reply.fault:
-            return _unplayable(episode, rung, message, reply.fault)
+            return _unplayed(episode, rung, message, "reply", "server", reply.fault)
+        if rung == "hinted" and (copy := _copy(episode, rung, message, move)):
+            return copy
         played = await _play(episode, rung, message)
+        if not played.errors and is_unread(played.message) and not self._writes_prose(episode):
+            return _failed(episode, played, "unread", "agent", "There is a call to make before any reply.")
         if played.findings and not played.errors and rung != self.rungs[-1]:
-            # A failed look-up or an untraced number may be harmless, but a lower rung can do without it.
+            # A failed look-up or a needless question may be harmless, but a lower rung can do without it.
             return _failed(episode, played, "warned", "agent", played.findings[0].message)
-        return _unless_copied(episode, played, move) if rung == "hinted" else played
+        return played
 
     async def _reword(self, episode: Episode, move: Move, seed: int) -> Try:
         reply = await self.paraphrase(episode.now, move.line, seed)
-        prose = tidy(reply.message.content)
-        message = Message(role="assistant", content=prose, author="guided")
+        message = Message(role="assistant", content=tidy(reply.message.content), author="guided")
         if reply.fault:
-            return _unplayable(episode, "guided", message, reply.fault)
+            return _unplayed(episode, "guided", message, "reply", "server", reply.fault)
+        if copy := _copy(episode, "guided", message, move):
+            return copy
         played = await _play(episode, "guided", message)
-        untraced = (finding.message for finding in played.findings if finding.check == "unseen_value")
-        faults = [*drift(move.line, prose), *untraced]
-        if played.episode.now.acts[-1].kind != move.kind:
-            faults.append(f"It must {move.kind}.")
-        if swaps_sides(move.line, prose):
-            faults.append("It must speak as the agent.")
-        if faults and not played.errors:
-            return _failed(episode, played, "wording", "agent", faults[0])
-        return _unless_copied(episode, played, move)
+        if not played.errors and played.episode.now.acts[-1].kind != move.kind:
+            return _failed(episode, played, "wording", "agent", f"It must {move.kind}.")
+        return played
 
     async def paraphrase(self, now: Situation, line: Line, seed: int) -> Reply:
         return await self._chat(self.model, now, rewording_prompt("agent_wording", draft=line.text), seed)
@@ -124,11 +138,11 @@ class Agent:
         return await model.chat(Prompt(messages, tools, None, self.temperature, self.max_tokens, seed, now.task.index))
 
 
-def _unless_copied(episode: Episode, played: Try, move: Move) -> Try:
-    """The phrase grammar's words must not pass for the model's."""
-    if not played.errors and not played.message.tool_calls and is_copy(move.line, played.message.content or ""):
-        return _failed(episode, played, "copied_draft", "agent", "The model handed the draft back.")
-    return played
+def _copy(episode: Episode, rung: Rung, message: Message, move: Move) -> Try | None:
+    """The phrase grammar's words must not pass for the model's, and aren't worth a reading."""
+    if message.tool_calls or not is_copy(move.line, message.content or ""):
+        return None
+    return _unplayed(episode, rung, message, "copied_draft", "agent", "The model handed the draft back.")
 
 
 def _is_a_copy(played: Try) -> bool:
@@ -138,16 +152,16 @@ def _is_a_copy(played: Try) -> bool:
 async def _play(episode: Episode, rung: Rung, message: Message) -> Try:
     fork = episode.fork()
     played = Try(rung, fork, len(episode.messages), await fork.act(message))
-    if not played.errors and is_unread(played.message):
-        return _failed(episode, played, "unread", "agent", "Nothing could read the reply.")
+    if not played.errors and episode.reader and is_unread(played.message):
+        return _failed(episode, played, "unread", "server", "The reader gave no reading of the reply.")
     return played
 
 
-def _unplayable(episode: Episode, rung: Rung, message: Message, fault: str) -> Try:
-    """A cut-off or unparsed reply is never run."""
+def _unplayed(episode: Episode, rung: Rung, message: Message, check: str, blame: Blame, fault: str) -> Try:
+    """A reply that is never run or read, such as one that was cut off."""
     fork = episode.fork()
     fork.now = fork.now.with_message(message)
-    return _failed(episode, Try(rung, fork, len(episode.messages), ()), "reply", "server", fault)
+    return _failed(episode, Try(rung, fork, len(episode.messages), ()), check, blame, fault)
 
 
 def _failed(episode: Episode, played: Try, check: str, blame: Blame, message: str) -> Try:

@@ -1,12 +1,12 @@
 """Driving an episode for generation: repair each turn where it fails, and keep what the failures teach."""
 
-import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from turnwright.domains.domain import Domain
-from turnwright.models.chat import ChatModel, ContextOverflow, Prompt, Reply
+from turnwright.models.chat import ContextOverflow
+from turnwright.models.metering import Meter
 from turnwright.schemas.base import digest
 from turnwright.schemas.rows import Attempt, Outcome, Preference, Progress, Reason, Rejected, Trajectory, Usage
 from turnwright.schemas.tasks import Task
@@ -29,6 +29,7 @@ class _Mark(NamedTuple):
     preferences: int
     attempts: int
     usage: Usage
+    reader_usage: Usage
 
 
 class Conversation:
@@ -43,19 +44,22 @@ class Conversation:
         reader: Reader | None = None,
     ) -> None:
         self.task = task
-        self.usage = Usage()
-        me = weakref.proxy(self)  # in a cycle, every finished conversation would wait for the collector
-        student = agent.student and _Metered(agent.student, me)
-        self.agent = replace(agent, model=agent.model and _Metered(agent.model, me), student=student)
-        user = replace(user, model=user.model and _Metered(user.model, me))
-        self.episode = Episode(domain, task, user, reader and reader.through(lambda model: _Metered(model, me)))
+        self._meter, self._reader_meter = meter, reader_meter = Meter(), Meter()
+        student = agent.student and meter(agent.student)
+        self.agent = replace(agent, model=agent.model and meter(agent.model), student=student)
+        user = replace(user, model=user.model and meter(user.model))
+        self.episode = Episode(domain, task, user, reader and reader.through(meter).through(reader_meter))
         if review:
-            self.episode.review = review.judged_by(review.reader and review.reader.through(lambda m: _Metered(m, me)))
+            self.episode.review = review.judged_by(review.reader and review.reader.through(meter).through(reader_meter))
         self.rewinds = rewinds
         self.preferences: list[Preference] = []
         self.attempts: list[Attempt] = []
         self._last_write = self.episode.fork()
         self._journalled = self._mark()
+
+    @property
+    def usage(self) -> Usage:
+        return self._meter.usage
 
     def resume(self, entries: Sequence[Progress]) -> None:
         """Take up journalled turns again without calling a model. If they no longer pass, start afresh."""
@@ -66,7 +70,8 @@ class Conversation:
             acts = (*(act for act in acts if act.turn < entry.keep), *entry.acts)
             preferences = [pair for pair in preferences if len(pair.prompt) < entry.keep] + [*entry.preferences]
             self.attempts += entry.attempts
-            self.usage += entry.usage
+            self._meter.usage += entry.usage
+            self._reader_meter.usage += entry.reader_usage
         try:
             moments = [*retrace(self.episode.now, messages, acts)]
         except Diverged:
@@ -108,9 +113,10 @@ class Conversation:
 
     async def _review_resumed(self) -> None:
         """The recipe's own checks and judge see journalled turns again, since they may have changed."""
-        spent, now = self.usage, self.episode.now
+        spent, now = (self.usage, self._reader_meter.usage), self.episode.now
         found = await self.episode.review.findings(now.messages, ())
-        self.usage = spent  # the journal has counted the judge's calls, and gives its replies again
+        # The journal has counted the judge's calls, and gives its replies again.
+        self._meter.usage, self._reader_meter.usage = spent
         if errors(found):
             self._last_write.now = Situation.opening(now.domain, self.task)
             self._rewind()
@@ -136,7 +142,8 @@ class Conversation:
         )
 
     def _mark(self) -> _Mark:
-        return _Mark(len(self.episode.messages), len(self.preferences), len(self.attempts), self.usage)
+        lengths = len(self.episode.messages), len(self.preferences), len(self.attempts)
+        return _Mark(*lengths, self.usage, self._reader_meter.usage)
 
     def _journal(self, journal: Callable[[Progress], None] | None) -> None:
         """Scripted turns cost nothing to make again, so they wait for the next turn that a model wrote."""
@@ -152,6 +159,7 @@ class Conversation:
                     preferences=tuple(self.preferences[old.preferences :]),
                     attempts=tuple(self.attempts[old.attempts :]),
                     usage=self.usage - old.usage,
+                    reader_usage=self._reader_meter.usage - old.reader_usage,
                 )
             )
 
@@ -176,21 +184,10 @@ class Conversation:
             preferences=() if reason else tuple(self.preferences),
             attempts=tuple(self.attempts),
             usage=self.usage,
+            reader_usage=self._reader_meter.usage,
         )
 
 
 async def rehearsal(domain: Domain, task: Task, worded: Callable[[Situation], Situation] = as_it_is) -> Outcome:
     """The task played with no model, in plain spelling."""
     return await Conversation(domain, task, Agent(worded=worded), User(worded=worded, idioms=False)).play()
-
-
-class _Metered:
-    """Adds what a model spends to one conversation's usage."""
-
-    def __init__(self, model: ChatModel, conversation: Conversation) -> None:
-        self.name, self._model, self._conversation = model.name, model, conversation
-
-    async def chat(self, prompt: Prompt) -> Reply:
-        reply = await self._model.chat(prompt)
-        self._conversation.usage += reply.usage
-        return reply

@@ -111,7 +111,7 @@ class Episode:
             self.now = with_error(before, last, "turn_limit", "agent", "The request took too many turns.")
             self.done = True
         elif move:
-            self.now = await self.user.speak(before, move, salt)
+            self.now = await self.user.speak(before, move, salt, self.reader)
         findings = new_findings(before, self.now)
         if not self.done and (mistake := due_mistake(self.now)):
             call = ToolCall(id=call_id(self.now.task.seed, len(self.messages), 0), function=mistake)

@@ -19,6 +19,7 @@ from turnwright.simulators.scribe import Scribe
 from turnwright.simulators.user import User
 from turnwright.simulators.wording.lines import Line
 from turnwright.verifiers.own.review import Review
+from turnwright.verifiers.readers.reader import Reader
 from turnwright.verifiers.situation import Situation
 
 _UNWRITTEN = "The model gave no text for this turn."
@@ -79,6 +80,7 @@ class OneShot:
     user: User
     scribe: Scribe
     review: Review
+    reader: Reader | None
     reasons: bool = False
 
     async def play(self, task: Task) -> Outcome:
@@ -110,7 +112,7 @@ class OneShot:
         changed: dict[str, Json] = {"mode": self.user.mode if strict else "auto", "tries": 1, "odds": _Certain()}
         user = _User(**(vars(self.user) | changed), sheet=sheet)
         review = self.review if strict else self.review.judged_by(None)  # a judge is paid for once
-        outcome = await Conversation(self.domain, task, agent, user, review=review).play()
+        outcome = await Conversation(self.domain, task, agent, user, review=review, reader=self.reader).play()
         return self._reasoned(outcome, sheet) if self.reasons and outcome.kept else outcome
 
     def _reasoned(self, outcome: Outcome, sheet: _Sheet) -> Outcome:

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 
 from turnwright.schemas.base import digest
 from turnwright.schemas.messages import MODEL_AUTHORS, Message
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.rows import Preference
 from turnwright.simulators.agent import Try
 
-# These say that a turn could not be judged, was doubtful or strayed from a draft, not that it was wrong.
-_NO_NEGATIVES = frozenset({"unread_act", "warned", "wording", "copied_draft"})
+# These say that a turn was doubtful or strayed from a draft, not that it was wrong.
+_NO_NEGATIVES = frozenset({"warned", "wording", "copied_draft"})
 _NO_REASONING = {"reasoning": None, "reasoning_author": None}
 
 
 def preference_pair(tries: Sequence[Try]) -> list[Preference]:
-    """At most one, from the first failure that is the agent's fault and can't be told apart by its style."""
+    """At most one, from the first failure that is the agent's fault and can't be told apart by its style.
+
+    Any prose on either side was read.
+    """
     chosen = tries[-1]
     now = chosen.episode.now
-    for failure in tries[:-1]:
+    for failure in (one for one in tries[:-1] if not is_unread(one.message) and not is_unread(chosen.message)):
         is_a_fault = all(error.blame == "agent" and error.check not in _NO_NEGATIVES for error in failure.errors)
         if is_a_fault and _comparable(chosen.message, failure.message, chosen.by_student == failure.by_student):
             both_reason = chosen.message.reasoning and failure.message.reasoning

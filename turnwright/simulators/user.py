@@ -1,6 +1,5 @@
 """The simulated user. The agenda picks the act; a model or the phrase grammar words it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -12,17 +11,14 @@ from turnwright.schemas.tasks import Task
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.odds import Odds
 from turnwright.simulators.personas import persona_of
-from turnwright.simulators.rewording import drift, is_copy, rewording_prompt, tidy
+from turnwright.simulators.rewording import departure, drift, is_copy, rewording_prompt, tidy
 from turnwright.simulators.script import planned_line
 from turnwright.simulators.wording.lines import Line, as_it_is
 from turnwright.simulators.wording.manner import as_typed, in_character
 from turnwright.verifiers.english.idioms import spelled_out
+from turnwright.verifiers.readers.reader import Reader
 from turnwright.verifiers.referee import errors, new_findings, user_turn, with_error
 from turnwright.verifiers.situation import Situation
-
-_ANSWERING = re.compile(r"\W*(?:sure|of course|certainly|absolutely|yes|yep|no)\b", re.IGNORECASE)
-_SERVING = re.compile(r"\bI(?:'ve| have|'ll| will| can)(?: now| just)? \w+ your\b", re.IGNORECASE)
-_INTRODUCING = re.compile(r"\b(?:name(?: is|'s)|this is|I am|I'm|it's) [A-Z]")
 
 
 @dataclass(frozen=True)
@@ -36,14 +32,19 @@ class User:
     worded: Callable[[Situation], Situation] = as_it_is  # brings in a bank's phrasings
     idioms: bool = True  # off for a conversation that will be translated
 
-    async def speak(self, now: Situation, move: Act, salt: int = 0) -> Situation:
-        """The conversation after the user's turn. In `model` mode, a turn that keeps failing keeps its errors."""
+    async def speak(self, now: Situation, move: Act, salt: int = 0, reader: Reader | None = None) -> Situation:
+        """The conversation after the user's turn. In `model` mode, a turn that keeps failing keeps its errors.
+
+        With no reader, only `model` mode has a model word it, under the checks that code is sure of.
+        """
         plain = planned_line(self.worded(now), move)
         line = in_character(now, move, plain, self.idioms)
-        if self.model and self.mode != "scripted" and (self.mode == "model" or self.odds.worth_trying(move.kind)):
+        if self.model and (
+            self.mode == "model" or (self.mode == "auto" and reader and self.odds.worth_trying(move.kind))
+        ):
             for attempt in range(self.tries):
                 reply = await self.paraphrase(now, line, seed_of(now.task.seed, move.turn, attempt, salt))
-                after = _reworded(now, move, line, reply)
+                after = await _reworded(now, move, line, reply, reader)
                 if not (faults := errors(new_findings(now, after))):
                     break
                 self.failed(move.turn, faults[0].message)
@@ -73,26 +74,15 @@ class User:
         return (persona if self.idioms else replace(persona, typing="careful", language="")).about
 
 
-def _reworded(now: Situation, move: Act, line: Line, reply: Reply) -> Situation:
+async def _reworded(now: Situation, move: Act, line: Line, reply: Reply, reader: Reader | None) -> Situation:
     text, today = tidy(reply.message.content), now.domain.now.date()
     after = _spoken(now, move, text, "scripted" if is_copy(line, text) else "model")
     meant = replace(line, text=spelled_out(line.text, today))
-    fault = reply.fault or next(drift(meant, spelled_out(text, today)), None) or _slip(move, line.text, text)
+    fault = reply.fault or next(drift(meant, spelled_out(text, today)), None)
+    if reader and not fault and text != line.text and not errors(new_findings(now, after)):
+        fault = await departure(reader, line.text, text, now.task.index)
     return with_error(after, move.turn, "user_wording", "user", fault) if fault else after
 
 
 def _spoken(now: Situation, move: Act, text: str, author: Author) -> Situation:
     return user_turn(now, Message(role="user", content=text, author=author), move)
-
-
-def _slip(move: Act, draft: str, text: str) -> str | None:
-    """Ways in which a small model half answers the draft that it should only reword."""
-    if move.kind == "request" and _ANSWERING.match(text) and not _ANSWERING.match(draft):
-        return "A request doesn't start like an answer."
-    if any(found.casefold() not in draft.casefold() for found in _SERVING.findall(text)):
-        return "It must speak as the user, who has done nothing for the agent."
-    if move.kind == "provide" and "?" in text and "?" not in draft:
-        return "It must answer, and not ask."
-    if _INTRODUCING.search(draft) and not re.search(_INTRODUCING.pattern, text, re.IGNORECASE):
-        return "It must say who the user is."
-    return None

@@ -50,6 +50,8 @@ def headline(manifest: Manifest) -> str:
     counts = manifest.counts
     splits = f" ({commonest({str(split): rows for split, rows in counts.splits.items()})})" if counts.splits else ""
     conversations = _counted(counts.kept, "verified conversation")
+    if manifest.prose == "unread":
+        conversations = f"{_counted(counts.kept, 'conversation')} with verified calls and unread prose"
     return f"{conversations} on {manifest.domain.name}{splits}, and {_counted(counts.preferences, 'preference pair')}."
 
 
@@ -69,6 +71,11 @@ def who_wrote_what(tally: Tally) -> list[str]:
         sentences.append(
             f"{_counted(tokens.calls, 'model call')} took {tokens.prompt_tokens:,} prompt tokens "
             f"({tokens.cached_tokens:,} cached) and {tokens.completion_tokens:,} completion tokens."
+        )
+    if (read := tally.reader_tokens).calls:
+        sentences.append(
+            f"Of those, the reader's {read.calls:,} took {read.prompt_tokens:,} prompt tokens "
+            f"({read.cached_tokens:,} cached) and {read.completion_tokens:,} completion tokens."
         )
     return sentences
 

@@ -20,6 +20,8 @@ def tally(outcomes: Sequence[Outcome], start: Tally | None = None) -> Tally:
             sums[key] += count
         for field, count in outcome.usage:
             sums["tokens", field] += count
+        for field, count in outcome.reader_usage:
+            sums["reader_tokens", field] += count
     for last in {outcome.index: outcome.conversation for outcome in outcomes}.values():
         if isinstance(last, Rejected):
             sums["counts", "given_up_domains", last.domain, last.reason] += 1

@@ -1,4 +1,4 @@
-"""Checks on the user's wording. Their findings blame the user, and never count against the agent."""
+"""What code is sure of in the user's wording. The findings blame the user, and never count against the agent."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from turnwright.schemas.tasks import Fact
 from turnwright.verifiers.checks import Checks, Turn
 from turnwright.verifiers.english.dates import show_day
 from turnwright.verifiers.english.idioms import spelled_out
-from turnwright.verifiers.english.patterns import any_phrase
 from turnwright.verifiers.english.text import Text, plain_words, read
 from turnwright.verifiers.evidence import CAPITALS, Evidence, in_prose, in_result, show_number
 from turnwright.verifiers.prose_checks import MARKUP
@@ -19,32 +18,6 @@ from turnwright.verifiers.prose_checks import MARKUP
 USER_CHECKS = Checks()
 
 _SHORT_CODE = re.compile(r"\b[A-Z]{2}\b")
-_ASSISTANT_TALK = any_phrase(
-    r"(?:can|may|could|to|will|'ll|let me) (?:\w+ )?(?:help|assist) you\b",
-    r"happy to (?:help|assist)|please provide|you're welcome",
-    r"your (?:order|account|request|booking|reservation|email address)\b",
-    r"as (?:an AI|the (?:user|customer))|language model|in character",
-    r"thanks?(?: you)? for (?:contacting|choosing|calling|reaching out to) us",
-    r"(?:the|my) (?:persona|instructions?|draft|prompt)\b",
-    r"the (?:user|customer) (?:wants|says|would)",
-    r"here(?:'s| is) (?:a|the|my|your) (?:\w+ )?(?:re(?:word|writ|vis|phras)|message|version|paraphrase)",
-    r"(?:I|we) (?:can|could|may) (?:\w+ )?(?:do|get|check|find) for you|(?:anything|something) else (?:I|we) can",
-    r"(?:I|we)(?:'ve| have|'ll| will) (?:\w+ ){1,2}your (?!help|advice|word|time|reply|answer|message|point|site|web)",
-    r"(?:if|should) you (?:have|need) (?:any|more|further) (?:\w+ )?(?:questions|help|assistance)",
-    r"the (?:user|customer) (?:might|could|may|should)|we (?:value|appreciate|apologi[sz]e for) (?:your|the|any)",
-    r"(?:persona|role-?play\w*|paraphrased?|reworded|rewritten)\b|in an? \w+ (?:tone|voice|style)",
-)
-_YES = any_phrase(
-    r"(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|good|perfect|fine|absolutely)\b",
-    r"go ahead|go for it|do it|please do|proceed|confirm|agree",
-)
-_NO = re.compile(
-    r"""\b(?:no(?!\ problem)|not|don't|wait|but|instead|actually|stop|never|hold\ (?:on|off))\b | \?
-      | \b(?:maybe|perhaps|later|unless|except|if(?!\ you)|as\ long\ as|provided)\b    # a yes with strings
-      | \b(?:also|too|as\ well|while\ you're\ at\ it)\b                           # or with a request of its own""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_GOODBYE = any_phrase(r"(?:thanks?|thx|cheers|bye|goodbye|all set)\b", r"that's (?:all|it|everything)|appreciate")
 
 
 def states_fact(text: Text, fact: Fact) -> bool:
@@ -116,7 +89,7 @@ def _unknown(text: Text, known: Evidence) -> list[str]:
 
 @USER_CHECKS.add()
 def role_slip(turn: Turn) -> Iterator[str]:
-    found = MARKUP.search(turn.text.raw) or _ASSISTANT_TALK.search(turn.text.raw)
+    found = MARKUP.search(turn.text.raw)
     own = [str(fact.value) for fact in _facts(turn)]
     own += (*wording.request, *wording.reply) if (wording := turn.after.request.wording) else ()
     if found and not any(found[0].casefold() in text.casefold() for text in own):
@@ -125,10 +98,5 @@ def role_slip(turn: Turn) -> Iterator[str]:
 
 @USER_CHECKS.add()
 def wrong_act(turn: Turn) -> Iterator[str]:
-    kind, raw = turn.act.kind if turn.act else None, turn.text.raw
-    if not raw.strip():
+    if not turn.text.raw.strip():
         yield "The message is empty."
-    elif kind == "confirm" and (not _YES.search(raw) or _NO.search(raw)):
-        yield "The message must plainly agree, and add nothing."
-    elif kind == "finish" and (not _GOODBYE.search(raw) or "?" in raw):
-        yield "The message must close the conversation, and ask nothing."

@@ -30,14 +30,15 @@ class Job:
     folder: Path
     recorded: Sequence[Recorded]
     luggage: Luggage | None
+    has_reader: bool  # the command has tested it, for all the workers
 
     @classmethod
-    def of(cls, setup: Setup, hosting: Hosting) -> "Job":
+    def of(cls, setup: Setup, hosting: Hosting, has_reader: bool) -> "Job":
         graphs = [part.graph.to_json() for part in setup.mixture.parts]
         recipe, folder, servers = setup.recipe, setup.folder.path, setup.mixture.servers
         luggage = Luggage.of(recipe) if recipe.ray else None
         recorded = Recorded.all_in(folder, [part.domain for part in setup.mixture.parts])
-        return cls(recipe, setup.manifest.domain, graphs, servers, hosting, folder, recorded, luggage)
+        return cls(recipe, setup.manifest.domain, graphs, servers, hosting, folder, recorded, luggage, has_reader)
 
 
 def check_workers(setup: Setup) -> None:

@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from turnwright.generators.toolgraph import ToolGraph
 from turnwright.models.casting import open_cast
 from turnwright.runs.garbage import collecting_seldom
 from turnwright.runs.mixture import Mixture
+from turnwright.runs.readers import candidate
 from turnwright.runs.recall import play_try
 from turnwright.runs.recipes import domains_of
 from turnwright.runs.resuming import changed_parts
@@ -37,7 +39,7 @@ async def _working(job: Job, scratch: Path, recordings: OwnRecordings) -> AsyncI
             raise InputError(f"A worker's copy of the domain differs in its {' and '.join(parts)}.")
         mixture = Mixture(recipe, domains, [*map(ToolGraph.from_json, job.graphs)], job.servers)
         async with open_cast(recipe, job.hosting) as cast:
-            yield partial(play_try, mixture, cast)
+            yield partial(play_try, mixture, replace(cast, reader=candidate(cast, recipe) if job.has_reader else None))
 
 
 def _portable(error: Exception) -> Exception:

@@ -33,7 +33,9 @@ class PlaySettings(Record):
     agent: Literal["auto", "free", "hinted", "guided", "scripted"] = "auto"
     user: Literal["auto", "model", "scripted"] = "auto"
     repair: Repair = Repair()
-    max_scripted_share: float = Field(default=0.5, ge=0, le=1, description="The gate on a run whose agent has a model.")
+    max_scripted_share: float = Field(
+        default=0.5, ge=0, le=1, description="The gate on a run with a model and a reader."
+    )
     one_shot: bool = Field(default=False, description="Word a whole conversation in one model call, around the plan.")
     reasoning: bool | None = Field(
         default=None, description="Reasoning on every assistant turn, or on none. Default: what the model sent unasked."
@@ -52,8 +54,26 @@ class PlaySettings(Record):
             raise ValueError(f"one_shot takes its calls from the plan, so the agent can't be {self.agent}")
         return self
 
+    @property
+    def translates(self) -> bool:
+        return self.language is not None and not re.fullmatch(r"en([-_]\w+)?|english", self.language.lower())
+
+    @property
+    def keeps_unread_prose(self) -> bool:
+        """With no reader. Only the free rung plays, so there is no grammar to fall back on."""
+        return self.agent == "free" or (self.agent == "auto" and self.repair.whole_dialogues)
+
     def needing_a_writer(self) -> list[str]:
         """The keys that need a model even where both sides are scripted."""
-        translates = self.language is not None and not re.fullmatch(r"en([-_]\w+)?|english", self.language.lower())
-        needs = {"language": translates, "phrase_bank": self.phrase_bank == WRITE_BANK, "review": self.review.votes}
-        return [key for key, needed in needs.items() if needed]
+        needs = {"language": self.translates, "phrase_bank": self.phrase_bank == WRITE_BANK}
+        return [key for key, needed in (needs | {"review": bool(self.review.votes)}).items() if needed]
+
+    def needing_a_reader(self) -> list[str]:
+        """The settings that exist only to get a model's prose."""
+        needs = {
+            "one_shot": self.one_shot,
+            "agent: guided": self.agent == "guided",
+            "language": self.translates,
+            "phrase_bank: write": self.phrase_bank == WRITE_BANK,
+        }
+        return [setting for setting, needed in needs.items() if needed]
