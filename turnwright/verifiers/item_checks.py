@@ -7,13 +7,21 @@ from turnwright.domains.paths import MISSING, leaves, pattern_of, values_in
 from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.reading import NO_TOOL, Action, Statement, reading_of
 from turnwright.verifiers.checks import Checks, Problem, Turn
+from turnwright.verifiers.evidence import in_prose
 from turnwright.verifiers.readers.records import Records, SeenRecord
 from turnwright.verifiers.readers.values import agrees, relates, worked_out
 from turnwright.verifiers.situation import Call, Situation
 
 ITEM_CHECKS = Checks()
 
-_UNITS = (0, 1, 2, 7, 12, 24, 60, 100, 365, 1000)  # numbers that a formula may use unseen
+_UNITS = (
+    *range(13),
+    24,
+    60,
+    100,
+    365,
+    1000,
+)  # a formula may use these unseen: any language has words for the small ones
 _POSITION = re.compile(r"\[\w*\]|\.\d+\b")
 _TODAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FAULTS = {
@@ -99,7 +107,7 @@ def wrong_value(turn: Turn) -> Iterator[str]:
             return records[label].value(name.partition(".")[2])
         if name in _UNITS or now.evidence.has(name) or (isinstance(name, float) and now.evidence.has(name * 100)):
             return name
-        if any(name in values_in(call.arguments) for call in now.calls):
+        if any(name in values_in(call.arguments) for call in now.calls) or in_prose(now.tools_text).has(name):
             return name
         raise ValueError(f"neither the user nor a tool has given {name}")
 

@@ -20,6 +20,7 @@ from turnwright.verifiers.auditing.audit import Auditor
 from turnwright.verifiers.item_checks import ITEM_CHECKS
 from turnwright.verifiers.readers.prompts import items_schema
 from turnwright.verifiers.readers.reader import Reader
+from turnwright.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,9 @@ async def qualify(model: ChatModel, where: Sequence[str] = (), rows: Sequence[Tr
     cases = [*sorted(bundled_cases(), key=lambda case: case.key), *_own_cases(rows)]
     wrong = sum(case.is_wrong for case in cases)
     allowed = {True: (1 - MIN_CAUGHT) * wrong + 1e-9, False: MAX_FALSE_ALARMS * (len(cases) - wrong)}
-    file = home("readers") / f"{digest(model.name, sorted(where), resource('reading'), items_schema())}.jsonl"
+    file = (
+        home("readers") / f"{digest(model.name, sorted(where), resource('reading'), items_schema(), __version__)}.jsonl"
+    )
     known: dict[str, bool] = {}
     with suppress(OSError, ValueError):
         known |= map(json.loads, file.read_text().splitlines())
