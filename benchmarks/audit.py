@@ -1,8 +1,10 @@
 """The audit on tau-bench's GPT-4o airline recordings: python benchmarks/audit.py AIRLINE_FOLDER
 
 Errors on the reward-1 conversations, planted identifier faults, rows for each CPU second, and peak memory.
+With --reader-base-url it reads a sample instead, and scores the findings by the judgements in audit_labels.yaml.
 """
 
+import argparse
 import copy
 import json
 import random
@@ -15,9 +17,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import yaml
+
 import turnwright
 from turnwright.domains.paths import field_of, leaves, put
 
+FAILED, PASSED = 20, 8
 PEAK = """
 import resource, sys
 from turnwright.cli import main
@@ -109,5 +114,43 @@ def main(folder):
             print(f"{document['rows']:,} rows, {findings:,} findings: {rate:.0f} a CPU second, {peak} MiB with --json")
 
 
+def with_a_reader(folder, url):
+    """A finding that no label judges is listed, and counts as wrong."""
+    rows, rng = [*map(json.loads, (Path(folder) / "conversations.jsonl").read_text().splitlines())], random.Random(0)
+    groups = {
+        "failed": rng.sample([row for row in rows if row["reward"] != 1], FAILED),
+        "passed": rng.sample([row for row in rows if row["reward"] == 1], PASSED),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch) / "data.jsonl"
+        shown = ({"id": row["id"], "messages": row["messages"]} for group in groups.values() for row in group)
+        data.write_text("".join(json.dumps(row) + "\n" for row in shown))
+        tools = Path(folder) / "tools.json"
+        before = {tuple(one.values()) for one in turnwright.verify(data, tools=tools)["findings"]}
+        document = turnwright.verify(data, tools=tools, reader_base_url=url)
+    print({key: document[key] for key in ("reader", "unread_turns", "unanswered")})
+    labels = yaml.safe_load(Path(__file__).with_name("audit_labels.yaml").read_text())
+    judged = {key: verdict for verdict in ("cause", "right", "wrong") for key in labels["findings"][verdict]}
+    added = {}
+    for one in (one for one in document["findings"] if tuple(one.values()) not in before):
+        added[key := f"{one['id']} {one['turn']} {one['check']}"] = one
+        print(f"{judged.get(key, 'UNJUDGED')}: {key}, {one['severity']}: {one['message']}")
+    for name, group in groups.items():
+        for severities in (("error",), ("error", "warning")):
+            ids = {row["id"] for row in group}
+            found = {key: one["id"] for key, one in added.items() if one["id"] in ids and one["severity"] in severities}
+            right = [key for key in found if judged.get(key) in ("cause", "right")]
+            causes = {found[key] for key in right if judged[key] == "cause"}
+            print(
+                f"{name}, {' and '.join(severities)}: {len({*found.values()})} of {len(group)} get a finding, "
+                f"{len({found[key] for key in right})} a right one, {len(causes)} one on the labelled cause. "
+                f"{len(right)} of {len(found)} findings are right."
+            )
+
+
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--reader-base-url")
+    options = parser.parse_args()
+    with_a_reader(options.folder, options.reader_base_url) if options.reader_base_url else main(options.folder)

@@ -14,8 +14,8 @@ from turnwright.runs.recipes import Source, domain_of, read_recipe
 
 if TYPE_CHECKING:
     from turnwright.runs.findings import Findings
-    from turnwright.runs.reviewing import Checks
     from turnwright.schemas.manifest import Manifest
+    from turnwright.schemas.recipe import Recipe
 
 Place = str | os.PathLike[str]
 
@@ -29,6 +29,9 @@ def verify(
     checks: Place | Sequence[Place] = (),
     out: Place | None = None,
     ignore_keys: str | Sequence[str] = (),
+    reader_model: str | None = None,
+    reader_base_url: str | Sequence[str] = (),
+    reader_api_key_env: str | None = None,
     on_finding: Callable[[dict[str, Any]], object] | None = None,
 ) -> dict[str, Any]:
     """Replay a run, or audit a file, folder or Hub dataset. The data is sound if `errors` in the result is 0.
@@ -37,18 +40,26 @@ def verify(
     data, `domain` replays the calls, `tools` is a file of specs, and `out` is a folder for a cleaned copy. `checks`
     names your own checks, or a recipe with them. Rows are read as if they had none of `ignore_keys`. `on_finding` gets
     each finding in place of the result's list.
+
+    Prose is read only if a reader is named. The result's `unread_rows` and `earlier_rows` count the rest.
     """
     from turnwright.runs.findings import Findings
+    from turnwright.runs.reviewing import READER_KEYS, with_checks, with_reader, without_models
 
     findings, path = Findings(on_finding), Path(data).expanduser()
+    reader = dict(zip(READER_KEYS, (reader_model, reader_base_url, reader_api_key_env), strict=True))
+
+    def chosen(recipe: "Recipe") -> "Recipe":
+        return with_reader(with_checks(without_models(recipe), checks, findings), reader)
+
     if (manifest := _manifest_of_a_run(path)) is None:
         ignored = {ignore_keys} if isinstance(ignore_keys, str) else {*ignore_keys}
-        outside_event_loop(lambda interrupt: _audit(data, ignored, domain, tools, checks, out, findings, interrupt))
+        outside_event_loop(lambda interrupt: _audit(data, ignored, domain, tools, chosen, out, findings, interrupt))
     elif tools or out or ignore_keys:
         options = "--tools, --ignore-key and --out"
         raise InputError(f"{data} is a run, and {options} are for other data, such as {path / 'trajectories'}.")
     else:
-        outside_event_loop(lambda interrupt: _replay(path, manifest, domain, checks, findings, interrupt))
+        outside_event_loop(lambda interrupt: _replay(path, manifest, domain, chosen, findings, interrupt))
     return findings.document()
 
 
@@ -65,20 +76,20 @@ def _replay(
     path: Path,
     manifest: "Manifest",
     domain: Source | None,
-    checks: "Checks",
+    chosen: Callable[["Recipe"], "Recipe"],
     findings: "Findings",
     interrupt: threading.Event,
 ) -> None:
     from turnwright.runs.origins import trusted_domains, trusted_recipe
-    from turnwright.runs.reviewing import note_unmatched, note_untrusted, reviewing, with_checks
-    from turnwright.runs.verification import Verification
+    from turnwright.runs.reviewing import note_unmatched, note_untrusted, reviewing
+    from turnwright.runs.verification import Verification, samples
     from turnwright.store.folder import RunFolder
 
     domains = trusted_domains(manifest, domain, path)
-    recipe = with_checks(trusted_recipe(manifest, domain), checks, findings)
+    recipe = chosen(trusted_recipe(manifest, domain))
     note_untrusted(manifest, recipe, findings)
     note_unmatched(recipe, domains)
-    with reviewing(recipe, findings) as reviewer:
+    with reviewing(recipe, findings, samples(RunFolder(path))) as reviewer:
         Verification(RunFolder(path), manifest, domains, reviewer, findings, interrupt).run()
 
 
@@ -87,14 +98,14 @@ def _audit(
     ignored: set[str],
     source: Source | None,
     tools: Place | None,
-    checks: "Checks",
+    chosen: Callable[["Recipe"], "Recipe"],
     out: Place | None,
     findings: "Findings",
     interrupt: threading.Event,
 ) -> None:
     from turnwright.domains.recordings.reading import read_recordings
     from turnwright.runs.auditing import Audit
-    from turnwright.runs.reviewing import NO_DOMAIN, note_unmatched, reviewing, with_checks
+    from turnwright.runs.reviewing import NO_DOMAIN, note_unmatched, reviewing
     from turnwright.verifiers.auditing.toolsets import from_file
 
     if tools and source is not None:
@@ -103,14 +114,14 @@ def _audit(
     recipe = read_recipe(NO_DOMAIN if source is None else source, {})
     domain = None if source is None else domain_of(source, recipe)
     specs = from_file(Path(tools).expanduser()) if tools else None
-    recipe = with_checks(recipe, checks, findings)
+    recipe = chosen(recipe)
     note_unmatched(recipe, [known for known in (specs, domain) if known])
     if out:
         from turnwright.store.cleaned import cleaned_copy
     name = domain.name if domain else Path(data).absolute().name.partition(".")[0]
     with cleaned_copy(Path(out).expanduser(), name) if out else nullcontext() as copy:
         with reviewing(recipe, findings) as reviewer:
-            Audit(specs, domain, findings).run(rows, reviewer, copy, interrupt)
+            Audit(specs, domain, reviewer, findings).run(rows, copy, interrupt)
         if not findings.rows:
             raise InputError(f"{data} holds no conversation.")
     if out and copy:

@@ -3,6 +3,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import IO, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -34,6 +35,12 @@ def verify(
     ignore_key: Annotated[
         list[str] | None, Option(metavar="KEY", help="Read FILE as if its rows and messages had no such key.")
     ] = None,
+    reader_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The model that reads the agent's prose. Default: none, so it is unread."),
+    ] = None,
+    reader_base_url: options.EpisodeReaderUrl = None,
+    reader_api_key_env: options.EpisodeReaderKey = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a run and repeat every check, or audit anybody's conversations. Exits with 1 on any error."""
@@ -43,6 +50,8 @@ def verify(
         listener = _Spooled(spool) if as_json else shown
         with explaining_failures(), showing_progress():
             settings: dict[str, Any] = {"domain": domain, "tools": tools, "checks": checks or (), "out": out}
+            settings |= {"reader_model": reader_model, "reader_base_url": reader_base_url or ()}
+            settings |= {"reader_api_key_env": reader_api_key_env}
             document = turnwright.verify(data, **settings, ignore_keys=ignore_key or (), on_finding=listener)
         if as_json:
             spool.seek(0)
@@ -99,6 +108,7 @@ def _print(document: dict[str, Any], shown: _Shown, out: str | None) -> None:
         lines.append(
             f"Keys that were not read, with their rows: {', '.join(f'{k} ({n:,})' for k, n in unread.items())}."
         )
+    lines += _on_prose(document)
     if document["own_checks"]:
         lines.append(f"Your own checks: {', '.join(document['own_checks'])}.")
     if "judge" in document:
@@ -117,4 +127,20 @@ def _print(document: dict[str, Any], shown: _Shown, out: str | None) -> None:
     for line in lines:
         display.print_line(console, line)
     counts = f"Errors: {document['errors']:,}. Warnings: {document['warnings']:,}."
-    display.print_line(console, f"{document['passed']:,} of {document['rows']:,} conversations pass. {counts}", "bold")
+    verdict = "pass the checks that ran" if document["unread_rows"] or document["earlier_rows"] else "pass"
+    passed = f"{document['passed']:,} of {document['rows']:,} conversations {verdict}"
+    display.print_line(console, f"{passed}. {counts}", "bold")
+
+
+def _on_prose(document: dict[str, Any]) -> Iterator[str]:
+    from turnwright.schemas.reading import ReaderScore
+
+    if document["reader"]:
+        yield str(ReaderScore(**document["reader"]))
+    advice = "The reader gave nothing usable." if document["reader"] else "To read it, give --reader-base-url."
+    if document["unread_rows"]:
+        yield "Unread prose: {unread_turns:,} turns, in {unread_rows:,} conversations. ".format(**document) + advice
+    if rows := document["earlier_rows"]:
+        yield f"The prose of {rows:,} conversations was checked by an earlier release, and is not read. {advice}"
+    if questions := document.get("unanswered"):
+        yield f"{questions:,} questions about writes got no usable answer, and so no finding."

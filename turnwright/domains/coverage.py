@@ -21,6 +21,12 @@ def unread_sentences(domain: Domain) -> list[str]:
     return [sentence for sentence, way in _uncited(domain).items() if way == "reader"]
 
 
+def unenforced_sentences(domain: Domain) -> list[str]:
+    """Those that no code holds a call to, and that aren't known to be only information."""
+    waived = [one.quote for one in resolved(domain.citations, domain.policy) if one.by == "unchecked"]
+    return [*uncovered_sentences(domain), *unread_sentences(domain), *waived]
+
+
 def require_coverage(domains: Sequence[Domain]) -> None:
     if complaints := [*filter(None, map(complaint, domains))]:
         mixed = ["In a mix, the hints go in each domain's own entry."] * (len(domains) > 1)

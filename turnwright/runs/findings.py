@@ -1,9 +1,11 @@
 """What `verify` found. Given a listener, it keeps counts and no finding, so memory doesn't grow with the data."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from turnwright.schemas.base import Json
+from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import ReaderScore, is_unread
 from turnwright.schemas.verdicts import Finding, Severity
 
 Listener = Callable[[dict[str, Json]], object]
@@ -14,6 +16,8 @@ class Findings:
         self.rows = self.passed = 0
         self.not_run: dict[str, str] = {}  # the reason, by check
         self.extras: dict[str, Json] = {}
+        self.reader: ReaderScore | None = None
+        self._prose: Counter[str] = Counter(unread_turns=0, unread_rows=0, earlier_rows=0)
         self._kept: list[dict[str, Json]] = []
         self._listener = listener or self._kept.append
         self._counts: Counter[str] = Counter()
@@ -23,6 +27,11 @@ class Findings:
         for finding in findings:
             self._add({"id": row_id, **vars(finding), **place})
         self.passed += errors == self._counts["error"]
+
+    def of_prose(self, messages: Sequence[Message], *, is_earlier: bool = False) -> None:
+        """Count what nobody has read in a row. An earlier release checked its own rows' prose by phrase lists."""
+        if unread := sum(map(is_unread, messages)):
+            self._prose.update({"earlier_rows": 1} if is_earlier else {"unread_rows": 1, "unread_turns": unread})
 
     def of_data(self, subject: str, check: str, message: str, severity: Severity = "error", **place: Json) -> None:
         """A fault of the stored data, which no turn and neither side of the conversation is to blame for."""
@@ -36,6 +45,8 @@ class Findings:
             "rows": self.rows,
             "passed": self.passed,
             **counts,
+            **self._prose,
+            "reader": self.reader and self.reader.model_dump(),
             **self.extras,
             "not_run": not_run,
             "findings": self._kept,

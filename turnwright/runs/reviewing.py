@@ -1,44 +1,46 @@
-"""A user's own checks, rules and judge in `verify`: whose settings count, and running them on stored rows."""
+"""The reader, and a user's own checks, rules and judge, in `verify`: whose settings count, and running them."""
 
 import asyncio
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.files import read_document
 from turnwright.errors import InputError
-from turnwright.models.casting import open_cast
+from turnwright.models.casting import all_choices, open_cast
 from turnwright.models.served.keys import keys_left_behind
 from turnwright.runs.findings import Findings
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
 from turnwright.schemas.messages import Message
 from turnwright.schemas.recipe import Recipe
+from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.settings.checking import CheckSettings, Judge
 from turnwright.schemas.settings.running import DEFAULT_CONCURRENCY
 from turnwright.schemas.verdicts import Finding
 from turnwright.verifiers.own.loading import absolute
 from turnwright.verifiers.own.review import Review
 from turnwright.verifiers.own.rules import unmatched
+from turnwright.verifiers.readers.qualification import qualify
 from turnwright.verifiers.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
 NO_DOMAIN = "<none>"
 Checks = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+READER_KEYS = ("reader_model", "reader_base_url", "reader_api_key_env")
 _FOR_THE_JUDGE = ("model", "base_url", "api_key_env", "judge")
-_READ = (*CheckSettings.model_fields, *_FOR_THE_JUDGE, "sandbox", "image", "limits", "concurrency")
+_READ = (*CheckSettings.model_fields, *READER_KEYS, *_FOR_THE_JUDGE, "sandbox", "image", "limits", "concurrency")
 
 
-class Checked(NamedTuple):
-    id: str
-    messages: Sequence[Message]
-    findings: Sequence[Finding]  # of the built-in checks
+Row = TypeVar("Row")
+Result = TypeVar("Result")
 
 
 def with_checks(recipe: Recipe, checks: Checks, findings: Findings) -> Recipe:
@@ -61,9 +63,26 @@ def with_checks(recipe: Recipe, checks: Checks, findings: Findings) -> Recipe:
     return chosen
 
 
+def with_reader(recipe: Recipe, named: Mapping[str, Json]) -> Recipe:
+    """The reader that the caller names replaces any in a recipe of checks, whose key stays with its own servers."""
+    if not (given := {key: value for key, value in named.items() if value}):
+        return recipe
+    checked = read_recipe(NO_DOMAIN, given)
+    settings = {key: getattr(checked, key) for key in given}
+    return recipe.model_copy(update=settings | keys_left_behind(dict(recipe), settings))
+
+
+def without_models(recipe: Recipe) -> Recipe:
+    """A run's or a domain's own reader isn't called unasked, since `verify` needs no model."""
+    return recipe.model_copy(update={key: Recipe.model_fields[key].default for key in READER_KEYS})
+
+
 def note_untrusted(manifest: Manifest, recipe: Recipe, findings: Findings) -> None:
     for key, default in CheckSettings().model_dump(mode="json").items():
-        if manifest.recipe.get(key, default) != default and recipe.model_dump(mode="json")[key] == default:
+        stored = manifest.recipe.get(key, default)
+        if isinstance(stored, dict):  # a setting that is newer than the run had its default value then
+            stored = default | stored if isinstance(default, dict) else stored
+        if stored != default and recipe.model_dump(mode="json")[key] == default:
             findings.not_run.setdefault(
                 key, "The manifest has this key, and isn't trusted. Name your own with --checks."
             )
@@ -75,36 +94,54 @@ def note_unmatched(recipe: Recipe, domains: Sequence[Domain]) -> None:
 
 
 class Reviewer:
-    def __init__(self, review: Review, runner: asyncio.Runner, batch: int) -> None:
-        self.review, self._runner = review, runner
-        self.batch = batch if review.reader else 1  # rows to give at once
+    """Runs what needs a model or a user's code on a batch of rows at once. No more rows than that are ever held."""
 
-    def findings(self, rows: Sequence[Checked]) -> list[list[Finding]]:
-        return self._runner.run(self._all(rows)) if self.review.checks or self.review.reader else [[] for _ in rows]
+    def __init__(self, review: Review, reader: Reader | None, runner: asyncio.Runner, batch: int) -> None:
+        self.review, self.reader, self._runner = review, reader, runner
+        self.batch = batch if reader else 1
+        self.has_work = bool(reader or review.checks)
 
-    async def _all(self, rows: Sequence[Checked]) -> list[list[Finding]]:
-        return await asyncio.gather(*map(self._one, rows))
+    def each(self, work: Callable[[Row], Awaitable[Result]], rows: Sequence[Row]) -> list[Result]:
+        async def together() -> list[Result]:
+            return await asyncio.gather(*map(work, rows))
 
-    async def _one(self, row: Checked) -> list[Finding]:
+        return self._runner.run(until_interrupted(together()) if self.reader else together())
+
+    async def own_findings(self, row_id: str, messages: Sequence[Message], known: Sequence[Finding]) -> list[Finding]:
         try:
-            return await self.review.findings(row.messages, row.findings)
+            return await self.review.findings(messages, known)
         except InputError as error:
-            raise InputError(f"Row {row.id}: {error}") from None
+            raise InputError(f"Row {row_id}: {error}") from None
 
 
 @contextmanager
-def reviewing(recipe: Recipe, findings: Findings) -> Iterator[Reviewer]:
-    review, stack = Review.of(recipe), AsyncExitStack()
+def reviewing(recipe: Recipe, findings: Findings, samples: Iterable[Trajectory] = ()) -> Iterator[Reviewer]:
+    """`samples` are some rows of a run, on which its reader is tested too."""
+    review, stack, batch = Review.of(recipe), AsyncExitStack(), recipe.concurrency or DEFAULT_CONCURRENCY
     with asyncio.Runner() as runner:
         try:
-            if recipe.judge.checklist:
-                only = {key: getattr(recipe, key) for key in _FOR_THE_JUDGE}
-                cast = open_cast(Recipe(domain=NO_DOMAIN, agent="scripted", user="scripted", **only))
-                model = runner.run(stack.enter_async_context(cast)).reader
-                review = review.judged_by(Reader(model) if model else None)
+            reader = None
+            if recipe.judge.checklist or recipe.reader_model or recipe.reader_base_url:
+                reader = runner.run(until_interrupted(_qualified(recipe, stack, findings, samples)))
+            review = review.judged_by(reader)
             findings.extras["own_checks"] = review.names
-            yield Reviewer(review, runner, recipe.concurrency or DEFAULT_CONCURRENCY)
+            yield Reviewer(review, reader, runner, batch)
         finally:
             runner.run(stack.aclose())
     if review.reader:
         findings.extras["judge"] = {verdict: review.answers[verdict] for verdict in ("yes", "no", "abstain")}
+
+
+async def _qualified(
+    recipe: Recipe, stack: AsyncExitStack, findings: Findings, samples: Iterable[Trajectory]
+) -> Reader | None:
+    """Only a judge's reader falls back on the model that a recipe names for its agent."""
+    keys = (*READER_KEYS, *(_FOR_THE_JUDGE if recipe.judge.checklist else ()))
+    alone = Recipe(domain=NO_DOMAIN, agent="scripted", user="scripted", **{key: getattr(recipe, key) for key in keys})
+    if not (model := (await stack.enter_async_context(open_cast(alone))).reader):
+        return None
+    urls = [url for choice in all_choices(alone, "") if choice for url in choice.urls]
+    findings.reader = await qualify(model, urls, [*samples])
+    if not findings.reader.qualified:
+        raise InputError(f"{findings.reader} Name a stronger model, or verify without a reader.")
+    return Reader(model)

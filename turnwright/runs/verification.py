@@ -4,15 +4,20 @@ import logging
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from turnwright.domains.domain import Domain
 from turnwright.runs.findings import Findings
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.progress import ProgressLog
+from turnwright.runs.rereading import reread
 from turnwright.runs.resuming import changed_parts
-from turnwright.runs.reviewing import Checked, Reviewer
+from turnwright.runs.reviewing import Reviewer
 from turnwright.schemas.manifest import FOLDERS, Folder, Manifest
+from turnwright.schemas.reading import is_unread, reading_of
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.task_row import TaskRow
 from turnwright.schemas.tasks import Task
@@ -20,12 +25,30 @@ from turnwright.schemas.verdicts import Finding
 from turnwright.store.folder import RunFolder
 from turnwright.store.parquet import READ_ERRORS, Row, read_rows
 from turnwright.store.validation import schema_violation
-from turnwright.verifiers.replay import replay
+from turnwright.verifiers.referee import errors
+from turnwright.verifiers.replay import is_earlier, replay
 from turnwright.verifiers.translations import in_english
 
 log = logging.getLogger(__name__)
 
 _MANIFEST = "manifest.json"
+_SAMPLES = 32
+
+
+class _Replayed(NamedTuple):
+    domain: Domain
+    task: Task
+    row: Trajectory
+    found: list[Finding]
+
+
+def samples(folder: RunFolder) -> Iterator[Trajectory]:
+    """Some rows whose prose is all the grammar's, to test a reader on. Damage is reported when they are replayed."""
+    with suppress(*READ_ERRORS):
+        stored = (row for file in sorted(folder.shard_files("trajectories")) for row in read_rows(file))
+        for row in map(Trajectory.model_validate, islice(stored, _SAMPLES)):
+            if {reading_of(message).by for message in row.messages if message.reading} == {"grammar"}:
+                yield in_english(row)
 
 
 class Verification:
@@ -44,7 +67,7 @@ class Verification:
         self._interrupt = interrupt
         self._progress = ProgressLog(log)
         self._reviewer, self._findings, self._report = reviewer, findings, findings.of_data
-        self._replayed: list[tuple[Trajectory, list[Finding]]] = []
+        self._replayed: list[_Replayed] = []
         self._ids: defaultdict[Folder, set[str]] = defaultdict(set)
         self._rows_in_file: Counter[str] = Counter()
 
@@ -122,7 +145,9 @@ class Verification:
             return
         try:
             trajectory = Trajectory.model_validate(row)
-            self._replayed.append((trajectory, replay(domain, task, trajectory)))
+            for message in trajectory.messages:
+                reading_of(message)  # a damaged one raises
+            self._replayed.append(_Replayed(domain, task, trajectory, replay(domain, task, trajectory)))
         except Exception as error:  # An edited row can break anything, and the other rows still count.
             self._report(row["id"], "replay", f"The row can't be replayed: {type(error).__name__}: {error}")
             return
@@ -130,16 +155,22 @@ class Verification:
             self._review()
 
     def _review(self) -> None:
-        """The user's own checks, on the rows that wait for them. A finding that its row stored is expected."""
-        own = self._reviewer.findings(
-            [Checked(row.id, in_english(row).messages, found) for row, found in self._replayed]
-        )
-        for (row, found), more in zip(self._replayed, own, strict=True):
-            stored = {(one.turn, one.check, one.severity) for one in row.findings}
-            self._findings.of_row(
-                row.id, found + [one for one in more if (one.turn, one.check, one.severity) not in stored]
-            )
-        self._replayed.clear()
+        """The reader and the user's own checks, on the rows that wait for them."""
+        waiting = self._replayed
+        for one in self._reviewer.each(self._reviewed, waiting) if self._reviewer.has_work else waiting:
+            self._findings.of_row(one.row.id, one.found)
+            self._findings.of_prose(one.row.messages, is_earlier=is_earlier(one.row.acts))
+        waiting.clear()
+
+    async def _reviewed(self, one: _Replayed) -> _Replayed:
+        """A finding that its row stored is expected."""
+        row, found = in_english(one.row), one.found
+        if (reader := self._reviewer.reader) and not errors(found) and any(map(is_unread, row.messages)):
+            messages, on_prose = await reread(reader, one.domain, one.task, row)
+            row, found = row.model_copy(update={"messages": messages}), found + on_prose
+        own = await self._reviewer.own_findings(row.id, row.messages, found)
+        stored = {(finding.turn, finding.check, finding.severity) for finding in row.findings}
+        return one._replace(row=row, found=found + [f for f in own if (f.turn, f.check, f.severity) not in stored])
 
     def _check_against_manifest(self) -> None:
         listed, found = self._manifest.files, self._rows_in_file

@@ -23,6 +23,7 @@ from turnwright.verifiers.auditing import toolsets
 from turnwright.verifiers.auditing.rerun import Rerun
 from turnwright.verifiers.auditing.standards import findings_of, without_a_task
 from turnwright.verifiers.auditing.structure import structure
+from turnwright.verifiers.auditing.writes import Made
 from turnwright.verifiers.call_checks import CALL_CHECKS
 from turnwright.verifiers.checks import Turn
 from turnwright.verifiers.english import text
@@ -42,25 +43,29 @@ _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 class Verdict:
     findings: tuple[Finding, ...]
     tools: Domain | None  # those that the calls were held to
+    made: tuple[Made, ...]
 
 
 class Auditor:
-    def __init__(self, tools: Domain | None = None, domain: Domain | None = None) -> None:
-        """A `domain`'s tools are run. `tools` are only read, and stand in for each row's own."""
+    def __init__(self, tools: Domain | None = None, domain: Domain | None = None, *, reads: bool = False) -> None:
+        """A `domain`'s tools are run. `tools` are only read, and stand in for each row's own.
+
+        If a reader `reads` the rows, `WriteChecks` sees to the user's agreement.
+        """
         self.domain, self._tools = domain, domain or tools
         groups = (CALL_CHECKS, PROSE_CHECKS, REPLY_CHECKS)
         self._on_calls, self._on_prose, self._on_replies = (without_a_task(g, domain is not None) for g in groups)
+        self._on_calls = [check for check in self._on_calls if not (reads and check.name == "confirmation")]
 
     def audit(self, row: Recording) -> Verdict:
         known = self._tools or (None if row.tools is None else toolsets.from_row(row.tools))
-        called = (call.function.name for message in row.messages for call in message.tool_calls)
-        tools = known or toolsets.from_names(tuple(sorted(set(called))))
-        findings = [*structure(row.messages), *self._findings(tools, row.messages)]
+        made, on_turns = self._findings(known or toolsets.called_in(row.messages), row.messages)
+        findings = [*structure(row.messages), *on_turns]
         if known and not self._tools:
             findings += (_finding(0, "tool_spec", "warning", note) for note in known.notes)
-        return Verdict(tuple(sorted(dict.fromkeys(findings), key=lambda finding: finding.turn)), known)
+        return Verdict(tuple(sorted(dict.fromkeys(findings), key=lambda finding: finding.turn)), known, made)
 
-    def _findings(self, tools: Domain, messages: tuple[Message, ...]) -> Iterator[Finding]:
+    def _findings(self, tools: Domain, messages: tuple[Message, ...]) -> tuple[tuple[Made, ...], list[Finding]]:
         answered = [
             (turn, result, _recorded(tools, call, None if result is None else messages[result]))
             for turn, message in enumerate(messages)
@@ -69,12 +74,14 @@ class Auditor:
         ]
         calls = [call for _, _, call in answered]
         rerun = Rerun.best(tools, calls) if self.domain else None
-        for difference in rerun.differences if rerun else ():
-            yield _finding(answered[difference.call][1] or 0, "replay", difference.severity, difference.message)
-        made: dict[int, list[Call]] = {}
-        for (turn, _, _), call in zip(answered, map(_answerless, rerun.calls if rerun else calls), strict=True):
-            made.setdefault(turn, []).append(call)
-        yield from self._walk(_opening(tools, messages, rerun), messages, made)
+        differences = rerun.differences if rerun else ()
+        found = [_finding(answered[one.call][1] or 0, "replay", one.severity, one.message) for one in differences]
+        run = zip(answered, map(_answerless, rerun.calls if rerun else calls), strict=True)
+        made = tuple(Made(call, turn, result) for (turn, result, _), call in run)
+        by_turn: dict[int, list[Call]] = {}
+        for one in made:
+            by_turn.setdefault(one.turn, []).append(one.call)
+        return made, [*found, *self._walk(_opening(tools, messages, rerun), messages, by_turn)]
 
     def _walk(self, opening: Situation, messages: Sequence[Message], made: dict[int, list[Call]]) -> Iterator[Finding]:
         evidence, calls, position, agreed = opening.evidence, opening.calls, 0, opening.agreed

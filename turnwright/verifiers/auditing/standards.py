@@ -76,6 +76,7 @@ def _blank(turn: Turn, found: list[Finding]) -> list[Finding]:
 _WEIGHED = {
     "call_result": _refusals,
     "confirmation": _consent,
+    "unsupported": _as_warnings,  # it may be general knowledge
     "repeat": _as_warnings,
     "markup": _template_markup,
     "empty_reply": _blank,

@@ -1,5 +1,6 @@
 """Tools that are known only by their specs, as a domain that the checks can read and nothing can run."""
 
+from collections.abc import Sequence
 from copy import copy
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
 from turnwright.errors import InputError
 from turnwright.schemas.base import Json
+from turnwright.schemas.messages import Message
 
 _READS, _ACTS = ToolHints(), ToolHints(acts=True)
 
@@ -43,9 +45,13 @@ def _from_text(text: bytes) -> Domain:
     return _domain([*(_tool(name) for name in names if isinstance(name, str) and name.strip()), *tools], problems)
 
 
-@lru_cache(maxsize=32)
-def from_names(names: tuple[str, ...]) -> Domain:
+def called_in(messages: Sequence[Message]) -> Domain:
     """For a row without specs: whatever it calls is taken to exist, and to accept any object."""
+    return _from_names(tuple(sorted({call.function.name for message in messages for call in message.tool_calls})))
+
+
+@lru_cache(maxsize=32)
+def _from_names(names: tuple[str, ...]) -> Domain:
     return _domain([*map(_tool, names)], [])
 
 
