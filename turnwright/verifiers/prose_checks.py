@@ -93,9 +93,9 @@ def false_promise(turn: Turn) -> Iterator[str]:
 
 @TASK_CHECKS.add()
 def false_refusal(turn: Turn) -> Iterator[str]:
-    """A report may well say what can't be done, and a question what can't be done yet."""
+    """A report may well say what can't be done, a question what can't be done yet, and a hand-off why it is needed."""
     now = turn.after
-    if turn.reading.refuses and not now.request.declined and not now.closing and not is_served(now):
+    if turn.reading.refuses and not (now.request.declined or now.request.final or now.closing or is_served(now)):
         is_for_now = turn.calls or turn.reading.done("proposes") or _is_answered_with_facts(turn)
         if not is_for_now or any(one.basis == "no_tool" for one in turn.reading.refuses):
             yield "The request is allowed, and the tools can serve it. Don't decline."
