@@ -1,10 +1,14 @@
 """Small recorded conversations, written as other people's data would be."""
 
 import json
+from contextlib import asynccontextmanager
 
 import yaml
 
 import turnwright
+from tests.standins.models import StandInModel
+from turnwright.models.chat import Cast
+from turnwright.schemas.reading import ReaderScore
 
 _ID = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 _RATES = {"type": "object", "properties": {"currency_code": {"type": "string"}, "expression": {"type": "string"}}}
@@ -52,3 +56,21 @@ def found(document, severity="error"):
 
 def audit(folder, messages, **settings):
     return turnwright.verify(write(folder, messages), **settings)
+
+
+def reading_with(monkeypatch, reader, *, qualified=True):
+    """Put a stand-in in the place of whichever reader `verify` is given. Returns the settings that name one."""
+
+    @asynccontextmanager
+    async def cast(recipe):
+        yield Cast(reader=StandInModel(str))
+
+    async def qualify(model, urls, rows):
+        return ReaderScore(
+            model="stand-in", qualified=qualified, wrong=9, caught=9 * qualified, correct=9, false_alarms=0
+        )
+
+    monkeypatch.setattr("turnwright.runs.reviewing.open_cast", cast)
+    monkeypatch.setattr("turnwright.runs.reviewing.qualify", qualify)
+    monkeypatch.setattr("turnwright.runs.reviewing.Reader", lambda model: reader)
+    return {"reader_model": "stand-in"}

@@ -29,7 +29,7 @@ def test_a_check_gets_a_plain_view_of_each_agent_turn(tmp_path):
     call = {"name": "get_order", "arguments": {"order_id": "W1001"}, "result": result, "ok": True}
     asked = {"role": "user", "content": ASKED[0]["content"], "act": None, "calls": []}
     assert first == {"role": "assistant", "content": "", "act": None, "calls": [call], "history": [asked]}
-    assert (last["act"], last["history"][1]["calls"]) == ("ask", [call])
+    assert (last["act"], last["history"][1]["calls"]) == ("unknown", [call])
 
 
 def test_an_edited_check_is_read_afresh_and_may_warn(tmp_path):

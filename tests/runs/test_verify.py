@@ -8,7 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import turnwright
+from tests.audit.rows import reading_with
 from tests.cli.standin_domain import write_domain
+from tests.standins.readers import StandInReader, read_as
+from tests.standins.server import StandInServer
 from tests.store.standin_rows import rows_of
 from turnwright import InputError
 from turnwright.domains.loading import load_domain
@@ -117,3 +120,28 @@ async def test_the_calls_work_in_a_running_loop_and_on_a_domain_object(tmp_path)
     assert [row | {"split": "train"} for row in previewed] == list(rows_of(tmp_path / "run").values())
     assert turnwright.verify(tmp_path / "run", domain=domain)["passed"] == 6
     assert {edge["parameter"] for edge in turnwright.graph(domain, **SETTINGS)["edges"]} == {"lamp_id"}
+
+
+def test_a_reader_reads_only_what_is_unread_and_a_recipes_own_is_not_called(run, monkeypatch):
+    def forget(rows):
+        last = rows[0]["messages"][-1]
+        last.update(reading=None, train=False)
+
+    assert turnwright.verify(run)["unread_rows"] == 0
+    rewrite(run / "trajectories" / SHARD, forget)
+    with StandInServer() as server:
+        document = turnwright.verify(run, domain=turnwright.Recipe(domain="library", reader_base_url=server.url))
+    assert (document["passed"], document["unread_turns"], document["reader"]) == (6, 1, None)
+
+    text = next(iter(rows_of(run).values()))["messages"][-1]["content"]
+    reader = StandInReader(read_as(text, faults=[{"kind": "wrong_role", "source": ""}]))
+    document = turnwright.verify(run, **reading_with(monkeypatch, reader))
+    assert (reader.texts, document["unread_rows"], document["reader"]["qualified"]) == ([text], 0, True)
+    assert "conduct" in {one["check"] for one in document["findings"]} and not document["errors"]  # it is masked
+
+
+@pytest.mark.parametrize(("field", "check"), [("content", "reading"), ("reading", "replay")])
+def test_edited_prose_or_a_damaged_reading_is_an_error_of_its_row(run, field, check):
+    rewrite(run / "trajectories" / SHARD, lambda rows: rows[0]["messages"][-1].update({field: "Banana."}))
+    document = turnwright.verify(run)
+    assert (document["passed"], [one["check"] for one in document["findings"]]) == (5, [check])

@@ -96,6 +96,7 @@ def test_turns_count_under_the_kind_of_their_request():
         "kept": 1,
         "rejected": 1,
         "preferences": 1,
+        "prose": {"unread": 1},
         "splits": {"train": 1},
         "kinds": {"direct": 1, "question": 1},
         "tools": {"look": 1},

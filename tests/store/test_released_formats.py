@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 import turnwright
-from tests.store.standin_report import data_of
+from tests.audit.rows import reading_with
+from tests.standins.readers import StandInReader
+from tests.store.standin_report import data_of, words_of
+from tests.store.standin_rows import rows_of, snapshot
 from turnwright.store.exports.consumers import CONSUMERS
 from turnwright.store.folder import RunFolder
 
@@ -48,3 +51,19 @@ def test_it_gets_a_whole_report_and_can_be_published(run):
 def test_its_tasks_play_and_compare_with_its_evaluation(run):
     result = turnwright.evaluate(run, model="none", trials=1, against=run / "evals" / "plan.json")
     assert (result["pass^1"], result["against"]["tasks"]) == (1, 1)
+
+
+def test_it_counts_as_checked_by_an_earlier_release(run):
+    document = turnwright.verify(run)
+    assert (document["earlier_rows"], document["unread_rows"], document["not_run"]) == (6, 0, [])
+    words = words_of(Path(turnwright.report(run)["file"]).read_text("utf-8"))
+    assert "checked by an earlier release" in words and "verified conversations" not in words
+
+
+def test_a_reader_reads_its_prose_and_changes_nothing(run, monkeypatch):
+    before, reader = snapshot(run), StandInReader()  # to which no turn says anything
+    document = turnwright.verify(run, **reading_with(monkeypatch, reader))
+    replies = [m["content"] for row in rows_of(run).values() for m in row["messages"] if m["role"] == "assistant"]
+    assert sorted(reader.texts) == sorted(filter(None, replies))
+    assert (document["earlier_rows"], document["passed"], snapshot(run)) == (0, 0, before)
+    assert "unreported_write" in {finding["check"] for finding in document["findings"]}

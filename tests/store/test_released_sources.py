@@ -8,6 +8,7 @@ import json
 import shutil
 from pathlib import Path
 
+import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +17,7 @@ import turnwright
 from tests.sources.standin_api import StandInApi
 from turnwright import Domain, Hints, InputError
 from turnwright.domains.loading import load_domain
+from turnwright.schemas.arrow import ARROW_SCHEMAS
 from turnwright.schemas.base import digest
 
 RUNS = [("mix", "recipe.yaml", 15), ("live", "api.json", 6), ("shared", "sites.py:Lockers", 6)]
@@ -42,6 +44,19 @@ def test_it_verifies_exports_and_plays(run, source, rows):
 
 def test_a_run_of_unchanged_sources_grows():
     turnwright.generate("recipe.yaml", n=20, out="mix")
+    assert verified("mix", "recipe.yaml") == (20, [])
+    assert turnwright.verify("mix", domain="recipe.yaml")["earlier_rows"] == 15
+    assert "In 15 conversations, the agent's prose was checked by an earlier" in Path("mix/README.md").read_text()
+    loaded = [row for split in datasets.load_dataset("mix").values() for row in split]
+    for rows in (loaded, pq.read_table("mix/trajectories").to_pylist()):
+        assert sum(any(message["reading"] for message in row["messages"]) for row in rows) == 5 == len(rows) - 15
+
+
+def test_a_run_at_a_url_grows_into_shards_of_one_schema():
+    turnwright.generate("recipe.yaml", n=20, out=f"file://{Path('mix').absolute()}")
+    assert all(
+        pq.read_schema(file) == ARROW_SCHEMAS["trajectories"] for file in Path("mix/trajectories").glob("*.parquet")
+    )
     assert verified("mix", "recipe.yaml") == (20, [])
 
 

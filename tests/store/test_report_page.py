@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.standins.readers import action, read_as
 from tests.store.browser import CHROMIUM, chromium
 from tests.store.standin_report import full_run
+from tests.store.standin_rows import commit, outcome
 from turnwright.api.reporting import report
+from turnwright.schemas.verdicts import Act
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium, such as Debian's chromium-headless-shell")
 
@@ -31,6 +34,23 @@ def enter(tab, selector, value, event="change"):
 
 def texts(tab, selector):
     return tab.value(f"[...document.querySelectorAll({selector!r})].map(element => element.textContent)")
+
+
+def test_a_turn_shows_its_reading_or_that_it_is_unread(tab, tmp_path):
+    rows = [outcome(0), outcome(1)]
+    turn = read_as(HOSTILE, actions=[action("did", "look", number=1)])
+    read = rows[0].conversation.model_copy(update={"messages": (*rows[0].conversation.messages[:-1], turn)})
+    acts = (Act(turn=1, kind="request", reader="agenda"),)
+    pairs = zip(rows, (read, rows[1].conversation), strict=True)
+    commit(
+        tmp_path, [row.model_copy(update={"conversation": one.model_copy(update={"acts": acts})}) for row, one in pairs]
+    )
+    tab.open(Path(report(tmp_path)["file"]))
+    assert "In 1 conversation, some of the agent's prose is unread" in texts(tab, "#prose")[0]
+    enter(tab, "[name=outcome]", "kept, with unread prose")
+    assert (tab.value(VISIBLE), texts(tab, ".unread"), texts(tab, ".reading")) == (1, ["unread"], [])
+    enter(tab, "[name=outcome]", "kept, with a masked turn")
+    assert texts(tab, ".reading .argument")[0].startswith("did look(number=1)“</script>") and not texts(tab, ".unread")
 
 
 def test_a_reader_can_search_filter_and_follow_an_argument(tab, tmp_path):

@@ -88,6 +88,8 @@ class Audit:
                         copy.add(row, verdict.tools.tools_text if verdict.tools else "[]", found)
                 if progress.is_due:
                     progress.update(findings.rows, 0, f"Checked {findings.rows:,} conversations")
+        if copy:
+            copy.reader = findings.reader
         if self._writes:
             findings.extras["unanswered"] = self._writes.unanswered
         findings.extras["unread_keys"] = dict(self._unread.most_common())

@@ -14,6 +14,7 @@ from turnwright.runs.privacy import public_recipe
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import DomainStamp, Manifest, SettingChange
 from turnwright.schemas.recipe import TASK_FIELDS, Recipe
+from turnwright.schemas.settings.checking import Judge
 from turnwright.store.folder import RunFolder
 from turnwright.store.journal import Journal
 from turnwright.version import __version__
@@ -90,6 +91,8 @@ def resumed_domains(folder: RunFolder, saved: Manifest, domains: Sequence[Domain
 def resumed_manifest(saved: Manifest, fresh: Manifest) -> Manifest:
     """`saved` under the new command's settings and versions, with each change logged and recorded."""
     before = saved.recipe | {"turnwright": saved.versions.get("turnwright")}
+    if isinstance(judge := before.get("judge"), dict):  # its settings that are newer than the run had their defaults
+        before["judge"] = Judge().model_dump(mode="json") | judge
     changes = [
         SettingChange(index=saved.counts.indices, setting=setting, before=before[setting], after=after)
         for setting, after in (fresh.recipe | {"turnwright": __version__}).items()

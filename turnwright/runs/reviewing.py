@@ -15,6 +15,7 @@ from turnwright.models.casting import all_choices, open_cast
 from turnwright.models.served.keys import keys_left_behind
 from turnwright.runs.findings import Findings
 from turnwright.runs.interrupts import until_interrupted
+from turnwright.runs.privacy import public_name
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Manifest
@@ -141,7 +142,8 @@ async def _qualified(
     if not (model := (await stack.enter_async_context(open_cast(alone))).reader):
         return None
     urls = [url for choice in all_choices(alone, "") if choice for url in choice.urls]
-    findings.reader = await qualify(model, urls, [*samples])
+    score = await qualify(model, urls, [*samples])
+    findings.reader = score.model_copy(update={"model": public_name(score.model)})
     if not findings.reader.qualified:
         raise InputError(f"{findings.reader} Name a stronger model, or verify without a reader.")
     return Reader(model)

@@ -80,6 +80,9 @@ class Counts(Section):
     domains: dict[str, int] = Field(default={}, description="Kept conversations.")
     kinds: dict[str, int] = Field(default={}, description="Requests in kept conversations.")
     tools: dict[str, int] = Field(default={}, description="Unmasked calls in kept conversations.")
+    prose: dict[Literal["read", "grammar", "unread"], int] = Field(
+        default={}, description="Kept conversations, by their least checked prose. The rest are an earlier release's."
+    )
     rejection_reasons: dict[str, int] = Field(default={})
     given_up_kinds: dict[str, dict[str, int]] = Field(
         default={}, description="Indices whose every task was rejected, by each of their kinds and the last reason."

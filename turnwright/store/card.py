@@ -31,7 +31,7 @@ def render_card(manifest: Manifest) -> str:
         # A value on one line can't close the code fence.
         recipe=yaml.safe_dump(_one_line(manifest.recipe), sort_keys=False, allow_unicode=True, width=10_000),
         manifest=manifest,
-        text=_markdown_text,
+        text=markdown_text,
         place=_PLACE,
         no_licence=_NO_LICENCE,
     )
@@ -47,7 +47,7 @@ def published_card(file: Path, repository: str, licence: str | None, real_data: 
     if licence:
         metadata["license"] = licence
     if chosen := metadata.get("license"):
-        card = card.replace(_NO_LICENCE, f"The licence is {_markdown_text(str(chosen))}.")
+        card = card.replace(_NO_LICENCE, f"The licence is {markdown_text(str(chosen))}.")
     card = with_metadata(card, metadata)
     return marked_as_real(card) if real_data else card
 
@@ -60,7 +60,9 @@ def marked_as_real(card: str) -> str:
 def _configs(manifest: Manifest) -> list[Json]:
     """`datasets` refuses a split without rows, so only the folders and splits that have some are listed."""
     # It keys its cache on the folder's name and these configs, never on the files, so they must change with the rows.
-    revision = digest(manifest.run_id, manifest.domain.fingerprint, manifest.counts.model_dump(), manifest.files)
+    # A released card is made again from its manifest to find its owner's edits, so newer counts stay out.
+    counts = manifest.counts.model_dump(exclude={"prose"})
+    revision = digest(manifest.run_id, manifest.domain.fingerprint, counts, manifest.files)
     configs = []
     for folder in FOLDERS:
         splits = [s for s in get_args(Split) if any(name.startswith(f"{folder}/{s}-") for name in manifest.files)]
@@ -81,6 +83,6 @@ def _one_line(value: Json) -> Json:
     return {_one_line(key): _one_line(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     # An underscore between letters is no emphasis, and tool names are full of them.
     return re.sub(r"[\\`*\[\]<>|#~&$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", r"\\\g<0>", _one_line(text))

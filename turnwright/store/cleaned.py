@@ -6,18 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from turnwright.domains.recordings.reading import Recording, answered_calls
 from turnwright.schemas.arrow import ARROW_SCHEMAS
 from turnwright.schemas.base import Split
 from turnwright.schemas.manifest import Counts, DomainStamp, Folder, Manifest
 from turnwright.schemas.messages import Message, call_id
+from turnwright.schemas.reading import ReaderScore, is_unread, reading_of
 from turnwright.schemas.rows import Preference, Rejected, Trajectory
-from turnwright.schemas.verdicts import Finding
-from turnwright.store.card import render_card
+from turnwright.schemas.verdicts import Act, Finding
+from turnwright.store.card import markdown_text, render_card
 from turnwright.store.drafts import drafting
 from turnwright.store.parquet import write_rows
-from turnwright.store.summary import REAL_DATA
+from turnwright.store.summary import REAL_DATA, on_prose
+from turnwright.store.tally import prose_of
 from turnwright.version import __version__
 
 SHARD_CHARACTERS = 8 * 2**20
@@ -31,6 +34,9 @@ messages whose `train` is true. Each row's `findings` say why. `tools` and each 
 
 `rejected` holds the {rejected:,} whose calls and results don't pair up or don't replay. The rows have no tasks, so
 whether a request was served is not checked. The source's licence and credit apply to this copy.
+
+The calls of every row were checked. Unread prose keeps the mask that its author gave it, and its entry in `acts` has
+`reader` set to `nobody`. {prose}
 
 **{real_data}**
 """
@@ -55,6 +61,8 @@ class CleanedCopy:
         self._characters = self._written = self._pairs = 0
         self._files: dict[str, int] = {}
         self._splits: Counter[Split] = Counter()
+        self._prose: Counter[Literal["read", "grammar", "unread"]] = Counter()
+        self.reader: ReaderScore | None = None
 
     def add(self, row: Recording, tools: str, findings: Sequence[Finding]) -> None:
         errors = [finding for finding in findings if finding.severity == "error"]
@@ -66,6 +74,7 @@ class CleanedCopy:
             kinds=(),
             tools=tools,
             messages=messages,
+            acts=tuple(_acts(messages)),
             findings=tuple(findings),
             results="recorded",
         )
@@ -77,6 +86,7 @@ class CleanedCopy:
         else:
             self._waiting["trajectories", split].append(kept)
             self._splits[split] += 1
+            self._prose[prose_of(messages)] += 1
             self.counts.update(kept=1, masked=sum(m.role == "assistant" and not m.train for m in messages))
             if pair := _pair(kept, _cleaned(row.rejected, set()), errors):
                 self._waiting["preferences", split].append(pair)
@@ -99,12 +109,16 @@ class CleanedCopy:
                 rejected=self.counts["rejected"],
                 preferences=self._pairs,
                 splits=dict(self._splits),
+                prose=dict(self._prose),
             ),
+            reader=self.reader,
+            prose="unread" if self._prose["unread"] else "read",
             versions={"turnwright": __version__},
             files=dict(sorted(self._files.items())),
         )
         metadata = render_card(manifest).partition("\n---\n")[0]
-        (self._path / "README.md").write_text(metadata + _CARD.format(**self.counts, real_data=REAL_DATA), "utf-8")
+        card = _CARD.format(**self.counts, real_data=REAL_DATA, prose=markdown_text(" ".join(on_prose(manifest))))
+        (self._path / "README.md").write_text(metadata + card, "utf-8")
         (self._path / "manifest.json").write_text(json.dumps(manifest.document(), indent=2) + "\n", "utf-8")
 
     def _flush(self) -> None:
@@ -130,6 +144,14 @@ def _cleaned(messages: Sequence[Message], failed: set[int]) -> tuple[Message, ..
             train = message.train and turn not in failed
             cleaned[turn] = message.model_copy(update={"tool_calls": tuple(calls), "train": train})
     return tuple(cleaned)
+
+
+def _acts(messages: Sequence[Message]) -> Iterator[Act]:
+    for turn, message in enumerate(messages):
+        if is_unread(message):
+            yield Act(turn=turn, kind="unknown", reader="nobody")
+        elif message.reading:
+            yield Act(turn=turn, kind=reading_of(message).act, reader="reader")
 
 
 def _pair(chosen: Trajectory, rejected: tuple[Message, ...], errors: list[Finding]) -> Preference | None:

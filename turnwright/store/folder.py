@@ -1,13 +1,13 @@
 """The layout of a run's folder, and the order of writes that lets it survive a kill.
 
-A shard's files are written first and never change. The manifest is written next, and is the commit point: shard
-files beyond it are left-overs, and the journal still holds their rows.
+A shard's files are written first, and their rows never change. The manifest is written next, and is the commit point:
+shard files beyond it are left-overs, and the journal still holds their rows.
 """
 
 import json
 import os
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from turnwright.errors import InputError
 from turnwright.schemas.arrow import ARROW_SCHEMAS
-from turnwright.schemas.base import FORMAT_VERSION, Split
+from turnwright.schemas.base import FORMAT_VERSION, Json, Split
 from turnwright.schemas.manifest import FOLDERS, Folder, Manifest
 from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER
 from turnwright.schemas.rows import Outcome, Rejected, Trajectory
@@ -27,7 +27,7 @@ from turnwright.store.atomic import write_text
 from turnwright.store.card import render_card
 from turnwright.store.edits import renew_card
 from turnwright.store.links import Boundary
-from turnwright.store.parquet import READ_ERRORS, read_rows, write_rows
+from turnwright.store.parquet import READ_ERRORS, read_rows, widen, write_rows
 from turnwright.store.tally import tally
 
 _RESERVED_BYTES = 2**20
@@ -196,10 +196,26 @@ class RunFolder:
 
     def save(self, manifest: Manifest) -> None:
         earlier = self.manifest_path.read_bytes() if self.manifest_path.exists() else b""
+        if format_of(earlier) not in (None, manifest.format_version):
+            self._widen_shards(manifest)
         write_text(self.manifest_path, json.dumps(manifest.document(), indent=2, ensure_ascii=False) + "\n")
         renew_card(self.path / "README.md", render_card(manifest), self._private / "card.md", lambda: _card_of(earlier))
         for folder in FOLDERS:
             (self.path / folder).mkdir(exist_ok=True)
+
+    def _widen_shards(self, manifest: Manifest) -> None:
+        """Before an earlier release's run grows: `datasets` and pyarrow take one file's columns for all the others'."""
+        for folder in FOLDERS:
+            for name in (name for name in manifest.files if name.startswith(f"{folder}/")):
+                with self.reading(name):  # apart, so that a full disk isn't taken for damage
+                    deque(read_rows(self.path / name), maxlen=0)
+                widen(self.path / name, ARROW_SCHEMAS[folder])
+
+
+def format_of(manifest: bytes | None) -> Json:
+    with suppress(ValueError, AttributeError):
+        return json.loads(manifest or "{}").get("format_version")
+    return None
 
 
 def _card_of(manifest: bytes) -> str | None:

@@ -21,6 +21,7 @@ from turnwright.schemas.manifest import FOLDERS
 from turnwright.schemas.results import EVALS_FOLDER, TRAINING_FOLDER
 from turnwright.store.atomic import write_text
 from turnwright.store.edits import merged
+from turnwright.store.folder import format_of
 from turnwright.store.links import Boundary
 
 MANIFEST, PRIVATE, WRITER = "manifest.json", ".turnwright", ".turnwright/writer"
@@ -49,7 +50,8 @@ class Mirror:
             self._fs, root = url_to_fs(url, use_listings_cache=False)
         self._root = root.rstrip("/")
         self._writer: bytes | None = None  # as last seen at the URL
-        self._shards: set[str] = set()  # that its manifest lists; they never change
+        self._shards: set[str] = set()  # that its manifest lists; they change only with its format
+        self._format: object = None
         self._found: set[str] = set()
         self._sent: dict[str, tuple[int, int]] = {}
 
@@ -62,7 +64,7 @@ class Mirror:
             if names and MANIFEST not in names:
                 raise InputError("The URL in --out is not empty, and is not a Turnwright run. Choose another.")
             manifest = self._read(MANIFEST)
-            self._shards, self._found = _listed(manifest), {*names}
+            self._shards, self._format, self._found = _listed(manifest), format_of(manifest), {*names}
             if names and (self._local / MANIFEST).exists() and self._writer == self._our_name():
                 return
             ours = self._local / MANIFEST
@@ -83,12 +85,12 @@ class Mirror:
                 (self._local / WRITER).write_text(uuid.uuid4().hex)
                 self._put(WRITER)
                 self._writer = self._our_name()
-            shards = _listed((self._local / MANIFEST).read_bytes())
-            for name in sorted(shards - self._shards):
+            shards = _listed(manifest := (self._local / MANIFEST).read_bytes())
+            for name in sorted(shards - self._shards if format_of(manifest) == self._format else shards):
                 self._put(name)
             self._put_if_changed("recordings/*")  # rows don't replay without them
             self._put(MANIFEST)
-            self._shards = shards
+            self._shards, self._format = shards, format_of(manifest)
             self._take_edits()
             for pattern in "*", f"{EVALS_FOLDER}/*", f"{TRAINING_FOLDER}/*":
                 self._put_if_changed(pattern)

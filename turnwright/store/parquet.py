@@ -20,13 +20,23 @@ READ_ERRORS = (OSError, ValueError, pa.ArrowException)
 
 
 def write_rows(path: Path, schema: pa.Schema, records: Iterable[BaseModel]) -> None:
+    _write(path, schema, (record.model_dump() for record in records))
+
+
+def widen(path: Path, schema: pa.Schema) -> None:
+    """Give a file the fields that it lacks, as nulls."""
+    if pq.read_schema(path) != schema:
+        _write(path, schema, read_rows(path))
+
+
+def _write(path: Path, schema: pa.Schema, rows: Iterator[Row]) -> None:
     with (
         replacing(path) as file,
         pq.ParquetWriter(file, schema, compression="zstd", write_page_index=True) as writer,
     ):
         group: list[pa.RecordBatch] = []
         size = 0
-        for batch in _batches(schema, iter(records)):
+        for batch in _batches(schema, rows):
             if group and size + batch.nbytes > ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0
@@ -42,8 +52,8 @@ def read_rows(path: Path) -> Iterator[Row]:
             yield from batch.to_pylist()
 
 
-def _batches(schema: pa.Schema, records: Iterator[BaseModel]) -> Iterator[pa.RecordBatch]:
-    while rows := [record.model_dump() for record in islice(records, _BATCH_ROWS)]:
+def _batches(schema: pa.Schema, stream: Iterator[Row]) -> Iterator[pa.RecordBatch]:
+    while rows := [*islice(stream, _BATCH_ROWS)]:
         try:
             batch = pa.RecordBatch.from_pylist(rows, schema)
         except UnicodeEncodeError:

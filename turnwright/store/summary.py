@@ -16,6 +16,12 @@ AUTHOR_LEGEND = {
     "plan": "the plan's calls, with no prose",
     "scripted": "the plan and the phrase grammar",
 }
+PROSE_LEGEND = {
+    "read": "a reader took down what the agent's prose says, and code checked each item",
+    "grammar": "the agent's prose is the phrase grammar's, which says what the plan does",
+    "unread": "some of the agent's prose is unread: only its ids and markup were checked",
+    "earlier": "the agent's prose was checked by an earlier release, with lists of phrases",
+}
 REAL_DATA = "This data may hold real records, such as people's names and addresses. Share it only where they may go."
 # Control characters, the marks that reorder text, and halves of surrogate pairs. Tabs and newlines stay.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,12 +52,33 @@ def rejections(counts: Counts) -> str:
     return f"Rejected {counts.rejected:,} of {counts.tried:,} ({commonest(counts.rejection_reasons, 4)}{checks})."
 
 
+def is_verified(manifest: Manifest) -> bool:
+    """Whether the prose of every kept conversation has a reading, as well as its calls a check."""
+    return manifest.counts.prose.get("read", 0) + manifest.counts.prose.get("grammar", 0) == manifest.counts.kept
+
+
+def prose_counts(counts: Counts) -> dict[str, int]:
+    """Kept conversations, by each key of PROSE_LEGEND that has any."""
+    every = {str(way): rows for way, rows in counts.prose.items()} | {
+        "earlier": counts.kept - sum(counts.prose.values())
+    }
+    return {way: every[way] for way in PROSE_LEGEND if every.get(way)}
+
+
+def on_prose(manifest: Manifest) -> list[str]:
+    counts = prose_counts(manifest.counts).items()
+    sentences = [f"In {_counted(rows, 'conversation')}, {PROSE_LEGEND[way]}." for way, rows in counts]
+    return [*sentences, str(manifest.reader or "No model was the reader.")]
+
+
 def headline(manifest: Manifest) -> str:
     counts = manifest.counts
     splits = f" ({commonest({str(split): rows for split, rows in counts.splits.items()})})" if counts.splits else ""
     conversations = _counted(counts.kept, "verified conversation")
-    if manifest.prose == "unread":
-        conversations = f"{_counted(counts.kept, 'conversation')} with verified calls and unread prose"
+    if not is_verified(manifest):
+        unread = counts.prose.get("unread", 0)
+        some = "" if not unread else " and unread prose" if unread == counts.kept else " and some unread prose"
+        conversations = f"{_counted(counts.kept, 'conversation')} with verified calls{some}"
     return f"{conversations} on {manifest.domain.name}{splits}, and {_counted(counts.preferences, 'preference pair')}."
 
 

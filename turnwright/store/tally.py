@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from turnwright.generators.outlines import edges_of
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import Tally
+from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import is_unread, reading_of
 from turnwright.schemas.rows import Outcome, Rejected, Trajectory
 from turnwright.store.spread import spreads
 
@@ -37,6 +40,12 @@ def tally(outcomes: Sequence[Outcome], start: Tally | None = None) -> Tally:
     return Tally.model_validate(totals)
 
 
+def prose_of(messages: Sequence[Message]) -> Literal["read", "grammar", "unread"]:
+    if any(map(is_unread, messages)):
+        return "unread"
+    return "grammar" if {reading_of(one).by for one in messages if one.reading} == {"grammar"} else "read"
+
+
 def _events(outcome: Outcome) -> Iterator[Key]:
     """The path in a Tally of each thing to count."""
     yield "counts", "tried"
@@ -59,6 +68,7 @@ def _events(outcome: Outcome) -> Iterator[Key]:
         yield "counts", "kept"
         yield "counts", "splits", outcome.split
         yield "counts", "domains", conversation.domain
+        yield "counts", "prose", prose_of(conversation.messages)
         for kind in conversation.kinds:
             yield "counts", "kinds", kind
             yield "used", conversation.domain, "kinds", kind

@@ -73,6 +73,8 @@ def read_turn(written: Json, index: int, ledger: Ledger) -> Turn:
     if speaker not in _ROLES:
         raise Unreadable(f"{where} has the unknown role {speaker[:40]!r}")
     turn = Turn(_ROLES[speaker], speaker, author=fields.take("author"), is_sharegpt=is_sharegpt)
+    if str(fields.peek("reading")).startswith("{"):  # a run's own, which no file is trusted for
+        fields.take("reading")
     _Reader(turn, where, ledger).read(fields)
     return turn
 

@@ -15,8 +15,10 @@ from turnwright.schemas.verdicts import Finding
 from turnwright.store.folder import RunFolder
 from turnwright.store.parquet import Row
 from turnwright.store.report.provenance import Tracer
+from turnwright.store.report.readings import reading_entry
 from turnwright.store.report.sampling import Scan, drawn, matching
 from turnwright.store.templating import clipped
+from turnwright.verifiers.replay import is_earlier
 
 KEPT_SHOWN, KEPT_CHARACTERS = 200, 2_000_000
 REJECTED_SHOWN, REJECTED_CHARACTERS = 60, 600_000
@@ -65,15 +67,15 @@ def _entries(folder: RunFolder, manifest: Manifest, rows: Sequence[tuple[str, Ro
 
 def _entry(row: Trajectory, task: Task | None, repairs: dict[int, Preference]) -> dict[str, Json]:
     tracer, acts = Tracer(task), {act.turn: act for act in row.acts}
-    messages = []
+    messages, earlier = [], is_earlier(row.acts)
     for turn, message in enumerate(row.messages[:MAX_MESSAGES]):
-        entry = _message(message, tracer, [finding for finding in row.findings if finding.turn == turn])
+        entry = _message(message, tracer, [finding for finding in row.findings if finding.turn == turn], earlier)
         if message.role == "assistant":
             entry["masked"] = not message.train
         if act := acts.get(turn):
-            entry |= {"act": act.kind, "unchecked": ", ".join(act.not_run)}
+            entry |= {"act": act.kind, "unchecked": ", ".join(act.not_run) * (entry["prose"] != "unread")}
         if (pair := repairs.get(turn)) and pair.rejected:
-            entry["attempt"] = _message(pair.rejected[0], tracer, pair.findings)
+            entry["attempt"] = _message(pair.rejected[0], tracer, pair.findings, earlier)
         messages.append(entry)
         tracer.see(turn, message)
     changes = task.requests[-1].changes if task and task.requests else ()
@@ -95,8 +97,9 @@ def _entry(row: Trajectory, task: Task | None, repairs: dict[int, Preference]) -
     }
 
 
-def _message(message: Message, tracer: Tracer, findings: Sequence[Finding]) -> dict[str, Json]:
+def _message(message: Message, tracer: Tracer, findings: Sequence[Finding], earlier: bool) -> dict[str, Json]:
     return {
+        **reading_entry(message, earlier),
         **message.model_dump(include={"role", "content", "reasoning", "name", "author", "original"}),
         "calls": [_call(call, tracer) for call in message.tool_calls[:MAX_ITEMS]],
         "more_calls": len(message.tool_calls[MAX_ITEMS:]),

@@ -55,7 +55,7 @@ class Reader:
         listed = [prompts["reasons"], *(f"{key}. {to_text(one)}" for key, one in lettered.items())] if reasons else []
         opening = [
             Message(role="system", content=f"{prompts['read']}\n{shown[0]}"),
-            Message(role="user", content="\n".join([shown[1], "", prompts["last"], *listed])),
+            Message(role="user", content="\n".join([_inert(shown[1]), "", prompts["last"], *listed])),
         ]
         sources = " | ".join([*shown, *(message.content or "" for message in messages[:-1])])
         repair: list[Message] = []
@@ -82,7 +82,7 @@ class Reader:
         shown = "\n".join([*(f"{name}: {to_text(text)}" for name, text in texts.items()), "", question])
         messages = [
             Message(role="system", content=resource("reading")["question"]),
-            Message(role="user", content=shown),
+            Message(role="user", content=_inert(shown)),
         ]
         for attempt in range(TRIES):
             try:
@@ -95,6 +95,11 @@ class Reader:
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue
         return None
+
+
+def _inert(text: str) -> str:
+    """A server would take a chat template's marker for its own, even inside a JSON string."""
+    return text.replace("<|", "\\u003c|").replace("INST]", "INST\\u005d")
 
 
 def _is_in(quote: str, text: str) -> bool:

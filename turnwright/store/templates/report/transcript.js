@@ -1,6 +1,7 @@
 
 // One conversation. A key that would hold nothing is missing from the data.
 const ROLES = { system: "System", user: "User", assistant: "Agent", tool: "Result" };
+const READERS = { reader: "As the reader took it down", grammar: "As the grammar meant it" };
 
 const everyMessage = (row) => (row.messages ?? []).flatMap((message) => message.attempt ? [message, message.attempt] : [message]);
 const findingsOf = (row, messages = everyMessage(row)) => [row, ...messages].flatMap((part) => part.findings ?? []);
@@ -43,6 +44,9 @@ function transcript(row, pattern) {
     make("span", {}, make("span.quiet", {}, `${name}: `), marked(value)),
     turn === null ? origin && make("span.origin", {}, `← ${origin}`) : make("button.origin.link", { click: () => jumpTo(turn), title: `Go to message ${turn}` }, `← ${origin}`));
 
+  const item = ([kind, taken, quote]) => make("div.argument", {},
+    make("span", {}, make("b", {}, kind), " ", taken), quote && make("span.origin", { dir: "auto" }, `“${quote}”`));
+
   function body(message) {
     const text = "system" in message ? DATA.systems[message.system] : message.content ?? "";
     const isFolded = message.role === "tool" || message.role === "system";
@@ -51,6 +55,8 @@ function transcript(row, pattern) {
       isFolded ? make("details", {}, make("summary", {}, marked(text.slice(0, 200) || "(empty)")), make("pre", {}, marked(indented(text))))
         : text && make("p.said", { dir: "auto" }, marked(text)),
       message.original && make("p.said.quiet", {}, make("b", {}, "As checked: "), marked(message.original)),
+      message.reading && make("details.reading", {}, make("summary", {}, `${READERS[message.prose]}: ${counted(message.reading.length, "item")}`),
+        message.reading.map(item), more(message.more_items, "item")),
       (message.calls ?? []).map((call) => make("div.call", {}, make("b", {}, marked(call.name)), (call.arguments ?? []).map(argument), call.raw && make("pre", {}, marked(call.raw)))),
       more(message.more_calls, "call"),
       (message.findings ?? []).map(finding),
@@ -62,7 +68,9 @@ function transcript(row, pattern) {
     const speaks = message.role === "user" || message.role === "assistant";
     const who = make("div.who", { title: `Message ${number}` }, ROLES[message.role],
       speaks && row.results !== "recorded" && make("small", {}, message.author),
-      message.masked && make("span.tag.warning", { title: "Not trained on" }, "masked"));
+      message.masked && make("span.tag.warning", { title: "Not trained on" }, "masked"),
+      message.prose === "unread" && make("span.tag.warning.unread", { title: "Only its ids and markup were checked" }, "unread"),
+      message.prose === "earlier" && make("small", { title: "Checked by an earlier release, with lists of phrases" }, "earlier checks"));
     const pair = message.attempt && make("div.pair", {},
       make("div", { class: "error" }, make("h4", {}, "Rejected attempt"), body(message.attempt)),
       make("div", { class: "good" }, make("h4", {}, "Repair"), body(message)));

@@ -3,11 +3,12 @@
 function viewConversations(root, rows) {
   const callsOf = (row) => (row.messages ?? []).flatMap((message) => message.calls ?? []);
   const has = (row, key) => everyMessage(row).some((message) => message[key]);
-  const [REPAIRED, MASKED, CHANGED] = ["a repair", "a masked turn", "a state change"].map((what) => `kept, with ${what}`);
-  const SOUGHT = { [REPAIRED]: ".pair", [MASKED]: ".who .tag", [CHANGED]: ".changes" };
+  const [REPAIRED, MASKED, UNREAD, CHANGED] = ["a repair", "a masked turn", "unread prose", "a state change"].map((what) => `kept, with ${what}`);
+  const SOUGHT = { [REPAIRED]: ".pair", [MASKED]: ".who .tag", [UNREAD]: ".unread", [CHANGED]: ".changes" };
   const FILTERS = {
     outcome: (row) => row.reason ? ["rejected", `rejected: ${row.reason}`] : [
-      "kept", has(row, "attempt") && REPAIRED, has(row, "masked") && MASKED, row.changes && CHANGED],
+      "kept", has(row, "attempt") && REPAIRED, has(row, "masked") && MASKED,
+      row.messages?.some((message) => message.prose === "unread") && UNREAD, row.changes && CHANGED],
     kind: (row) => row.kinds ?? [],
     tool: (row) => callsOf(row).map((call) => call.name),
     check: (row) => findingsOf(row).map((finding) => finding.check),
