@@ -40,8 +40,8 @@ def main(folder: Path) -> None:
 
     def scored(model: Path, name: str):
         result = evaluated(run, model, folder / f"{name}.json", DOMAIN, trials=1, **SAMPLING | {"temperature": 0})
-        kinds = ", ".join(f"{kind} {100 * one.pass_1:.0f} (of {one.tasks})" for kind, one in result.kinds.items())
-        print(f"{name}: pass^1 {shown(result, 'pass^1')} on {result.tasks} test tasks; {kinds}", flush=True)
+        kinds = ", ".join(f"{kind} {100 * one.actions_1:.0f} (of {one.tasks})" for kind, one in result.kinds.items())
+        print(f"{name}: actions^1 {shown(result, 'actions^1')} on {result.tasks} test tasks; {kinds}", flush=True)
         return result
 
     scored(start, "start")
@@ -54,12 +54,15 @@ def main(folder: Path) -> None:
             results[arm] = scored(out / "round-1/model", out.name)
             found = [f"{one['name']} ({one['in_data']:.0%})" for one in pool["pool"] if one["recurring"]]
             print(f"  recurring, with its share of the data: {', '.join(found) or 'none'}")
-        print(f"seed {seed}, aimed less uniform: {shown(compared(*results.values()), 'pass^1', sign='+')}", flush=True)
+        print(
+            f"seed {seed}, aimed less uniform: {shown(compared(*results.values()), 'actions^1', sign='+')}", flush=True
+        )
         for ours, theirs in zip(*(result.by_task for result in results.values()), strict=True):
-            if (aimed := task_values(ours, 1)) and (uniform := task_values(theirs, 1)):
-                gains.setdefault(ours.id, []).append(aimed["pass^1"] - uniform["pass^1"])
-    mean = summed_up([{"pass^1": fmean(values)} for values in gains.values()], paired=True)
-    print(f"mean over seeds, aimed less uniform: {shown(mean, 'pass^1', sign='+')}")
+            aimed, uniform = task_values(ours, 1), task_values(theirs, 1)
+            if "actions^1" in aimed.keys() & uniform.keys():
+                gains.setdefault(ours.id, []).append(aimed["actions^1"] - uniform["actions^1"])
+    mean = summed_up([{"actions^1": fmean(values)} for values in gains.values()], paired=True)
+    print(f"mean over seeds, aimed less uniform: {shown(mean, 'actions^1', sign='+')}")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def first_of_each_kind(tasks, count):
     return chosen
 
 
-# Only pass^1 is reported, and the first error settles that. An untuned model would ramble on for a dozen turns.
+# Only actions^1 is reported, and the first error settles that. An untuned model would ramble on for a dozen turns.
 @patch("turnwright.training.evaluation.play", partial(play, max_failed_turns=1))
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -61,8 +61,8 @@ def main() -> None:
     gain = compared(after, before)
     rows = {"all": (before, after, gain)} | {k: (before.kinds[k], after.kinds[k], gain.kinds[k]) for k in KINDS}
     for kind, (old, new, change) in rows.items():
-        figures = f"{shown(old, 'pass^1')} to {shown(new, 'pass^1')}: {shown(change, 'pass^1', sign='+')}"
-        print(f"{kind}, {change.tasks} tasks: {figures}")
+        figures = f"{shown(old, 'actions^1')} to {shown(new, 'actions^1')}: {shown(change, 'actions^1', sign='+')}"
+        print(f"{kind}, {change.action_tasks} tasks: {figures}")
 
     new, old = (
         bfcl_verdicts(arguments.bfcl, model, folder / f"bfcl-{name}.json", arguments.bfcl_cases, arguments.max_tokens)

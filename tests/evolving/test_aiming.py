@@ -117,6 +117,8 @@ def test_the_student_plays_first_and_only_its_wrong_turns_are_repaired(tmp_path,
     own |= {"target": [{"requests": ["lookup:renew_loan"], "needs": FLAW[1:], "share": 1}], "only_split": "train"}
     manifest = turnwright.generate("library", n=2, out=out, student=student, **PLAIN | own)
     turns = [m for row in RunData(out).rows("trajectories", "train", Trajectory) for m in row.messages if m.train]
+    assert {m.author for m in turns if m.content} == {"scripted"}  # there is no reader
+    turns = [m for m in turns if m.tool_calls]
     assert {(m.author, "renew_loan" in str(m.tool_calls)) for m in turns} == {("free", False), (repairer, True)}
     pairs = [*RunData(out).rows("preferences", "train", Preference)]
     assert len(pairs) == 2 and all("X9999999" in str(pair.rejected) for pair in pairs)

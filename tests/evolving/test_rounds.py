@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +10,8 @@ from typer.testing import CliRunner
 
 import turnwright
 from benchmarks.weak_models import holds, learning_from, tasks_of, weak_model
+from tests.standins.episodes import ScriptReader, reading_with
+from tests.standins.server import StandInServer
 from turnwright.api import training
 from turnwright.api.evolving import evolve
 from turnwright.cli import app
@@ -41,7 +44,8 @@ def test_a_round_finds_the_flaw_aims_at_it_and_promotes_the_model_that_lost_it(e
     assert [first["pool"][0][key] for key in ("sort", "name", "recurring", "failure")] == [*FLAW, True, 1]
     data = tasks_of(out / "round-1/data")
     assert first["pool"][0]["in_data"] == round(sum(holds(task, FLAW) for task in data) / 12, 4) > 0.7
-    assert first["promoted"] and first["validation"]["pass^1"] == 1 > result["baseline"]["pass^1"]
+    assert first["promoted"] and first["validation"]["actions^1"] == 1 > result["baseline"]["actions^1"]
+    assert result["reader"] is first["validation"]["pass^1"] is None
     assert result["model"] == str(out / "round-1/model") == str((out / "model").resolve())
 
 
@@ -54,7 +58,7 @@ def test_what_is_mastered_retires_and_a_model_that_is_no_better_is_not_promoted(
 def test_the_test_split_is_played_last_and_no_held_out_actor_reaches_a_probe_or_the_data(evolved):
     out, result, played = evolved
     assert played == ["validation", "train", "validation", "train", "validation", "test", "test"]
-    assert result["test"]["gain"]["pass^1"] > 0
+    assert result["test"]["gain"]["actions^1"] > 0
     actors = {name: {task.actor for task in tasks_of(out / name)} for name in ("validation", "test")}
     steering = [task for run in out.glob("round-*/[pd]*") for task in tasks_of(run)]
     assert len({task.id for task in steering}) == 2 * (16 + 12)
@@ -133,6 +137,7 @@ def test_new_coaching_is_kept_only_if_the_teacher_does_better_on_validation(stud
         ({"train": {"max_step": 3}}, "evolve.train: .* Did you mean 'max_steps'"),
         ({"train": {"out": "x"}}, "sets evolve.train.out itself"),
         ({"rounds": 0}, "evolve.rounds"),
+        ({"train": {"reader_model": "x"}}, "sets evolve.train.reader_model itself"),
         ({"student": "."}, "is not a model"),
     ],
 )
@@ -140,6 +145,11 @@ def test_bad_settings_are_refused_before_anything_is_written(student, tmp_path, 
     with pytest.raises(InputError, match=message):
         evolve("library", **SMALL | {"student": student, "out": tmp_path / "out"} | settings)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_student_is_not_its_own_reader(student, tmp_path):
+    with pytest.raises(InputError, match="reader of its own turns"):
+        evolve("library", student=student, reader_model=student, out=tmp_path, **SMALL)
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(student, tmp_path):
@@ -155,7 +165,56 @@ def test_a_folder_that_holds_something_else_is_left_alone(student, tmp_path):
 )
 def test_promotion(passes, reward, min_gain, expected):
     gain = Scores(tasks=9, pass_1=passes, pass_k=0, progress=0, reward=reward, over_calling=0, intervals={})
-    assert improves(gain, min_gain) is expected
+    assert improves(gain.model_copy(update={"actions_1": 1 - 2 * expected}), min_gain) is expected
+    assert improves(gain.model_copy(update={"pass_1": None, "actions_1": passes}), min_gain) is expected
+
+
+TINY = SMALL | {"rounds": 1, "n": 2, "probe": 2, "validation": 2, "test": 0}
+
+
+def test_a_served_teacher_reads_every_round_if_it_qualifies(student, tmp_path):
+    def evolved(name, qualified=True, **settings):
+        own = TINY | {"model": None, "base_url": server.url, "agent": "guided", "user": "scripted", "method": "grpo"}
+        with reading_with(ScriptReader(), qualified):
+            return evolve("library", student=student, out=tmp_path / name, **own | settings)
+
+    teacher, learn, trained = weak_model(tmp_path / "teacher"), training.train, []
+    with (
+        StandInServer(models=[teacher]) as server,
+        patch.object(training, "train", lambda *a, **own: trained.append(own["reader_model"]) or learn(*a, **own)),
+    ):
+        read, unread = evolved("read"), evolved("unread", qualified=False)
+        assert (read["reader"]["model"], unread["reader"], trained) == ("teacher", None, [teacher, "none"])
+        assert read["rounds"][0]["validation"]["pass^1"] is not None is unread["rounds"][0]["validation"]["pass^1"]
+        assert "Promotion goes by pass^1" in (tmp_path / "read/report.html").read_text()
+        assert evolved("unread")["reader"] is None
+        for name, settings, message in [
+            ("read", {"reader_model": "none"}, "the reader was teacher and is now none"),
+            ("unread", {"reader_model": teacher}, "the reader was none and is now teacher"),
+            ("named", {"reader_model": teacher, "qualified": False}, "doesn't qualify"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                evolved(name, **settings)
+
+
+def test_an_earlier_releases_evolution_shows_and_goes_on_with_its_best_model_scored_again(evolved, student, tmp_path):
+    def as_released(value):
+        if isinstance(value, list):
+            return [*map(as_released, value)]
+        if not isinstance(value, dict):
+            return value
+        value = {key: as_released(inner) for key, inner in value.items()}
+        for new, old in {"actions^1": "pass^1", "actions^k": "pass^k", "acted": "passed"}.items():
+            value |= {old: value.pop(new)} if new in value else {}
+        return {key: inner for key, inner in value.items() if key not in ("action_tasks", "prose_only", "reader")}
+
+    out = shutil.copytree(evolved[0], tmp_path / "old", symlinks=True)
+    for file in [out / "evolution.json", *out.glob("**/evals/*.json")]:
+        file.write_text(json.dumps(as_released(json.loads(file.read_text()))))
+    page = Path(turnwright.report(out)["file"]).read_text()
+    assert "pass^1 on validation" in page and "An earlier release" in page
+    third = evolve("library", student=student, out=out, **SMALL | {"rounds": 3, "n": 2, "probe": 2})["rounds"][2]
+    assert (third["gain"]["actions^1"], third["gain"]["action_tasks"]) == (0, 8)
 
 
 def test_a_round_of_dpo_without_a_wrong_turn_is_passed_over(tmp_path):

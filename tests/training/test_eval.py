@@ -10,7 +10,10 @@ from threading import Event
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.weak_models import standing_in, weak_model
+from tests.standins.episodes import ScriptReader, reading_with
 from tests.standins.models import StandInModel
+from tests.standins.readers import StandInReader
 from tests.standins.server import Raw, StandInServer, calls, completion
 from turnwright.api.reporting import report
 from turnwright.api.training import evaluate
@@ -18,6 +21,7 @@ from turnwright.cli import app
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.models.chat import Cast, Prompt
 from turnwright.runs.interrupts import Interrupted
+from turnwright.schemas.reading import Fault
 from turnwright.schemas.results import TaskResult, Trial
 from turnwright.schemas.settings.training import EvalSettings
 from turnwright.store.results import evaluations
@@ -86,10 +90,86 @@ def test_the_plan_passes_and_a_staged_mistake_is_not_held_against_it(run):
 def test_a_bad_model_fails_every_task_and_loses_to_the_plan(run, reply, check, over_calling):
     with StandInServer(lambda body: reply) as server:
         result = evaluate(run, base_url=server.url, trials=1, n=3, against="none")
-    assert (result["tasks"], result["pass^1"], result["spoiled"], result["over_calling"]) == (3, 0, {}, over_calling)
+    assert (result["tasks"], result["actions^1"], result["spoiled"], result["over_calling"]) == (3, 0, {}, over_calling)
     assert {found["check"]: found["episodes"] for found in result["findings"]}[check] == 3
-    assert (result["against"]["pass^1"], result["against"]["tasks"], len(result["failures"])) == (-1, 3, 3)
+    assert (result["against"]["actions^1"], result["against"]["tasks"], len(result["failures"])) == (-1, 3, 3)
     assert all("tools" in body and "<hint>" not in json.dumps(body) for body in server.requests)
+
+
+def test_empty_talk_scores_nothing_even_where_only_prose_is_needed(make_run):
+    kinds = ["chat", "unsupported", "refuse", "change", "question", "followup"]
+    talk = make_run("library", n=24, kinds=kinds, splits={"test": 1}, requests={"max": 2})
+    with StandInServer(lambda body: "Banana.") as server:
+        done = CliRunner().invoke(app, ["eval", str(talk), "--base-url", server.url, "-k", "2", "--json"])
+    result = json.loads(done.stdout)
+    assert [result[name] for name in ("actions^1", "actions^k", "progress", "pass^1", "pass^k")] == [
+        0,
+        0,
+        0,
+        None,
+        None,
+    ]
+    assert 0 < result["action_tasks"] < result["tasks"] == 24 and "chat" in result["kinds"]
+    assert not any(kind["served"] or kind["actions^1"] for kind in result["kinds"].values())
+    assert "no reader" in done.stderr and "which only prose can serve" in " ".join(done.stderr.split())
+    assert evaluate(talk, model="none", trials=1)["actions^1"] == 1
+
+
+def test_prose_is_scored_apart_and_only_with_a_reader(run, tmp_path):
+    own = {"model": weak_model(tmp_path / "flawless"), "n": 4, "trials": 2}
+    named = {"reader_model": weak_model(tmp_path / "reader", noise=1)}
+
+    def scores(reader, **settings):
+        with standing_in(), reading_with(reader):
+            result = evaluate(run, **own | settings)
+        return result["actions^k"], result["pass^k"], result["unread"], result["reader"] and result["reader"]["model"]
+
+    assert scores(None) == (1, None, 8, None)
+    assert scores(ScriptReader(), **named) == (1, 1, 0, "reader")
+    assert "reader qualifies as a reader" in Path(report(run)["file"]).read_text()
+    assert scores(ScriptReader(faults=(Fault(quote="Right.", kind="rude", source=""),)), **named) == (1, 0, 0, "reader")
+    with pytest.raises(TurnwrightError, match="reader gave no usable reading"):
+        scores(ScriptReader(failures=99), **named)
+    own |= {"trials": 3}
+    assert scores(ScriptReader(failures=1), **named) == (1, 0.75, 1, "reader")
+
+
+def test_the_reader_answers_the_runs_checklist(make_run, tmp_path):
+    judge = {"checklist": {"brief": "Is the reply brief?"}, "severity": "error"}
+    (recipe := tmp_path / "recipe.json").write_text(json.dumps({"domain": "library", "judge": judge}))
+    made = make_run("library", n=1, kinds=["direct"], splits={"test": 1}, requests={"max": 1})
+    with StandInServer() as server, reading_with(StandInReader(answers=lambda *_: False)):
+        result = evaluate(made, model="none", trials=1, domain=str(recipe), reader_base_url=server.url)
+    assert (result["actions^1"], result["pass^1"], result["findings"][0]["check"]) == (1, 0, "judge.brief")
+
+
+def test_a_model_never_reads_its_own_turns_and_a_reader_must_qualify(run, tmp_path):
+    aliased = StandInServer(lambda body: completion("{}") | {"model": "a"}, models=["a", "b"], answers_probes=False)
+    with aliased as server, StandInServer(lambda body: "{}", models=["c"]) as other:
+        for settings, message in [
+            ({"reader_model": "a"}, "reader of its own turns"),
+            ({"reader_model": "b"}, "reader of its own turns"),
+            ({"reader_base_url": other.url, "against": "b"}, "c doesn't qualify"),
+            ({"reader_model": "b", "against": "b"}, "reader of its own turns"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                evaluate(run, base_url=server.url, model="a", **settings)
+    copy = shutil.copytree(original := weak_model(tmp_path / "original"), tmp_path / "copy")
+    with pytest.raises(InputError, match="reader of its own turns"):
+        evaluate(run, model=original, reader_model=copy)
+
+
+def test_a_resumed_evaluation_keeps_no_reading_of_another_reader_or_of_a_server(tmp_path):
+    def reading(said, served=()):
+        model = StandInModel(lambda prompt: said)
+        model.name = str(tmp_path)
+        replies = Replies("", EvalSettings(), Cast(reader=model), served)
+        with closing(replies), replies.cast_for((0, 0)) as cast:
+            return asyncio.run(cast.reader.chat(Prompt([]))).message.content
+
+    assert [reading("old"), reading("new"), reading("served", ["reader"])] == ["old", "old", "served"]
+    (tmp_path / "model.safetensors").write_text("1")
+    assert reading("new") == "new"
 
 
 def test_a_stop_waits_for_no_reply(run):
@@ -146,7 +226,7 @@ def test_an_evaluation_that_loses_over_a_tenth_has_no_score(run, tmp_path, lost,
         flags = ["--base-url", server.url, "-n", "5", "-k", "4", "--out", str(tmp_path / "scores.json")]
         done = CliRunner().invoke(app, ["eval", str(run), *flags])
     assert done.exit_code == exit_code, done.output
-    assert ("pass^1" in done.output) == (tmp_path / "scores.json").exists() == (exit_code == 0)
+    assert ("actions^1" in done.output) == (tmp_path / "scores.json").exists() == (exit_code == 0)
 
 
 def test_an_earlier_result_that_lost_too_much_is_neither_shown_nor_compared(run, tmp_path):
@@ -199,7 +279,9 @@ def test_a_server_that_refuses_spoils_episodes_and_gives_no_score(run):
 def test_a_users_model_that_garbles_its_turns_is_blamed_or_falls_back_on_the_script(run):
     with StandInServer(lambda body: "Bananas.") as server:
         settings = {"model": "none", "user_base_url": server.url, "n": 2, "trials": 1}
-        result = evaluate(run, **settings)
+        assert (evaluate(run, **settings)["user"], server.requests) == ("scripted", [])  # nothing could check it
+        with reading_with(StandInReader(answers=lambda *_: False)):
+            result = evaluate(run, reader_base_url=server.url, **settings)
         assert (result["user"], result["pass^1"], bool(server.requests)) == ("stand-in", 1, True)
         with pytest.raises(TurnwrightError, match="the first by the user"):
             evaluate(run, user="model", **settings)

@@ -3,12 +3,16 @@
 import pytest
 
 from tests.standins.models import calls, says
-from turnwright.models.chat import ContextOverflow
+from tests.standins.readers import StandInReader
+from turnwright.models.chat import ContextOverflow, Prompt
+from turnwright.models.replies import read_reply
+from turnwright.schemas.rows import Usage
 from turnwright.schemas.settings.training import GrpoSettings
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
 from turnwright.training.data import RunData
 from turnwright.training.grpo import tasks_at
+from turnwright.training.masking import outside_prose
 from turnwright.training.rollouts import Roller, tools_of
 from turnwright.training.sampling import parser_for
 from turnwright.training.weights import Start
@@ -30,6 +34,8 @@ class StandInRoller(Roller):
         async def by_the_character(*_):  # which no tokenizer would give back
             move = planned_move(episode.now)
             turn = self.slip(number, rollout) or says(move.line.text).model_copy(update={"tool_calls": move.calls})
+            if episode.reader and not move.calls:
+                episode.reader.knows(move.message())
             text = self.renderer.turn(episode.messages, turn, tools_of(episode))[1].removesuffix("<|im_end|>")
             tokens = [token for character in text for token in self.renderer.encode(character)]
             self.written.append((number, tokens := tokens + [*self.renderer.stop_tokens] * (turn.name != "cut")))
@@ -40,7 +46,7 @@ class StandInRoller(Roller):
 
 @pytest.fixture
 async def opened(run):
-    arena = RunData(run).arena("train", None)
+    arena = RunData(run).arena("train", None).read_by(StandInReader(), None)
     return await arena.opened(next(task for task in arena.tasks if task.kinds == ("mistake",)), User())
 
 
@@ -63,6 +69,46 @@ async def test_sampled_ids_are_kept_and_all_else_is_masked(tiny, opened):
     (staged,) = group[1].episode.now.staged
     assert staged not in [len(turn.before.messages) for turn in group[1].turns]
     assert [round(min(row.advantages) + max(row.advantages), 3) for row in rows] == [-1.414, 0.707, 0.707]
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+async def test_prose_is_trained_on_only_where_it_was_read(tiny, opened, is_read):
+    opened.reader = opened.reader if is_read else None
+    roller = StandInRoller(tiny, second_turn_of_the_first(calls("no_such_tool").model_copy(update={"content": "Zq!"})))
+    (group,) = await roller.groups(opened, None, 0)
+    wrong, right, _ = (
+        roller.renderer.decode([token for token, on in zip(row.tokens, row.mask, strict=True) if on])
+        for row in roller.rows(group)
+    )
+    assert "no_such_tool" in wrong and "<tool_call>" in right
+    assert ("Zq!" in wrong, group[1].episode.messages[-1].content in right) == (is_read, is_read)
+    assert group[1].scored().solved and group[1].scored().total == pytest.approx(1)
+
+
+CALL = '<tool_call>{"name": "find", "arguments": {"city": "Oslo"}}</tool_call>'
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (f"One moment, naïve 猫.{CALL}", f"{CALL}<|im_end|>"),
+        (f"{CALL}Oslo", f"{CALL}<|im_end|>"),
+        (f"First{CALL}and then{CALL}done", f"{CALL}{CALL}<|im_end|>"),
+        (f"<think>Oslo</think>Oslo{CALL}", f"<think>Oslo</think>{CALL}<|im_end|>"),
+        (f"{CALL}Oslo{CALL}", ""),  # it can't be told from an argument, so nothing is trained on
+        ("Only prose.", ""),
+        ('<tool_call>{"broken', ""),
+    ],
+)
+def test_the_prose_around_calls_is_found_token_by_token(tiny, text, kept):
+    renderer = Start(GrpoSettings(model=tiny, out="unused")).renderer
+    written = [*(token for character in text for token in renderer.encode(character)), *renderer.stop_tokens]
+
+    def parse(tokens):
+        return parser_for(renderer)(tokens, [], [])
+
+    mask = outside_prose(written, read_reply(Prompt([]), parse(written), "stop", Usage()).message, renderer, parse)
+    assert renderer.decode([token for token, on in zip(written, mask, strict=True) if on]) == kept
 
 
 async def test_a_cut_off_turn_is_an_error_that_is_closed_and_ends_nothing(tiny, opened):

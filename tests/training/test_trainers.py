@@ -1,5 +1,6 @@
 """A few real steps of each trainer, on a tiny random model."""
 
+import asyncio
 import json
 import os
 import re
@@ -18,13 +19,19 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from typer.testing import CliRunner
 
+from tests.standins.episodes import reading_with
+from tests.standins.models import says
+from tests.standins.readers import StandInReader
 from tests.standins.server import StandInServer, calls
 from turnwright import verify
 from turnwright.api.training import evaluate, train
 from turnwright.cli import app
 from turnwright.errors import InputError, TurnwrightError
-from turnwright.schemas.rows import Trajectory
+from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.settings.training import TrainSettings
+from turnwright.schemas.verdicts import Finding
+from turnwright.simulators.script import planned_move
+from turnwright.simulators.user import User
 from turnwright.store.results import trainings
 from turnwright.training.callback import Callback
 from turnwright.training.data import RunData
@@ -109,7 +116,7 @@ def test_a_cleaned_dataset_trains_an_adapter_with_a_supplied_template_that_eval_
     record = train("sft", tmp_path / "cleaned", out=tmp_path / "adapter", **settings)
     assert "drops tools" in record["audit"]["notes"][0]
     assert any(weight.any() for name, weight in weights(tmp_path / "adapter").items() if "lora_B" in name)
-    assert evaluate(run, model=tmp_path / "adapter", n=1, trials=1, max_tokens=16)["pass^1"] == 0
+    assert evaluate(run, model=tmp_path / "adapter", n=1, trials=1, max_tokens=16)["actions^1"] == 0
     more = train("sft", run, model=tmp_path / "adapter", out=tmp_path / "more", **SMALL | {"save": "adapter"})
     assert (more["audit"]["notes"], bool(changed(tmp_path / "adapter", tmp_path / "more"))) == ([], True)
     with pytest.raises(InputError, match="only SFT"):
@@ -124,6 +131,7 @@ def test_what_would_train_on_nothing_is_refused_and_writes_nothing(run, tiny, tm
         ("sft", {"advantage": "gated"}, "no setting 'advantage'"),
         ("sft", {"out": run}, "not empty"),
         ("sft", {"model": tmp_path}, "no config.json"),
+        ("grpo", {"reader_model": tiny}, "reader of its own turns"),
         ("grpo", {"base_url": "http://127.0.0.1:1", "lora_rank": 0}, "LoRA"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -151,10 +159,36 @@ def test_dpo_widens_the_margin_on_the_pairs_of_a_run(make_run, tiny, tmp_path):
     assert changed(tiny, tmp_path)
 
 
+def test_unread_prose_of_a_run_is_not_trained_on(run, tiny):
+    row = next(RunData(run).rows("trajectories", "train", Trajectory))
+    arena = RunData(run).arena("train", None)
+    task = next(task for task in arena.tasks if task.id == row.task_id)
+    episode = asyncio.run(arena.opened(task, User()))
+    while not episode.done:
+        turn = planned_move(episode.now).message()
+        asyncio.run(episode.step(turn if turn.tool_calls else says(f"Banana. {turn.content}")))
+    examples = Examples(Start(TrainSettings(model=tiny, out="unused")).renderer, 4096)
+    examples.add_conversations([row.model_copy(update={"messages": episode.messages, "acts": episode.now.acts})])
+    trained = "".join(text for text, is_trained in examples.audit().example if is_trained)
+    assert "<tool_call>" in trained and "Banana" not in trained and examples.left_out["turns whose prose is unread"]
+
+    unread = next(turn for turn in episode.messages if "Banana" in (turn.content or ""))
+    fault = Finding(turn=2, check="unknown_tool", severity="error", blame="agent", message="")
+    sides = {"prompt": row.messages[:2], "chosen": (unread,), "rejected": (says("No."),), "findings": (fault,)}
+    examples.add_pairs([Preference(id="p", task_id=task.id, domain=task.domain, tools=row.tools, **sides)])
+    assert examples.left_out["pairs whose chosen prose is unread"] == 1
+
+
 def test_grpo_plays_real_episodes_and_changes_the_weights(run, tuned, tmp_path):
     settings = PLAYING | {"batch_size": 2, "advantage": "shared_state", "branch": "failure", "beta": 0.1}
-    curves = train("grpo", run, model=tuned, out=tmp_path, **settings)["curves"]
-    assert (len(curves["reward"]), "kl" in curves) == (2, True)
+    with StandInServer(models=["reader"]) as server, reading_with(StandInReader()):
+        record = train("grpo", run, model=tuned, out=tmp_path, reader_base_url=server.url, **settings)
+    curves = record["curves"]
+    assert (len(curves["reward"]), {"kl", "actions", "success"} <= curves.keys()) == (2, True)
+    assert record["reader"]["qualified"] and "reader qualifies" in (tmp_path / "README.md").read_text()
+    assert server.url not in json.dumps(record)
+    with pytest.raises(InputError, match="another reader"):
+        train("grpo", run, model=tuned, out=tmp_path, **settings | {"max_steps": 3})
     assert sum(value for _, value in curves["trained_tokens"]) > 0
     assert changed(tuned, tmp_path)
 
@@ -217,7 +251,8 @@ def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path)
     with StandInVllm(tiny, takes_adapters=False) as server, pytest.raises(TurnwrightError, match="--enable-lora"):
         train("grpo", run, model=tiny, out=tmp_path, base_url=server.url, **PLAYING)
     with StandInVllm(tiny) as server:
-        train("grpo", run, model=tiny, out=tmp_path, base_url=server.url, **PLAYING | {"batch_size": 4})
+        record = train("grpo", run, model=tiny, out=tmp_path, base_url=server.url, **PLAYING | {"batch_size": 4})
+    assert "success" not in record["curves"] and "only actions are paid" in (tmp_path / "README.md").read_text()
     first, second = server.adapters
     assert any(not torch.equal(first[name], second[name]) for name in first)
     assert (len({body["model"] for body in server.requests}), server.models) == (2, [])

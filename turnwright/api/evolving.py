@@ -15,8 +15,10 @@ from turnwright.runs.recipes import Source, domains_of, read_recipe
 from turnwright.schemas.profile import NO_PROFILE
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.settings.evolving import Rounds
+from turnwright.schemas.settings.training import EpisodeSettings
 
 if TYPE_CHECKING:
+    from turnwright.models.casting import Choice
     from turnwright.training.evolving.rounds import Commands, Evolver
 
 _RESUMING = "The same command goes on from here."
@@ -40,8 +42,10 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
     from turnwright.store.evolution import EvolutionFolder
     from turnwright.training.evolving.resuming import opened
     from turnwright.training.evolving.rounds import Evolver
+    from turnwright.training.evolving.settings import reader_of
+    from turnwright.training.readers import sharing_scores
 
-    _check(recipe)
+    reader = reader_of(recipe, chosen := _check(recipe))
     folder = EvolutionFolder(Path(recipe.out or "").expanduser().absolute())
 
     def work(interrupt: threading.Event) -> dict[str, Any]:
@@ -50,8 +54,9 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
         ready, domains = profiled(ready, domains_of(source, ready), interrupt)
         # Rounds use different models, and must all sample from the same tasks. So none of them writes a profile.
         ready = ready.model_copy(update={"profile": ready.profile or NO_PROFILE})
-        with folder.locked(), sharing_graphs():
-            evolver = Evolver(ready, folder, opened(folder, ready, stamp_of(*domains)), _commands(source, ready))
+        with folder.locked(), sharing_graphs(), sharing_scores():
+            record = opened(folder, ready, stamp_of(*domains), reader)
+            evolver = Evolver(ready, folder, record, _commands(source, ready), chosen)
             evolver.save()
             try:
                 run_evolution_flow(evolver, interrupt)
@@ -64,7 +69,7 @@ def evolve(source: Source, /, **settings: Any) -> dict[str, Any]:
     return outside_event_loop(work)
 
 
-def _check(recipe: Recipe) -> None:
+def _check(recipe: Recipe) -> dict[str, "Choice"]:
     from turnwright.models.casting import check_cast
     from turnwright.training.evolving import settings
 
@@ -73,12 +78,15 @@ def _check(recipe: Recipe) -> None:
         training.training_settings(recipe.evolve.method, None, recipe.evolve.train | {"model": "any", "out": "any"})
     except InputError as error:
         raise InputError(f"evolve.train: {error}") from None
-    check_cast(recipe if recipe.evolve.student_plays else recipe.model_copy(update={"student": None}))
+    chosen = check_cast(recipe if recipe.evolve.student_plays else recipe.model_copy(update={"student": None}))
     check_cast(Recipe(domain="any", model=recipe.student))
+    return chosen
 
 
 def _commands(source: Source, recipe: Recipe) -> "Commands":
+    from turnwright.training.data import RunData
     from turnwright.training.evolving.rounds import Commands
+    from turnwright.training.readers import tested
 
     # The recipe as it was read, so that editing its file doesn't change an evolution that is running.
     origin = source if isinstance(source, Domain) else recipe
@@ -87,6 +95,7 @@ def _commands(source: Source, recipe: Recipe) -> "Commands":
         generate=lambda settings: generating.generate(origin, **{"profile": recipe.profile} | settings),
         evaluate=lambda run, settings: training.evaluate(run, domain=origin, **settings),
         train=lambda run, settings: train(run, **settings),
+        qualify=lambda run, settings: tested(EpisodeSettings(**settings), RunData(run).arena("validation", origin)),
     )
 
 

@@ -27,6 +27,9 @@ def evaluate(
     user_model: options.EpisodeUserModel = None,
     user_base_url: options.UserBaseUrl = None,
     user_api_key_env: options.UserApiKeyEnv = None,
+    reader_model: options.EpisodeReader = None,
+    reader_base_url: options.EpisodeReaderUrl = None,
+    reader_api_key_env: options.EpisodeReaderKey = None,
     concurrency: options.Concurrency = None,
     domain: options.RunsDomain = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The result. Default: a new file in RUN/evals.")] = None,
@@ -44,7 +47,7 @@ def evaluate(
 def _print(document: dict[str, Any], to_stderr: bool) -> None:
     from turnwright.cli import display
     from turnwright.schemas.results import Evaluation
-    from turnwright.store.score_tables import evaluation_tables
+    from turnwright.store.score_tables import evaluation_notes, evaluation_tables
 
     console, result = display.console(stderr=to_stderr), Evaluation.model_validate(document)
     for table in evaluation_tables(result):
@@ -55,7 +58,7 @@ def _print(document: dict[str, Any], to_stderr: bool) -> None:
         display.print_line(console, f"{found.episodes:5} {found.check} ({found.severity}): {found.example[:160]}")
     for blame, count in result.spoiled.items():
         display.print_line(console, f"Left out: {count} of {result.episodes} episodes, spoiled by the {blame}.")
-    if result.unread:
-        display.print_line(console, f"Some checks could not run on a reply in {result.unread} episodes.")
+    for note in evaluation_notes(result):
+        display.print_line(console, note)
     if document["file"]:
         display.print_line(console, f"\nThe result is in {document['file']}.")

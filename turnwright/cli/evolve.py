@@ -19,6 +19,11 @@ def evolve(
     ] = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
+    reader_model: Annotated[
+        str | None, Option(metavar="NAME|none", help="Reads the prose. Default: a served teacher, if it qualifies.")
+    ] = None,
+    reader_base_url: options.EpisodeReaderUrl = None,
+    reader_api_key_env: options.EpisodeReaderKey = None,
     seed: options.Seed = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -31,6 +31,9 @@ def train(
     user_base_url: options.UserBaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     user_api_key_env: options.UserApiKeyEnv = None,
+    reader_model: options.EpisodeReader = None,
+    reader_base_url: options.EpisodeReaderUrl = None,
+    reader_api_key_env: options.EpisodeReaderKey = None,
     domain: options.RunsDomain = None,
     config: Annotated[str | None, Option(metavar="FILE", help="A YAML file with these and other settings.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the audit, and stop.")] = False,
@@ -48,7 +51,7 @@ def train(
         print_json(record)
     if not dry_run and is_main_process():
         console = display.console(stderr=as_json)
-        for name in ("loss", "eval_loss", "reward", "success"):
+        for name in ("loss", "eval_loss", "reward", "actions", "success"):
             if curve := record["curves"].get(name):
                 ends = (f"{value:.3g} at step {step}" for step, value in dict([curve[0], curve[-1]]).items())
                 display.print_line(console, f"{name}: {', '.join(ends)}")

@@ -14,7 +14,7 @@ from turnwright.schemas.results import Evaluation, Training
 from turnwright.schemas.rows import Trajectory
 from turnwright.store import summary
 from turnwright.store.folder import RunFolder
-from turnwright.store.score_tables import evaluation_tables
+from turnwright.store.score_tables import evaluation_notes, evaluation_tables
 from turnwright.store.summary import Table
 
 SAMPLES, _MESSAGES, _RESULT_CHARACTERS = 3, 40, 200
@@ -51,7 +51,7 @@ def show_training(training: Training) -> None:
 def show_evaluation(result: Evaluation) -> None:
     found = [(one.check, one.severity, f"{one.episodes:,}") for one in result.findings]
     findings = Table("Findings by check", ("check", "severity", "episodes"), found)
-    show("scores", "Evaluation", [*evaluation_tables(result), findings])
+    show("scores", "Evaluation", [*evaluation_tables(result), findings, *evaluation_notes(result)])
 
 
 def show_domains(domains: Sequence[dict[str, Json]]) -> None:

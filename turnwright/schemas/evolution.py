@@ -6,6 +6,7 @@ from pydantic import Field
 
 from turnwright.schemas.base import Json
 from turnwright.schemas.manifest import DomainStamp, Section
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.results import Scores
 from turnwright.schemas.settings.tasks import Focus
 
@@ -39,12 +40,13 @@ class Weakness(Group):
 
 
 class Revision(Section):
-    """A try at better coaching for the teacher, and its pass^1 on the validation tasks."""
+    """A try at better coaching for the teacher, and its score on the validation tasks."""
 
     text: str
     before: float
     after: float
     kept: bool
+    measure: str = "pass^1"
 
 
 class Round(Section):
@@ -83,10 +85,17 @@ class Evolution(Section):
     reason: str | None = None
     domain: DomainStamp
     student: str
+    reader: ReaderScore | None = Field(default=None, description="Of the student's turns, in every round.")
     settings: dict[str, Json] = Field(description="The latest, without local paths.")
     baseline: Scores | None = Field(default=None, description="The student on the validation tasks.")
     rounds: tuple[Round, ...] = ()
     test: Verdict | None = None
+
+    @property
+    def measures(self) -> list[str]:
+        """The scores that its rounds have."""
+        scored = [one for one in (self.baseline, *(one.validation for one in self.rounds)) if one]
+        return [name for name in ("actions^1", "pass^1") if any(one.value(name) is not None for one in scored)]
 
     @property
     def best(self) -> int:

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from turnwright.schemas.base import Json, Kind, Split
 from turnwright.schemas.manifest import Section
 from turnwright.schemas.messages import Message
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.settings.training import Method
 from turnwright.schemas.verdicts import Blame, Finding, Severity
 
@@ -18,7 +19,9 @@ MOST_SPOILED = 0.1  # of the episodes. The lost ones are seldom a fair sample, s
 class Trial(Section):
     """One episode."""
 
-    passed: bool
+    passed: bool | None = Field(description="Actions and prose were right. None where there was no reader.")
+    acted: bool | None = Field(default=None, description="The state, the calls and their order were right.")
+    undecided: bool = Field(default=False, description="The reader failed before the agent did. It is no pass.")
     reward: float
     progress: tuple[float, ...] = Field(description="For each request.")
     reached: int = Field(description="The requests that the user got to make.")
@@ -44,6 +47,7 @@ class TaskResult(Section):
     domain: str = ""
     fingerprint: str = Field(default="", description="Of the task. Other settings give other tasks with the same id.")
     outlines: tuple[Outline, ...] = Field(default=(), description="One for each request.")
+    prose_only: tuple[bool, ...] = Field(default=(), description="For each request, whether it needs no call.")
 
 
 class Scores(Section):
@@ -52,6 +56,9 @@ class Scores(Section):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     tasks: int = Field(description="Those with an episode that was not spoiled.")
+    action_tasks: int | None = Field(default=None, description="Those of them that need a call, which actions^k is of.")
+    actions_1: float | None = Field(default=None, alias="actions^1")
+    actions_k: float | None = Field(default=None, alias="actions^k")
     pass_1: float | None = Field(alias="pass^1")
     pass_k: float | None = Field(alias="pass^k")
     progress: float | None
@@ -59,11 +66,25 @@ class Scores(Section):
     over_calling: float | None
     intervals: dict[str, tuple[float, float]] = Field(description="95%, by the name of the score.")
 
+    @property
+    def is_earlier(self) -> bool:
+        """Whether a release without readers made it. Its pass^k checked prose with lists of phrases."""
+        return self.action_tasks is None
+
+    @property
+    def measure(self) -> str:
+        """The name of the strictest score that it has."""
+        return "actions^1" if self.pass_1 is None else "pass^1"
+
+    def value(self, name: str) -> float | None:
+        found: float | None = getattr(self, name.replace("^", "_"))
+        return found
+
 
 class KindScores(Scores):
     """Of the tasks that hold a request of one kind."""
 
-    reached: int = Field(description="Its requests that the user got to make.")
+    reached: int = Field(description="Its requests that the user got to make. With no reader, those that need a call.")
     served: int = Field(description="Those that were served without an error.")
 
 
@@ -91,6 +112,7 @@ class Failure(Section):
 class Evaluation(Scores):
     model: str
     user: str
+    reader: ReaderScore | None = None
     split: Split
     k: int
     temperature: float
@@ -98,7 +120,7 @@ class Evaluation(Scores):
     real_data: bool = Field(default=True, description="Whether its findings and failures may hold real records.")
     episodes: int
     spoiled: dict[Blame, int] = Field(description="Episodes that are left out of the scores.")
-    unread: int = Field(description="Episodes with a reply whose act was unknown, so that some checks did not run.")
+    unread: int = Field(description="Episodes with prose that nothing has read.")
     kinds: dict[str, KindScores]
     findings: tuple[CommonFinding, ...]
     against: Comparison | None = None
@@ -136,4 +158,5 @@ class Training(Section):
     fingerprint: str = Field(description="Of the tokens or tasks, which a resumed training must share.")
     settings: dict[str, Json] = Field(description="Without local paths or addresses.")
     audit: Audit
+    reader: ReaderScore | None = Field(default=None, description="Of the episodes that GRPO played.")
     curves: dict[str, tuple[tuple[int, float], ...]] = Field(default={}, description="Steps and values, by name.")

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 MAX_POINTS = 500
 _CURVES = """loss eval_loss grad_norm learning_rate entropy kl mean_token_accuracy rewards/margins rewards/accuracies
-reward success dropped_groups spoiled trained_tokens""".split()
+reward actions success unread dropped_groups spoiled trained_tokens""".split()
 
 
 class NoStepLeft(Exception):

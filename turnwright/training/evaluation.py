@@ -14,13 +14,14 @@ from typing import NamedTuple
 
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.generators.outlines import outlines
-from turnwright.models.casting import check_cast, choices, open_cast
+from turnwright.models.casting import check_cast, open_cast
 from turnwright.models.chat import Cast, ChatModel, Prompt, Reply
 from turnwright.models.coaching import coached
 from turnwright.runs.interrupts import Interrupted, until_interrupted
 from turnwright.runs.progress import ProgressLog
 from turnwright.runs.recipes import Source
 from turnwright.schemas.base import digest, seed_of
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.results import EVALS_FOLDER, MOST_SPOILED, CommonFinding, Evaluation, Failure, TaskResult, Trial
 from turnwright.schemas.settings.models import NO_MODEL
@@ -28,10 +29,13 @@ from turnwright.schemas.settings.training import EvalSettings
 from turnwright.schemas.tasks import Task
 from turnwright.schemas.verdicts import Finding
 from turnwright.simulators.episode import Episode
+from turnwright.simulators.user import User
 from turnwright.store.results import file_name, model_label, read_result, write_result
 from turnwright.training import scores
-from turnwright.training.data import RunData
+from turnwright.training.data import Arena, RunData
 from turnwright.training.playing import Policy, casting, each, planned_reply, play, user_of
+from turnwright.training.prose_only import prose_only
+from turnwright.training.readers import names_of, refuse_own_reading, with_reader
 from turnwright.training.recall import Replies
 from turnwright.verifiers import rewards
 from turnwright.verifiers.gold import gold_calls, own_calls
@@ -61,6 +65,7 @@ class Evaluator:
         self._tasks = [known[name] for name in dict.fromkeys(settings.tasks or known)][: settings.n]
         self._earlier: Evaluation | None = None
         self._replies: list[Replies] = []
+        self._served: dict[str | None, list[str]] = {}  # for each model, the sides that are on a server
         self.file = Path(settings.out).expanduser() if settings.out else None
         if self.file and self.file.exists():
             read_result(self.file, Evaluation)  # nothing else is written over
@@ -72,8 +77,14 @@ class Evaluator:
             if self._earlier.is_spoiled:
                 raise InputError(f"{settings.against} lost too many episodes to have a score. Evaluate it again.")
         elif settings.against:
-            check_cast(self._recipe(settings.against))
-        check_cast(self._recipe(settings.model))
+            self._check(settings.against)
+        self._check(settings.model)
+
+    def _check(self, model: str | None) -> None:
+        chosen = check_cast(self._recipe(model))
+        self._served[model] = [side for side, choice in chosen.items() if choice.urls]
+        if "reader" in chosen and "agent" in chosen:
+            refuse_own_reading([chosen["reader"].name], [chosen["agent"].name])
 
     def run(self, interrupt: threading.Event) -> Evaluation:
         settings, other = self._settings, self._earlier
@@ -89,6 +100,10 @@ class Evaluator:
         if other:
             if (other.user, other.temperature) != (result.user, result.temperature):
                 log.warning("The two models met different users, or were sampled at different temperatures.")
+            if other.is_earlier:
+                log.warning("%s was scored by an earlier release, whose checks on prose differ.", other.model)
+            elif (other.reader and other.reader.model) != (result.reader and result.reader.model):
+                log.warning("The two models had different readers, so only actions^k compares like with like.")
             result = result.model_copy(update={"against": scores.compared(result, other)})
         self.file = self._save(result, self.file)
         for replies in self._replies:
@@ -114,15 +129,21 @@ class Evaluator:
     async def _evaluate(self, model: str | None, interrupt: threading.Event) -> Evaluation:
         settings, k = self._settings, self._settings.trials
         recipe, tools = self._recipe(model), [domain.fingerprint for domain in self._arena.domains.values()]
-        served = [side for side, one in zip(("agent", "user"), choices(recipe), strict=True) if one and one.urls]
+        served = self._served[model]
         async with open_cast(recipe) as cast:
-            name = _label(cast.agent)
+            refuse_own_reading(names_of(cast.reader), names_of(cast.agent))
+            name, arena = _label(cast.agent), await with_reader(self._arena, cast.reader, recipe)
+            user = user_of(settings, cast.user, is_read=bool(arena.reader))
             log.info("Playing %d episodes of %d tasks with %s", len(self._tasks) * k, len(self._tasks), name)
             with closing(Replies([self._data.manifest.run_id, tools], settings, cast, served)) as replies:
                 self._replies.append(replies)
-                episodes = await self._play(cast, replies, interrupt)
+                episodes = await self._play(arena, cast, user, replies, interrupt)
         by_task = [
-            _result_of(task, [one.trial for one in episodes[position * k : (position + 1) * k]])
+            _result_of(
+                task,
+                [one.trial for one in episodes[position * k : (position + 1) * k]],
+                await prose_only(arena.domains[task.domain], task),
+            )
             for position, task in enumerate(self._tasks)
         ]
         overall = scores.summed_up([scores.task_values(task, k) for task in by_task])
@@ -130,7 +151,8 @@ class Evaluator:
         return Evaluation(
             **overall.model_dump(),
             model=name,
-            user=_label(cast.user),
+            user=_label(user.model),
+            reader=arena.reader_score,
             split=settings.split,
             k=k,
             temperature=settings.temperature,
@@ -145,31 +167,36 @@ class Evaluator:
             by_task=tuple(by_task),
         )
 
-    async def _play(self, cast: Cast, replies: Replies, interrupt: threading.Event) -> list[_Played]:
+    async def _play(
+        self, arena: Arena, cast: Cast, user: User, replies: Replies, interrupt: threading.Event
+    ) -> list[_Played]:
         settings, progress, done = self._settings, ProgressLog(log), 0
-        user, jobs = user_of(settings, cast.user), [*product(range(len(self._tasks)), range(settings.trials))]
-        spoiled: list[_Played] = []
+        jobs = [*product(range(len(self._tasks)), range(settings.trials))]
+        lost: list[_Played] = []
+        is_read = bool(arena.reader) or not cast.agent  # the plan's prose comes with its reading
 
         async def played(job: tuple[int, int]) -> _Played:
             nonlocal done
             position, trial = job
             with replies.cast_for(job) as own:
-                episode = await self._arena.opened(self._tasks[position], replace(user, model=own.user))
+                reader = arena.reader and arena.reader.through(lambda model: own.reader or model)
+                recalling = arena.read_by(reader, arena.reader_score) if reader else arena
+                episode = await recalling.opened(self._tasks[position], replace(user, model=user.model and own.user))
                 await play(episode, _policy(coached(own.agent, settings.coaching), settings, trial, interrupt))
             done += 1
             progress.update(done, len(jobs), f"Played {done:,} of {len(jobs):,}")
             _check_one_model(cast)
-            if (judged := _judged(episode.now)).trial.spoiled_by:
-                spoiled.append(judged)
-            if len(spoiled) > MOST_SPOILED * len(jobs):
+            if (judged := _judged(episode.now, is_read)).trial.spoiled_by or judged.trial.undecided:
+                lost.append(judged)
+            if len(lost) > MOST_SPOILED * len(jobs):
                 replies.discard()  # or they would spoil the next command's too
-                raise _no_score(spoiled, len(jobs))
+                raise _no_score(lost, len(jobs))
             return judged
 
         return await each(jobs, played, settings.concurrency)
 
 
-def _result_of(task: Task, trials: Sequence[Trial] = ()) -> TaskResult:
+def _result_of(task: Task, trials: Sequence[Trial] = (), prose_only: tuple[bool, ...] = ()) -> TaskResult:
     return TaskResult(
         id=task.id,
         kinds=tuple(request.kind for request in task.requests),
@@ -177,16 +204,24 @@ def _result_of(task: Task, trials: Sequence[Trial] = ()) -> TaskResult:
         domain=task.domain,
         fingerprint=digest(task.model_dump(exclude_defaults=True)),
         outlines=tuple(outlines(task.requests)),
+        prose_only=prose_only,
     )
 
 
 def _check_one_model(cast: Cast) -> None:
     """A gateway may fall back on another model, or an alias may move, while the episodes are played."""
-    if len(authors := sorted(getattr(cast.agent, "authors", ()))) > 1:
-        raise TurnwrightError(f"There is no score: the server answered as {authors[0]!r} and as {authors[1]!r}.")
+    for whose, model in ("the", cast.agent), ("the reader's", cast.reader):
+        if len(names := sorted(getattr(model, "authors", ()))) > 1:
+            raise TurnwrightError(f"There is no score: {whose} server answered as {names[0]!r} and as {names[1]!r}.")
 
 
-def _no_score(spoiled: Sequence[_Played], episodes: int) -> TurnwrightError:
+def _no_score(lost: Sequence[_Played], episodes: int) -> TurnwrightError:
+    spoiled = [one for one in lost if one.trial.spoiled_by]
+    if 2 * len(spoiled) < len(lost):
+        return TurnwrightError(
+            f"There is no score: over a tenth of the {episodes:,} episodes were lost, most because the reader gave no "
+            "usable reading. Check its server's context length, or name a stronger reader."
+        )
     first = next(finding for finding in spoiled[0].findings if finding.severity == "error")
     return TurnwrightError(
         f"There is no score: over a tenth of the {episodes:,} episodes were spoiled, "
@@ -212,11 +247,14 @@ def _policy(model: ChatModel | None, settings: EvalSettings, trial: int, interru
     return reply
 
 
-def _judged(now: Situation) -> _Played:
+def _judged(now: Situation, is_read: bool) -> _Played:
     made = Counter(one.call.request for one in own_calls(now))
     faults = [fault for fault in now.faults if fault.blame == "agent"]
+    unread = [turn for turn, message in enumerate(now.messages) if is_unread(message)]
     trial = Trial(
-        passed=bool(rewards.outcome(now)),
+        passed=bool(rewards.outcome(now)) if is_read else None,
+        acted=bool(rewards.actions_outcome(now)),
+        undecided=is_read and bool(unread) and all(unread[0] < fault.turn for fault in faults),
         reward=rewards.reward(now),
         progress=rewards.progress(now),
         reached=now.position + 1,
@@ -226,8 +264,8 @@ def _judged(now: Situation) -> _Played:
     )
     findings = [finding for finding in now.findings if finding.turn not in now.staged]
     failure = Failure(task_id=now.task.id, messages=now.messages, findings=tuple(findings))
-    is_failure = not trial.passed and not trial.spoiled_by
-    return _Played(trial, findings, any(act.not_run for act in now.acts), failure if is_failure else None)
+    is_failure = bool(faults) and not trial.spoiled_by
+    return _Played(trial, findings, bool(unread), failure if is_failure else None)
 
 
 def _commonest(episodes: Sequence[_Played]) -> tuple[CommonFinding, ...]:

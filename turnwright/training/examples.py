@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from turnwright.schemas.base import Json
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.results import Audit
 from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.training.rendering import Renderer, Unrenderable, shared_length
@@ -67,6 +68,9 @@ class Examples:
             if {finding.blame for finding in pair.findings if finding.severity == "error"} != {"agent"}:
                 self.left_out["pairs whose fault is not the agent's"] += 1
                 continue
+            if is_unread(pair.chosen[0]) and not pair.chosen[0].train:
+                self.left_out["pairs whose chosen prose is unread"] += 1
+                continue
             tools = _tools(pair.tools)
             try:
                 sides = [self._renderer.turn(pair.prompt, side[0], tools) for side in (pair.chosen, pair.rejected)]
@@ -112,6 +116,8 @@ class Examples:
         """A turn joins the row before it if its prompt continues that row's text, and else starts its own."""
         tools, messages, encode = _tools(conversation.tools), conversation.messages, self._renderer.encode
         text, tokens, labels = "", list[int](), list[int]()
+        unread = [act.turn for act in conversation.acts if act.reader == "nobody" and not messages[act.turn].train]
+        self.left_out.update(["turns whose prose is unread"] * len(unread))
         for position, turn in enumerate(messages):
             if turn.role != "assistant" or not turn.train or not position:
                 continue

@@ -26,7 +26,9 @@ from turnwright.errors import InputError
 from turnwright.models.addresses import api_root
 from turnwright.models.casting import open_cast
 from turnwright.models.served.transport import Transport
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.schemas.base import rng_for, seed_of
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.settings.training import GrpoSettings
 from turnwright.schemas.tasks import Task
 from turnwright.simulators.user import User
@@ -35,6 +37,7 @@ from turnwright.training.data import Arena
 from turnwright.training.examples import Examples
 from turnwright.training.memory import units_that_fit
 from turnwright.training.playing import casting, each, user_of
+from turnwright.training.readers import names_of, refuse_own_reading, with_reader
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.training.rollouts import Roller, Rollout, Row, Sample, tools_of
 from turnwright.training.trainers import Quiet, common_arguments, model_for, spare_memory, speed_up
@@ -73,9 +76,12 @@ def grpo_trainer(start: Start, settings: GrpoSettings, checkpoints: Path, arena:
         stack = AsyncExitStack()
         try:
             cast = runner.run(stack.enter_async_context(open_cast(casting(settings, with_agent=False))))
+            refuse_own_reading(names_of(cast.reader), [settings.model, start.base])
+            arena = runner.run(until_interrupted(with_reader(arena, cast.reader, settings)))
             server = Transport([*map(api_root, settings.base_url)], settings.api_key_env)
             transport = runner.run(stack.enter_async_context(server)) if settings.base_url else None
-            yield EpisodeTrainer(start, settings, arguments, arena, user_of(settings, cast.user), runner, transport)
+            user = user_of(settings, cast.user, is_read=bool(arena.reader))
+            yield EpisodeTrainer(start, settings, arguments, arena, user, runner, transport)
         finally:
             runner.run(stack.aclose())
 
@@ -85,6 +91,15 @@ def tasks_at(step: int, tasks: Sequence[Task], settings: GrpoSettings) -> list[T
     places = [divmod(step * settings.batch_size + offset, len(tasks)) for offset in range(settings.batch_size)]
     orders = {epoch: rng_for(settings.seed, epoch).sample(tasks, len(tasks)) for epoch in {e for e, _ in places}}
     return [orders[epoch][place] for epoch, place in places]
+
+
+def _figures(rollout: Rollout) -> dict[str, float]:
+    if not rollout.counts:
+        return {"spoiled": 1}
+    now = rollout.episode.now
+    figures = {"spoiled": 0, "reward": rewards.reward(now), "actions": rewards.actions_outcome(now)}
+    read = {"success": float(rollout.is_solved), "unread": float(any(map(is_unread, now.messages)))}
+    return figures | read if rollout.episode.reader else figures
 
 
 class EpisodeTrainer(Quiet, GRPOTrainer):
@@ -111,6 +126,7 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
             raise InputError("Sharded weights can't be sampled in process. Give a vLLM --base-url.")
         speed_up(self)
         self._settings, self._arena, self._user = settings, arena, user
+        self.reader_score = arena.reader_score
         self._runner, self._transport, self._stops = runner, transport, start.renderer.stop_tokens
         self._roller = Roller(start.renderer, sampling.parser_for(start.renderer), settings, start.max_length)
 
@@ -154,12 +170,10 @@ class EpisodeTrainer(Quiet, GRPOTrainer):
             by_task = self._runner.run(each(own, played, math.ceil(settings.concurrency / settings.group_size)))
             self.accelerator.wait_for_everyone()  # before the adapter is unloaded
         groups = gather_object([self._roller.rows(group) for groups in by_task for group in groups])
-        ends = [rollout.episode.now if rollout.counts else None for groups in by_task for rollout in groups[0]]
-        scores = gather_object([now and (rewards.reward(now), rewards.outcome(now)) for now in ends])
         metrics = self._metrics["train"]
-        metrics["reward"] += [score[0] for score in scores if score]
-        metrics["success"] += [score[1] for score in scores if score]
-        metrics["spoiled"] += [float(not score) for score in scores]
+        for figures in gather_object([_figures(rollout) for groups in by_task for rollout in groups[0]]):
+            for name, value in figures.items():
+                metrics[name].append(value)
         metrics["dropped_groups"] += [float(not rows) for rows in groups]
         return [row for rows in groups for row in rows]
 

@@ -19,6 +19,7 @@ from transformers import PrinterCallback
 from transformers.utils.logging import disable_progress_bar
 
 from turnwright.errors import InputError, TurnwrightError
+from turnwright.models.casting import check_cast
 from turnwright.models.embedded.hardware import accelerator
 from turnwright.runs.interrupts import Interrupted
 from turnwright.runs.recipes import Source
@@ -34,6 +35,8 @@ from turnwright.training.callback import Callback, NoStepLeft, curves
 from turnwright.training.data import RunData
 from turnwright.training.examples import Examples
 from turnwright.training.grpo import grpo_trainer, playable
+from turnwright.training.playing import casting
+from turnwright.training.readers import refuse_own_reading
 from turnwright.training.trainers import offline_trainer, processes
 from turnwright.training.weights import Start
 
@@ -41,6 +44,9 @@ log = logging.getLogger(__name__)
 
 VALIDATION_EXAMPLES = 128
 _PRIVATE = {"model", "out", "chat_template", "base_url", "user_base_url", "user_model", "api_key_env"}
+_PRIVATE |= {"reader_model", "reader_base_url", "reader_api_key_env"}
+_NO_READER = "With no reader, only actions are paid, and prose is left out of the loss."
+_NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
 _MAY_CHANGE = {"max_steps", "epochs", "save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
 _NO_DATA = {
     "sft": "The train split has no turn that is marked for training.",
@@ -68,13 +74,21 @@ class Job:
             )
         self._arena = data.arena("train", domain) if method == "grpo" else None
         self._start = Start(settings)
+        self._reader = self._reader_of(settings) if isinstance(settings, GrpoSettings) else None
         self.has_work = True
+
+    def _reader_of(self, settings: GrpoSettings) -> str | None:
+        """Its name. It is tested when the training starts."""
+        if not (reader := check_cast(casting(settings.model_copy(update=_NO_USER), with_agent=False)).get("reader")):
+            return None
+        refuse_own_reading([reader.name], [settings.model, self._start.base])
+        return model_label(reader.name)
 
     def audit(self) -> Training:
         """Make the rows, and refuse if nothing would be trained on."""
         log.info("Reading %s", self._data.path)
         self._examples = self._read("train", None)
-        audit = self._examples.audit(self._start.notes)
+        audit = self._examples.audit([*self._start.notes, *[_NO_READER] * bool(self._arena and not self._reader)])
         if not audit.rows:
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in audit.left_out.items())
             cause = f"All was left out: {reasons}." if reasons else _NO_DATA[self._method]
@@ -88,7 +102,8 @@ class Job:
             status="audited",
             updated=datetime.now(UTC),
             fingerprint=self._examples.fingerprint,
-            settings=self._settings.model_dump(mode="json", exclude=_PRIVATE),
+            settings=self._settings.model_dump(mode="json", exclude=_PRIVATE)
+            | ({"reader": self._reader} if self._arena else {}),
             audit=audit,
         )
         return self.record
@@ -118,6 +133,7 @@ class Job:
             if isinstance(settings, GrpoSettings):
                 assert self._arena
                 trainer = stack.enter_context(grpo_trainer(self._start, settings, self._checkpoints, self._arena))
+                self.record = self.record.model_copy(update={"reader": trainer.reader_score})
             else:
                 # Validation reads at most a quarter as much as the steps before it did.
                 between = min(settings.save_steps, settings.max_steps or settings.save_steps) * settings.batch_size
@@ -151,7 +167,8 @@ class Job:
         self._write_progress("complete")
         self._trainer.accelerator.wait_for_everyone()
         if self._method == "grpo" and not any(value for _, value in self.record.curves["trained_tokens"]):
-            log.warning("Every group had equal rewards or was spoiled, so no weight changed. Start from an SFT model.")
+            cause = "Every group had equal rewards, was spoiled or held only unread prose"
+            log.warning("%s, so no weight changed. Start from an SFT model.", cause)
 
     def _read(self, split: Split, limit: int | None) -> Examples:
         examples = Examples(self._start.renderer, self._start.max_length, self._start.can_pack)

@@ -1,6 +1,7 @@
 """Playing an episode unaided: no hint, no second try. Evaluation and GRPO share this loop."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
@@ -15,6 +16,8 @@ from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
 from turnwright.verifiers.rewards import failed_turns, spoiled_by
+
+log = logging.getLogger(__name__)
 
 Policy = Callable[[Episode], Awaitable[Reply]]
 Item = TypeVar("Item")
@@ -46,7 +49,10 @@ def casting(settings: EpisodeSettings, *, with_agent: bool) -> Recipe:
     return Recipe.model_validate({"domain": NO_DOMAIN, **models, **modes})
 
 
-def user_of(settings: EpisodeSettings, model: ChatModel | None) -> User:
+def user_of(settings: EpisodeSettings, model: ChatModel | None, *, is_read: bool) -> User:
+    if model and settings.user == "auto" and not is_read:
+        log.warning("With no reader to check its wording, the user is scripted. `--user model` has its model speak.")
+        return User()
     return User(settings.user, model, max_tokens=settings.max_tokens) if model else User()
 
 

@@ -1,26 +1,43 @@
 """The reader of episodes: one that was named, that has qualified, and that is not the model whose turns it reads."""
 
+import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from turnwright.errors import InputError
 from turnwright.models.addresses import api_root
+from turnwright.models.casting import open_cast
 from turnwright.models.chat import ChatModel
 from turnwright.models.versions import version_of
+from turnwright.runs.interrupts import until_interrupted
 from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.settings.models import ModelSettings
+from turnwright.schemas.settings.training import EpisodeSettings
 from turnwright.simulators.episode import Episode
 from turnwright.store.results import model_label
 from turnwright.training.data import Arena
-from turnwright.training.playing import planned_reply, play
+from turnwright.training.playing import casting, planned_reply, play
 from turnwright.verifiers.readers.qualification import qualify
 from turnwright.verifiers.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
 _OWN_TASKS = 12  # played to find the few reports of a write that a reader is tested on
+_shared: ContextVar[dict[str, ReaderScore] | None] = ContextVar("reader_scores", default=None)
+
+
+@contextmanager
+def sharing_scores() -> Iterator[None]:
+    """For several commands in a row: a reader is tested once, and can't then fail on another run's cases."""
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
 
 
 def is_same_model(one: str, other: str) -> bool:
@@ -47,6 +64,8 @@ def names_of(model: ChatModel | None) -> list[str]:
 
 
 async def score_of(model: ChatModel, settings: ModelSettings, arena: Arena) -> ReaderScore:
+    if (shared := _shared.get()) and model.name in shared:
+        return shared[model.name]
     rows = []
     for task in [task for task in arena.tasks if any(request.changes for request in task.requests)][:_OWN_TASKS]:
         await (episode := Episode(arena.domains[task.domain], task)).reset()
@@ -56,7 +75,21 @@ async def score_of(model: ChatModel, settings: ModelSettings, arena: Arena) -> R
         rows += [row] * episode.succeeded
     # A folder may be trained again, so its result is kept under its weights.
     where = [*map(api_root, settings.reader_base_url or settings.base_url)] or [version_of(model.name) or ""]
-    return (await qualify(model, where, rows)).model_copy(update={"model": model_label(model.name)})
+    score = (await qualify(model, where, rows)).model_copy(update={"model": model_label(model.name)})
+    if shared is not None:
+        shared[model.name] = score
+    return score
+
+
+def tested(settings: EpisodeSettings, arena: Arena) -> ReaderScore:
+    """The score of the reader that these settings name."""
+
+    async def test() -> ReaderScore:
+        async with open_cast(casting(settings, with_agent=False)) as cast:
+            assert cast.reader
+            return await score_of(cast.reader, settings, arena)
+
+    return asyncio.run(until_interrupted(test()))
 
 
 async def with_reader(arena: Arena, model: ChatModel | None, settings: ModelSettings) -> Arena:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from turnwright.models.chat import ContextOverflow, Prompt, Reply
 from turnwright.models.replies import no_reply, read_reply
 from turnwright.schemas.base import Json, digest, rng_for, seed_of
+from turnwright.schemas.reading import is_unread
 from turnwright.schemas.rows import Usage
 from turnwright.schemas.settings.training import GrpoSettings
 from turnwright.simulators.episode import Episode
 from turnwright.training.advantages import ADVANTAGES, Scored, has_signal
+from turnwright.training.masking import outside_prose
 from turnwright.training.playing import play
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.verifiers import rewards
@@ -46,7 +48,12 @@ class Rollout:
         earned = [by_message.get(len(turn.before.messages), 0.0) for turn in self.turns]
         # Later calls can move credit to or from the prefix. The total must be what was gained since the fork.
         earned[0] += rewards.reward(now) - rewards.reward(self.turns[0].before.now) - sum(earned)
-        return Scored(tuple(earned), tuple(_state(turn.before.now) for turn in self.turns), bool(rewards.outcome(now)))
+        return Scored(tuple(earned), tuple(_state(turn.before.now) for turn in self.turns), self.is_solved)
+
+    @property
+    def is_solved(self) -> bool:
+        """As far as can be told: with no reader, by its actions."""
+        return bool((rewards.outcome if self.episode.reader else rewards.actions_outcome)(self.episode.now))
 
     @property
     def counts(self) -> bool:
@@ -72,18 +79,28 @@ class Roller:
         return [first, await self._group(fork, sample, seed_of(seed, "fork"))] if fork else [first]
 
     def rows(self, group: Sequence[Rollout]) -> list[Row]:
-        """None for a group whose unspoiled episodes all earned the same."""
+        """None for a group whose unspoiled episodes all earned the same, nor for an episode with only unread prose."""
         kept = [rollout for rollout in group if rollout.counts]
         scored, rows = [rollout.scored() for rollout in kept], []
         if not has_signal(scored):
             return []
         by_rollout = ADVANTAGES[self._settings.advantage](scored, self._settings.discount)
         for rollout, by_turn in zip(kept, by_rollout, strict=True):
-            length = rollout.turns[-1].end
-            rows.append(row := Row(rollout.tokens[:length], [False] * length, [0.0] * length))
-            for (_, start, end), advantage in zip(rollout.turns, by_turn, strict=True):
-                row.mask[start:end], row.advantages[start:end] = [True] * (end - start), [advantage] * (end - start)
+            mask, advantages = [False] * len(rollout.tokens), [0.0] * len(rollout.tokens)
+            for turn, advantage in zip(rollout.turns, by_turn, strict=True):
+                mask[turn.start : turn.end] = trained = self._trained(rollout, turn)
+                advantages[turn.start : turn.end] = [advantage * on for on in trained]
+            if length := max((place for place, on in enumerate(mask, 1) if on), default=0):
+                rows.append(Row(rollout.tokens[:length], mask[:length], advantages[:length]))
         return rows
+
+    def _trained(self, rollout: Rollout, turn: Turn) -> list[bool]:
+        """Unread prose is left out: the reward says nothing of it, so the policy could drift to anything there."""
+        prompt, written = rollout.tokens[: turn.start], rollout.tokens[turn.start : turn.end]
+        if not is_unread(message := rollout.episode.messages[len(turn.before.messages)]):
+            return [True] * len(written)
+        tools = tools_of(turn.before)
+        return outside_prose(written, message, self._renderer, lambda tokens: self._parse(tokens, prompt, tools))
 
     async def _group(self, start: Rollout, sample: Sample, seed: int) -> list[Rollout]:
         group = [Rollout(start.episode.fork(), start.tokens[:]) for _ in range(self._settings.group_size)]

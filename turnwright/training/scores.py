@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import comb, sqrt
 from statistics import NormalDist, fmean, pstdev
 
-from turnwright.schemas.results import Comparison, Evaluation, KindScores, Scores, TaskResult
+from turnwright.schemas.results import Comparison, Evaluation, KindScores, Scores, TaskResult, Trial
 
-NAMES = ("pass^1", "pass^k", "progress", "reward", "over_calling")
+NAMES = ("actions^1", "actions^k", "pass^1", "pass^k", "progress", "reward", "over_calling")
 _Z = NormalDist().inv_cdf(0.975)
 # Imagined tasks, which keep an interval honest when the tasks are few or all alike. For tasks that pass or fail,
 # they give Agresti and Coull's interval for a rate, and Bonett and Price's for a paired difference.
@@ -16,17 +16,30 @@ Values = dict[str, float]
 
 
 def task_values(task: TaskResult, k: int) -> Values:
-    """Nothing if every episode was spoiled, and no pass^k if fewer than k were not."""
+    """Nothing if every episode was spoiled, and no ^k if fewer than k were not."""
     if not (trials := [trial for trial in task.trials if not trial.spoiled_by]):
         return {}
-    passed = sum(trial.passed for trial in trials)
     values = {
-        "pass^1": passed / len(trials),
-        "progress": fmean(fmean(trial.progress) for trial in trials),
         "reward": fmean(trial.reward for trial in trials),
         "over_calling": fmean(trial.over_called for trial in trials),
     }
-    return values | ({"pass^k": comb(passed, k) / comb(len(trials), k)} if len(trials) >= k else {})
+    if not (task.prose_only and all(task.prose_only)):
+        values |= _chances("actions", [trial.acted for trial in trials], k)
+    if progress := [done for trial in trials for _, done in _checked(task, trial)]:
+        values["progress"] = fmean(progress)
+    return values | _chances("pass", [trial.passed for trial in trials], k)
+
+
+def _chances(name: str, results: Sequence[bool | None], k: int) -> Values:
+    if None in results:
+        return {}
+    good, tried = results.count(True), len(results)
+    return {f"{name}^1": good / tried} | ({f"{name}^k": comb(good, k) / comb(tried, k)} if tried >= k else {})
+
+
+def _checked(task: TaskResult, trial: Trial) -> list[tuple[int, float]]:
+    """Each request's place and progress. With no reader, any words would serve one that needs no call."""
+    return [one for one in enumerate(trial.progress) if trial.passed is not None or not task.prose_only[one[0]]]
 
 
 def interval(values: Sequence[float], *, paired: bool = False) -> tuple[float, float]:
@@ -40,7 +53,8 @@ def summed_up(tasks: Sequence[Values], *, paired: bool = False) -> Scores:
     columns = {name: [task[name] for task in tasks if name in task] for name in NAMES}
     means = {name: round(fmean(values), 4) if values else None for name, values in columns.items()}
     intervals = {name: interval(values, paired=paired) for name, values in columns.items() if values}
-    return Scores.model_validate({"tasks": len(columns["pass^1"]), "intervals": intervals, **means})
+    counts = {"tasks": sum(map(bool, tasks)), "action_tasks": len(columns["actions^1"])}
+    return Scores.model_validate({"intervals": intervals, **counts, **means})
 
 
 def by_kind(tasks: Sequence[TaskResult], k: int) -> dict[str, KindScores]:
@@ -50,8 +64,8 @@ def by_kind(tasks: Sequence[TaskResult], k: int) -> dict[str, KindScores]:
             progress
             for task in tasks
             for trial in task.trials
-            for its_kind, progress in zip(task.kinds, trial.progress[: trial.reached], strict=False)
-            if its_kind == kind and not trial.spoiled_by
+            for place, progress in _checked(task, trial)
+            if place < trial.reached and task.kinds[place] == kind and not trial.spoiled_by
         ]
         scores = summed_up([task_values(task, k) for task in tasks if kind in task.kinds])
         found[kind] = KindScores(**scores.model_dump(), reached=len(reached), served=reached.count(1))

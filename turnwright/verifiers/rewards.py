@@ -52,8 +52,8 @@ def outcome(now: Situation) -> float | None:
 
 def actions_outcome(now: Situation) -> float:
     """As `outcome`, for the state, the calls and their order alone. It needs no reader."""
-    erred = any(fault.blame == "agent" and fault.check not in ON_PROSE for fault in now.faults)
-    return float(_is_over(now) and not erred)
+    faults = (fault for fault in now.faults if fault.blame == "agent" and not fault.check.startswith("judge."))
+    return float(_is_over(now) and all(fault.check in ON_PROSE for fault in faults))
 
 
 def _is_over(now: Situation) -> bool:

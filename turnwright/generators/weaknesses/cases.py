@@ -52,7 +52,7 @@ def cases_of(evaluation: Evaluation) -> list[Case]:
 
 def _cases(task: TaskResult) -> Iterator[Case]:
     """What follows an episode's first error is left out: it may fail only because the state is already wrong."""
-    trials = [trial for trial in task.trials if not trial.spoiled_by]
+    trials = [trial for trial in task.trials if not trial.spoiled_by and not trial.undecided]
     ends = [_first_failure(trial) for trial in trials]
     for place in range(len(task.outlines)):
         if reached := sum(end >= place for end in ends):
@@ -65,6 +65,6 @@ def _cases(task: TaskResult) -> Iterator[Case]:
 
 def _first_failure(trial: Trial) -> int:
     """A wrong goodbye counts against the last request."""
-    if trial.passed:
+    if trial.acted if trial.passed is None else trial.passed:
         return len(trial.progress)
     return next((place for place, done in enumerate(trial.progress) if done < 1), len(trial.progress) - 1)

@@ -21,7 +21,7 @@ class Rounds(Record):
     pool: int = Field(default=24, ge=1, le=200, description="The most weaknesses that are aimed at.")
     mastered: float = Field(default=0.9, gt=0, le=1, description="The share served from which one is retired.")
     warm_up: int = Field(default=2, ge=0, le=1000, description="Rounds with helpful errors and shorter aimed tasks.")
-    min_gain: float = Field(default=0, ge=0, lt=1, description="The rise in pass^1 that a promotion must exceed.")
+    min_gain: float = Field(default=0, ge=0, lt=1, description="The rise in the score that a promotion must exceed.")
     student_plays: bool = Field(default=False, description="The student writes each turn first, and is repaired.")
     revise_coaching: bool = Field(default=False, description="Rewrite `coaching` from the teacher's own failures.")
     method: Method = "sft"

@@ -30,6 +30,7 @@ from turnwright.store.report.conversations import viewer_data
 from turnwright.store.report.graphs import graph_data
 from turnwright.store.report.measures import measure
 from turnwright.store.report.sampling import scan
+from turnwright.store.score_tables import evaluation_notes
 from turnwright.store.templating import asset, render
 
 log = logging.getLogger(__name__)
@@ -82,6 +83,7 @@ def render_report(folder: RunFolder, manifest: Manifest) -> str:
         aims=_aims(manifest),
         has_graph=bool(graphs),
         evaluations=evaluations[::-1],
+        evaluation_notes=evaluation_notes,
         trainings=trainings[::-1],
         results_shown=RESULTS_SHOWN,
         left_out=left_out,

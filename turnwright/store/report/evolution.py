@@ -27,6 +27,7 @@ def render_evolution_report(folder: EvolutionFolder, evolution: Evolution) -> st
         real_data=Manifest(run_id="0" * 32, domain=evolution.domain, recipe=evolution.settings).holds_real_data(),
         links={n: links(probe=folder.probe(n), data=folder.data(n)) for n in range(1, len(evolution.rounds) + 1)},
         percent=score_tables.percent,
+        notes=score_tables.evolution_notes(evolution),
         decision=score_tables.decision,
         to_text=to_text,
         style=asset("page.css") + asset("rounds.css"),

@@ -6,27 +6,31 @@ played when the rounds are over, and nothing reads its result.
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from turnwright.errors import InputError
 from turnwright.generators.outlines import outlines
 from turnwright.generators.weaknesses import pool
 from turnwright.generators.weaknesses.cases import Case, cases_of
 from turnwright.generators.weaknesses.diagnosis import groups
+from turnwright.models.casting import Choice
 from turnwright.runs.endings import Unfinished, writing
 from turnwright.runs.interrupts import until_interrupted
 from turnwright.schemas.base import Json, Split, digest, seed_of
 from turnwright.schemas.evolution import Evolution, Revision, Round, Verdict, Weakness
+from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.results import Evaluation, Scores
 from turnwright.store.atomic import write_text
 from turnwright.store.evolution import EvolutionFolder
 from turnwright.store.folder import RunFolder
 from turnwright.store.report.evolution import write_evolution_report
-from turnwright.store.results import read_result
+from turnwright.store.results import model_label, read_result
 from turnwright.training.evolving import settings
 from turnwright.training.evolving.coaching import revised, teacher_of
+from turnwright.training.readers import is_same_model
 from turnwright.training.scores import compared
 
 log = logging.getLogger(__name__)
@@ -34,16 +38,26 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Commands:
-    """`generate`, `eval` and `train`, each of which resumes from its own files."""
+    """`generate`, `eval` and `train`, each of which resumes from its own files, and the test of a reader."""
 
     generate: Callable[[settings.Settings], object]
     evaluate: Callable[[Path, settings.Settings], object]
     train: Callable[[Path, settings.Settings], object]
+    qualify: Callable[[Path, settings.Settings], ReaderScore]
 
 
 class Evolver:
-    def __init__(self, recipe: Recipe, folder: EvolutionFolder, record: Evolution, commands: Commands) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        folder: EvolutionFolder,
+        record: Evolution,
+        commands: Commands,
+        chosen: Mapping[str, Choice],
+    ) -> None:
+        """`chosen` are the recipe's models, by side."""
         self._recipe, self._folder, self._commands = recipe, folder, commands
+        self._reader, self._teacher = settings.reader_of(recipe, chosen), chosen.get("agent")
         self.record = record
 
     @property
@@ -63,9 +77,25 @@ class Evolver:
 
     def begin(self) -> None:
         if not self.record.baseline:
-            log.info("Scoring the student on the validation split")
             self._held_out(self._folder.validation, "validation", self._recipe.evolve.validation)
+        self._test_the_reader()
+        if not self.record.baseline:
+            log.info("Scoring the student on the validation split")
             self.save(baseline=_scores(self._scored(0, self._folder.validation, "validation")))
+
+    def _test_the_reader(self) -> None:
+        """Every round has the same one, or none."""
+        is_needed = settings.names_a_reader(self._recipe) or self.record.reader is not None
+        if self._reader and (is_needed or not self.record.baseline):
+            score = self._commands.qualify(self._folder.validation, settings.for_reader(self._reader))
+            if score.qualified:
+                self.save(reader=score)
+                return
+            if is_needed:
+                raise InputError(f"{score} Name a stronger reader, or none to score actions alone.")
+            log.warning("%s", score)
+        self._reader = None
+        log.warning("There is no reader, so prose is not checked, and promotion goes by actions^1.")
 
     def play_round(self, number: int) -> None:
         recipe, folder, start = self._recipe, self._folder, self.record.best
@@ -83,14 +113,14 @@ class Evolver:
             return
         if not folder.result(folder.validation, f"round-{number}").exists():
             log.info("Round %d: training", number)
-            own = settings.for_training(recipe, number, self.model(start), folder.model(number))
+            own = settings.for_training(recipe, number, self.model(start), folder.model(number), self._reader)
             self._commands.train(folder.data(number), own)
         before, after = (self._scored(which, folder.validation, "validation") for which in (start, number))
         promoted = improves(gain := compared(after, before), recipe.evolve.min_gain)
         self.record = self.record.model_copy(update={"test": None} if promoted else {})
         self._update(validation=_scores(after), gain=_scores(gain), promoted=promoted)
         verdict = "promoted" if promoted else "not promoted"
-        log.info("Round %d is %s: pass^1 %+.3f, reward %+.3f", number, verdict, gain.pass_1 or 0, gain.reward or 0)
+        log.info("Round %d is %s: %s %+.3f, reward %+.3f", number, verdict, gain.measure, _main(gain), gain.reward or 0)
 
     def finish(self) -> None:
         run, best = self._folder.test, self.record.best
@@ -126,8 +156,9 @@ class Evolver:
         """Written from the teacher's failures on the probe, and judged on validation tasks, which it never read."""
 
         def taught(run: Path, split: Split, coaching: str) -> Evaluation:
-            own = teacher_of(self._recipe) | {"coaching": coaching}
-            return self._played(run, split, f"teacher-{digest(own)[:8]}", own)
+            own, reader = teacher_of(self._recipe) | {"coaching": coaching}, self._reader
+            is_its_own = reader and self._teacher and is_same_model(reader.name, self._teacher.name)
+            return self._played(run, split, f"teacher-{digest(own)[:8]}", own, None if is_its_own else reader)
 
         old, draft = self._coaching(), self._folder.draft_coaching(number)
         if not draft.exists():
@@ -138,8 +169,8 @@ class Evolver:
         if (new := draft.read_text("utf-8")) == old:
             return None
         before, after = (taught(self._folder.validation, "validation", text) for text in (old, new))
-        rises = (compared(after, before).pass_1 or 0) > self._recipe.evolve.min_gain
-        return Revision(text=new, before=before.pass_1 or 0, after=after.pass_1 or 0, kept=rises)
+        rises = _main(compared(after, before)) > self._recipe.evolve.min_gain
+        return Revision(text=new, before=_main(before), after=_main(after), kept=rises, measure=after.measure)
 
     def _held_out(self, run: Path, split: Split, n: int) -> None:
         self._tasks(run, settings.for_tasks(self._recipe, run, split, n))
@@ -158,11 +189,16 @@ class Evolver:
             log.warning("%s holds only %d different tasks, of the %d that were asked for.", run, counts.kept, own["n"])
 
     def _scored(self, number: int, run: Path, split: Split) -> Evaluation:
-        return self._played(run, split, f"round-{number}", {"model": self.model(number)})
+        return self._played(run, split, f"round-{number}", {"model": self.model(number)}, self._reader)
 
-    def _played(self, run: Path, split: Split, name: str, own: settings.Settings) -> Evaluation:
-        if not (file := self._folder.result(run, name)).exists():
-            self._commands.evaluate(run, settings.for_evaluation(self._recipe, split) | own | {"out": str(file)})
+    def _played(self, run: Path, split: Split, name: str, own: settings.Settings, reader: Choice | None) -> Evaluation:
+        """A result that other checks made is played again, since it is going to be compared."""
+        if (file := self._folder.result(run, name)).exists():
+            saved = read_result(file, Evaluation)
+            if not saved.is_earlier and (saved.reader and saved.reader.model) == (reader and model_label(reader.name)):
+                return saved
+        shared = settings.for_evaluation(self._recipe, split) | settings.for_reader(reader)
+        self._commands.evaluate(run, shared | ({} if reader else {"user": "scripted"}) | own | {"out": str(file)})
         return read_result(file, Evaluation)
 
     def _update(self, **changes: Json) -> None:
@@ -171,8 +207,13 @@ class Evolver:
 
 def improves(gain: Scores, min_gain: float) -> bool:
     """The reward breaks a tie, as between two models that pass nothing yet."""
-    passes, reward = gain.pass_1 or 0, gain.reward or 0
+    passes, reward = _main(gain), gain.reward or 0
     return passes > min_gain or (passes == min_gain == 0 and reward > 0)
+
+
+def _main(scores: Scores) -> float:
+    """pass^1, or with no reader actions^1."""
+    return scores.value(scores.measure) or 0
 
 
 def _scores(scores: Scores) -> Scores:

@@ -1,11 +1,11 @@
 """From an evolution's recipe to the settings of each of its runs, evaluations and trainings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil
 from pathlib import Path
 
 from turnwright.errors import InputError
-from turnwright.models.casting import choices
+from turnwright.models.casting import Choice, choices
 from turnwright.models.versions import version_of
 from turnwright.runs.privacy import public_name, public_recipe, public_text
 from turnwright.schemas.base import Json, Split, seed_of
@@ -18,6 +18,7 @@ from turnwright.schemas.settings.running import RunSettings
 from turnwright.schemas.settings.scheduling import ScheduleSettings
 from turnwright.schemas.settings.tasks import Focus
 from turnwright.store.mirror import is_url
+from turnwright.training.readers import is_same_model, refuse_own_reading
 
 Settings = dict[str, Json]
 
@@ -32,7 +33,8 @@ FIXED: tuple[str, ...] = (
     "evolve.trials",
 )
 FIXED += ("the student's weights", "the user of evaluations")
-_SET_BY_THE_ROUND = ("model", "out", "base_url")
+_SET_BY_THE_ROUND = ("model", "out", "base_url", "reader_model", "reader_base_url", "reader_api_key_env")
+NO_READER: Settings = {"reader_model": NO_MODEL, "reader_base_url": (), "reader_api_key_env": None}
 _ABOUT_CONVERSATIONS = {
     *(key for part in (PlaySettings, EvolveSettings, RunSettings, ScheduleSettings) for key in part.model_fields),
     "judge",
@@ -70,6 +72,26 @@ def check(recipe: Recipe) -> None:
         raise InputError(problem)
 
 
+def names_a_reader(recipe: Recipe) -> bool:
+    return recipe.reader_model != NO_MODEL and bool(recipe.reader_model or recipe.reader_base_url)
+
+
+def reader_of(recipe: Recipe, chosen: Mapping[str, Choice]) -> Choice | None:
+    """The model that reads the student's turns if it qualifies: the one that is named, or else a served teacher."""
+    assert recipe.student
+    if names_a_reader(recipe):
+        refuse_own_reading([chosen["reader"].name], [recipe.student])
+        return chosen["reader"]
+    teacher = None if recipe.reader_model == NO_MODEL else chosen.get("agent")
+    return teacher if teacher and teacher.urls and not is_same_model(teacher.name, recipe.student) else None
+
+
+def for_reader(reader: Choice | None) -> Settings:
+    if reader is None:
+        return NO_READER
+    return {"reader_model": reader.name, "reader_base_url": reader.urls, "reader_api_key_env": reader.key_env}
+
+
 def public_settings(recipe: Recipe) -> Settings:
     rounds = recipe.evolve.model_dump(mode="json")
     rounds["train"] = {key: public_text(v) if isinstance(v, str) else v for key, v in rounds["train"].items()}
@@ -98,7 +120,7 @@ def aimed_length(recipe: Recipe, number: int) -> int:
 def for_tasks(recipe: Recipe, out: Path, split: Split, n: int, **others: Json) -> Settings:
     """A run that is only there to be played again, so no model words it."""
     own = {"out": str(out), "n": n, "only_split": split, "agent": "scripted", "user": "scripted", "helpful_errors": 0}
-    return _keys(recipe, _ABOUT_CONVERSATIONS) | own | others
+    return _keys(recipe, _ABOUT_CONVERSATIONS) | NO_READER | own | others
 
 
 def for_probe(recipe: Recipe, out: Path, number: int, target: Sequence[Focus]) -> Settings:
@@ -116,15 +138,16 @@ def for_data(recipe: Recipe, out: Path, plan: Round, student: str, coaching: str
 
 
 def for_evaluation(recipe: Recipe, split: Split) -> Settings:
-    """The recipe's user plays if it is a served model that has a name. Otherwise the user is scripted."""
+    """The recipe's user plays if it is a served model that has a name, and a reader checks it. Else it is scripted."""
     settings = recipe.model_dump(include={"temperature", "max_tokens", "concurrency"}, exclude_none=True)
     if (user := choices(recipe)[1]) and user.urls and user.name:
         settings |= {"user_model": user.name, "user_base_url": user.urls, "user_api_key_env": user.key_env}
     return settings | {"split": split, "trials": recipe.evolve.trials, "seed": seed_of(recipe.seed, "play")}
 
 
-def for_training(recipe: Recipe, number: int, model: str, out: Path) -> Settings:
-    return {"seed": seed_of(recipe.seed, "train", number), **recipe.evolve.train, "model": model, "out": str(out)}
+def for_training(recipe: Recipe, number: int, model: str, out: Path, reader: Choice | None) -> Settings:
+    own = {"seed": seed_of(recipe.seed, "train", number), **recipe.evolve.train, "model": model, "out": str(out)}
+    return own | for_reader(reader) if recipe.evolve.method == "grpo" else own
 
 
 def _keys(recipe: Recipe, defaulted: Collection[str]) -> Settings:
