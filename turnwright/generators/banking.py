@@ -14,6 +14,7 @@ from turnwright.schemas.settings.playing import WRITE_BANK
 from turnwright.simulators.phrase_bank import BANK_FILE, Bank, Phrasebook, read_banks, save_bank
 from turnwright.simulators.phrase_checks import check_bank, count_phrasings
 from turnwright.simulators.scribe import Scribe
+from turnwright.verifiers.readers.reader import Reader
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +29,22 @@ class Banker:
         self._book = None if self._wanted else Phrasebook(domain, Bank())
         self._writing = asyncio.Lock()
 
-    async def phrasebook(self, sampler: Sampler, scribe: Scribe | None) -> Phrasebook:
+    async def phrasebook(self, sampler: Sampler, scribe: Scribe | None, reader: Reader | None) -> Phrasebook:
         """The first conversation to ask pays for the bank, and the others wait for it."""
         if self._book is None:
             async with self._writing:
-                self._book = self._book or Phrasebook(self._domain, await self._stored(sampler, scribe))
+                self._book = self._book or Phrasebook(self._domain, await self._stored(sampler, scribe, reader))
         return self._book
 
-    async def _stored(self, sampler: Sampler, scribe: Scribe | None) -> Bank:
+    async def _stored(self, sampler: Sampler, scribe: Scribe | None, reader: Reader | None) -> Bank:
         name = self._domain.name
         folder = self._folder if self._folder and (self._folder / "manifest.json").exists() else None
         if not self._bank and folder and (folder / BANK_FILE).exists() and name in read_banks(folder):
             return self._read(str(folder))
         if (bank := self._bank) is None:
-            assert scribe
+            assert scribe and reader
             log.info("Writing phrasings for the tools of %s", name)
-            bank = await write_bank(self._domain, sample_tasks(sampler), scribe)
+            bank = await write_bank(self._domain, sample_tasks(sampler), scribe, reader)
             kept = count_phrasings(bank)
             level = logging.INFO if kept else logging.WARNING
             log.log(level, "%d of the %d phrasings that %s wrote passed their checks.", kept, bank.proposed, bank.model)

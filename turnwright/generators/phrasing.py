@@ -1,8 +1,11 @@
-"""A model writes a domain's phrasings, once. Each is checked for its form, read back, and tried in a conversation."""
+"""A model writes a domain's phrasings, once.
+
+Each is checked for its form, tried in a conversation, and read there. That is its only reading: the grammar then
+vouches for the turns that use it.
+"""
 
 import asyncio
 import random
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
@@ -16,15 +19,17 @@ from turnwright.generators.planning.plan import DeadEnd
 from turnwright.generators.sampler import Sampler
 from turnwright.models.chat import strict_object
 from turnwright.schemas.base import Json, rng_for
+from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.tasks import Goal, Task
 from turnwright.simulators.conversation import rehearsal
 from turnwright.simulators.phrase_bank import Bank, Phrasebook, Phrasings
-from turnwright.simulators.phrase_checks import form_fault, opening_words
+from turnwright.simulators.phrase_checks import form_fault
 from turnwright.simulators.scribe import Scribe
 from turnwright.simulators.wording.deeds import deed, done, group, spoken
 from turnwright.simulators.wording.grammar import fill, slots_in
 from turnwright.simulators.wording.questions import exchange
 from turnwright.simulators.wording.references import Voice
+from turnwright.verifiers.readers.reader import Reader
 
 COUNT = 6  # phrasings asked for at once
 TASKS_PER_TOOL, MAX_TASKS = 6, 600
@@ -42,14 +47,13 @@ class _Need:
     slots: dict[str, str]  # each with a sample of what fills it
     sample: str
     task: Task
-    nouns: dict[str, str]  # of the slots that stand for records
     rivals: tuple[str, ...] = ()
 
     def holding(self, texts: Sequence[str]) -> dict[str, Json]:
         return {self.kind: {self.subject: tuple(texts)} if self.subject else tuple(texts)}
 
 
-async def write_bank(domain: Domain, tasks: Sequence[Task], scribe: Scribe) -> Bank:
+async def write_bank(domain: Domain, tasks: Sequence[Task], scribe: Scribe, reader: Reader) -> Bank:
     needs: dict[tuple[str, str, str], _Need] = {}
     for need in (need for task in tasks for need in _needs(domain, task)):
         key = need.tool.name, need.kind, need.subject
@@ -61,7 +65,7 @@ async def write_bank(domain: Domain, tasks: Sequence[Task], scribe: Scribe) -> B
         fields = [other.subject for other in needs.values() if (other.tool, other.kind) == (need.tool, need.kind)]
         async with room:
             texts = await _proposed(need, scribe)
-            return len(texts), [text for text in texts if await _passes(domain, need, text, fields, scribe)]
+            return len(texts), [text for text in texts if await _passes(domain, need, text, fields, scribe, reader)]
 
     written = await asyncio.gather(*map(write, needs.values()))
     tools: dict[str, dict[str, Json]] = {}
@@ -99,23 +103,20 @@ def _needs_of(domain: Domain, tool: Tool, goal: Goal, task: Task) -> Iterator[_N
     voice = Voice(domain, random.Random(0))
     groups = group(voice, goal.mentions)
     slots = {name: spoken(voice, members) for name, members in groups.items() if not voice.term(name).has("reason")}
-    nouns = {name: members[0].noun for name, members in groups.items() if members[0].how != "value"}
+    records = [name for name, members in groups.items() if members[0].how != "value"]
     for answer in goal.answers:
         # `{it}` has to stand for all that the question is about.
-        if answer.form == "value" and len(nouns) == 1 == len(slots) and not answer.about:
+        if answer.form == "value" and len(records) == 1 == len(slots) and not answer.about:
             sample = exchange(voice, tool, goal.mentions, answer).question
-            ((name, noun),) = nouns.items()
-            yield _Need(tool, "questions", answer.field, {"it": slots[name]}, sample, task, {"it": noun})
+            yield _Need(tool, "questions", answer.field, {"it": slots[records[0]]}, sample, task)
     if goal.answers:
         return
-    yield _Need(tool, "phrases", "", slots, deed(voice, tool, goal.mentions).phrase, task, nouns)
-    yield _Need(tool, "reports", "", slots, done(voice, tool, goal.mentions), task, nouns)
+    yield _Need(tool, "phrases", "", slots, deed(voice, tool, goal.mentions).phrase, task)
+    yield _Need(tool, "reports", "", slots, done(voice, tool, goal.mentions), task)
     for slot in tool.slots:
         if slot.name in groups.keys() - slots.keys() and (reason := groups[slot.name][0].value) in slot.choices:
             choices = tuple(map(str, slot.choices))
-            yield from (
-                () if reason in tool.hints.says else [_Need(tool, "says", str(reason), {}, "", task, {}, choices)]
-            )
+            yield from (() if reason in tool.hints.says else [_Need(tool, "says", str(reason), {}, "", task, choices)])
 
 
 async def _proposed(need: _Need, scribe: Scribe) -> list[str]:
@@ -124,7 +125,6 @@ async def _proposed(need: _Need, scribe: Scribe) -> list[str]:
         "tool": need.tool.name,
         "description": need.tool.description[:600],
         "count": str(COUNT),
-        "verbs": ", ".join(opening_words(need.tool, need.kind)),
         "slots": "; ".join(f"{{{name}}}, as in: {sample}" for name, sample in need.slots.items()) or "none",
         "sample": need.sample,
         "subject": need.tool.glossary.field(need.subject).label if need.kind == "questions" else need.subject,
@@ -136,19 +136,32 @@ async def _proposed(need: _Need, scribe: Scribe) -> list[str]:
     return [*dict.fromkeys(texts)][:COUNT]
 
 
-async def _passes(domain: Domain, need: _Need, text: str, subjects: Sequence[str], scribe: Scribe) -> bool:
+async def _passes(
+    domain: Domain, need: _Need, text: str, subjects: Sequence[str], scribe: Scribe, reader: Reader
+) -> bool:
     if form_fault(need.tool, need.kind, text) or {*slots_in(text)} != {*need.slots}:
         return False
-    for before, slot in re.findall(r"(\w+) \{(\w+)\}", text):
-        if (noun := need.nouns.get(slot)) and before in ("the", "my", "your", "a", "that", "this", noun):
-            return False  # "cancel my the order", "cancel order order W12"
     trial = Phrasebook(domain, Bank(tools={need.tool.name: Phrasings(**need.holding([text] * 3))}))
     # In the test split only the bank's phrasing is used, and none of the tool's own.
     task = trial.with_reasons(need.task.model_copy(update={"split": "test"}))
     with offline(domain):
         played = await rehearsal(domain, task, trial.worded)
+        usual = await rehearsal(domain, need.task.model_copy(update={"split": "test"}))
     clean = played.kept and all(played.conversation.messages[f.turn].tool_calls for f in played.conversation.findings)
-    return clean and await _reads_back(domain, need, text, subjects, scribe)
+    if not clean or not await _reads_back(domain, need, text, subjects, scribe):
+        return False
+    return await _means_the_same(need, text, usual.conversation, played.conversation, reader)
+
+
+async def _means_the_same(need: _Need, text: str, usual: Trajectory, played: Trajectory, reader: Reader) -> bool:
+    """The phrasing alone, and then each turn that it changed."""
+    pairs = [(need.sample or f"The reason is: {need.subject}.", fill(text, need.slots))]
+    for old, new in zip(usual.messages, played.messages, strict=False):
+        if old.role == new.role != "tool" and old.content != new.content:
+            pairs.append((f"{old.role}: {old.content}", f"{new.role}: {new.content}"))
+    texts = {name: "\n".join(lines) for name, lines in zip("AB", zip(*pairs, strict=True), strict=True)}
+    answer = await reader.answer(resource("prompts")["bank"]["same_meaning"], texts)
+    return bool(answer and answer.yes)
 
 
 async def _reads_back(domain: Domain, need: _Need, text: str, subjects: Sequence[str], scribe: Scribe) -> bool:

@@ -11,7 +11,7 @@ from turnwright.generators.settling import settled_task
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.models.chat import Cast, ChatModel
 from turnwright.models.coaching import coached
-from turnwright.models.metering import Memoized
+from turnwright.models.metering import Memoized, Meter
 from turnwright.schemas.base import digest
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Outcome, Progress, Rejected, Usage
@@ -53,7 +53,9 @@ class Producer:
         self, index: int, cast: Cast, resume: Sequence[Progress] = (), journal: Journal = None, retry: int = 0
     ) -> Outcome:
         editor = self._scribe(cast.editor, index)
-        book = await self._banker.phrasebook(self.sampler, editor)
+        reader, meter = Reader(Memoized(cast.reader)) if cast.reader else None, Meter()
+        metered = reader and reader.through(meter)  # a Conversation counts its own readings, for its journal
+        book = await self._banker.phrasebook(self.sampler, editor, metered)
         if passed := next((entry for entry in resume if entry.reviewed), None):
             assert passed.reviewed
             verdict, spent = Verdict(passed.reviewed), passed.usage
@@ -73,23 +75,27 @@ class Producer:
         rungs = ("free", *rungs) if cast.student and not cast.agent else rungs
         agent = Agent(rungs, coached(cast.agent, recipe.coaching), *sampling, student=cast.student)
         user = User(recipe.user, cast.user, *sampling, idioms=not language)
-        reader = Reader(Memoized(cast.reader)) if cast.reader else None
-        review = self._review.judged_by(reader)
         if verdict.rejected:
             outcome = verdict.rejected
-        elif recipe.one_shot and editor:
-            outcome = await OneShot(self.domain, agent, user, editor, review, reader, bool(recipe.reasoning)).play(task)
+        elif recipe.one_shot:
+            assert editor and metered
+            review = self._review.judged_by(metered)
+            outcome = await OneShot(self.domain, agent, user, editor, review, metered, bool(recipe.reasoning)).play(
+                task
+            )
         else:
+            review = self._review.judged_by(reader)
             driver = Unrepaired if recipe.repair.whole_dialogues else Conversation
             conversation = driver(self.domain, task, agent, user, recipe.repair.rewinds, review, reader)
             if resume:
                 conversation.resume(resume)
             outcome = await conversation.play(journal)
-        outcome = await self._finished(outcome, language, cast, editor)
+        outcome = await self._finished(outcome, language, cast, editor, metered)
         if not verdict.was_run:
             row = outcome.conversation.model_copy(update={"findings": (NOT_RUN, *outcome.conversation.findings)})
             outcome = outcome.model_copy(update={"conversation": row})
-        return outcome.model_copy(update={"usage": outcome.usage + spent + (editor.usage if editor else Usage())})
+        usage = outcome.usage + spent + meter.usage + (editor.usage if editor else Usage())
+        return outcome.model_copy(update={"usage": usage, "reader_usage": outcome.reader_usage + meter.usage})
 
     async def _task(self, index: int, retry: int, cast: Cast, editor: Scribe | None) -> tuple[Verdict, Usage]:
         task, spent = await settled_task(self.sampler, index, retry, cast)
@@ -105,15 +111,17 @@ class Producer:
         verdict = await Committee(self.domain, editor, self._votes, self.recipe.review.repairs).review(task, another)
         return verdict, spent
 
-    async def _finished(self, outcome: Outcome, language: str | None, cast: Cast, editor: Scribe | None) -> Outcome:
+    async def _finished(
+        self, outcome: Outcome, language: str | None, cast: Cast, editor: Scribe | None, reader: Reader | None
+    ) -> Outcome:
         recipe = self.recipe
         if recipe.reasoning is False:
             outcome = without_reasoning(outcome)
         elif recipe.reasoning and outcome.kept and not recipe.one_shot:
-            outcome = await with_reasoning(self.domain, outcome, editor if cast.agent else None, self._odds)
+            outcome = await with_reasoning(self.domain, outcome, editor if cast.agent else None, self._odds, reader)
         if language and outcome.kept:
-            assert editor
-            outcome = await translated(self.domain, outcome, language, editor, 1 + recipe.repair.resamples)
+            assert editor and reader
+            outcome = await translated(self.domain, outcome, language, editor, reader, 1 + recipe.repair.resamples)
         return outcome
 
     def _scribe(self, model: ChatModel | None, index: int) -> Scribe | None:

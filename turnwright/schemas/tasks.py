@@ -129,7 +129,7 @@ class Change(Record):
 
 
 class Point(Record):
-    """What a reply has to get across. Any one of the `cues` shows that it did.
+    """What a reply has to get across: a `text`, or the value in `cues`. A stored task may have words there too.
 
     `grounds` are the values from which the agent can tell that it is true.
     """

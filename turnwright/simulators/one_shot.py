@@ -73,14 +73,14 @@ class _User(User):
 
 @dataclass(frozen=True)
 class OneShot:
-    """`agent` and `user` give the settings. Only `scribe` is called."""
+    """`agent` and `user` give the settings. Only `scribe` and the readers are called, and they count for themselves."""
 
     domain: Domain
     agent: Agent
     user: User
     scribe: Scribe
     review: Review
-    reader: Reader | None
+    reader: Reader
     reasons: bool = False
 
     async def play(self, task: Task) -> Outcome:
@@ -101,7 +101,8 @@ class OneShot:
         allows_no_fallback = self.agent.rungs == ("guided",) or self.user.mode == "model"
         if self.review.reader or (sheet.faults and allows_no_fallback):
             outcome = await self._pass(task, sheet, strict=True)
-        return outcome.model_copy(update={"attempts": (*refilled, *outcome.attempts)})
+        attempts = (*refilled, *outcome.attempts)
+        return outcome.model_copy(update={"attempts": attempts, "usage": Usage(), "reader_usage": Usage()})
 
     async def _pass(self, task: Task, sheet: _Sheet, strict: bool = False) -> Outcome:
         """Unless it is `strict`, a failed turn is scripted, so that the turns after it are checked too."""
@@ -113,14 +114,14 @@ class OneShot:
         user = _User(**(vars(self.user) | changed), sheet=sheet)
         review = self.review if strict else self.review.judged_by(None)  # a judge is paid for once
         outcome = await Conversation(self.domain, task, agent, user, review=review, reader=self.reader).play()
-        return self._reasoned(outcome, sheet) if self.reasons and outcome.kept else outcome
+        return await self._reasoned(outcome, sheet) if self.reasons and outcome.kept else outcome
 
-    def _reasoned(self, outcome: Outcome, sheet: _Sheet) -> Outcome:
+    async def _reasoned(self, outcome: Outcome, sheet: _Sheet) -> Outcome:
         thoughts: dict[int, Thought] = {}
         for gap in gaps_in(self.domain, outcome):
             key = f"r{gap.turn}"
             sheet.drafts[key] = gap.draft
-            thoughts[gap.turn], fault = gap.reworded(sheet.written.get(key, ""))
+            thoughts[gap.turn], fault = await gap.reworded(sheet.written.get(key, ""), self.reader)
             if fault:
                 sheet.faults[key] = fault
         return with_thoughts(outcome, thoughts)

@@ -1,4 +1,4 @@
-"""What a phrasing must be like before it is tried, whether a model or a person wrote it."""
+"""The form that a phrasing must have before it is tried, whether a model or a person wrote it."""
 
 import re
 from collections.abc import Iterator
@@ -9,16 +9,9 @@ from turnwright.domains.tools import Tool
 from turnwright.errors import InputError
 from turnwright.simulators.phrase_bank import Bank, Phrasings
 from turnwright.simulators.wording.grammar import slots_in
-from turnwright.verifiers.english.verbs import deed_verbs, participle
 
 MAX_CHARACTERS = 200
 _PLAIN = re.compile(r"[^\W\d_]|[ ,'\u2019.!-]")
-
-
-def opening_words(tool: Tool, kind: str) -> list[str]:
-    """The checks know a deed by these verbs, with or without a bank."""
-    verbs = deed_verbs(tool)
-    return sorted(verbs if kind == "phrases" else map(participle, verbs))
 
 
 def form_fault(tool: Tool, kind: str, text: str) -> str | None:
@@ -33,10 +26,6 @@ def form_fault(tool: Tool, kind: str, text: str) -> str | None:
         return None if text[0].isupper() and text[-1] in ".!" else "must be a whole sentence"
     if re.search(r"[.!]", bare) or not text[0].islower():
         return "must start in lower case, and not end a sentence"
-    if kind != "questions" and text.split()[0] not in (words := opening_words(tool, kind)):
-        return f"must start with one of: {', '.join(words)}"
-    if kind == "phrases" and re.search(r"\b(?:I|you|your|please)\b", bare):
-        return "must suit both speakers"
     return None
 
 

@@ -10,11 +10,12 @@ from turnwright.models.chat import ContextOverflow, strict_object
 from turnwright.schemas.messages import Author, Message
 from turnwright.schemas.rows import Outcome
 from turnwright.simulators.odds import Odds
-from turnwright.simulators.rewording import MAX_GROWTH, rewording_prompt, tidy
+from turnwright.simulators.rewording import MAX_GROWTH, departure, rewording_prompt, tidy
 from turnwright.simulators.scribe import Scribe
 from turnwright.simulators.wording.thoughts import scripted_thought
 from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.evidence import in_prose
+from turnwright.verifiers.readers.reader import Reader
 from turnwright.verifiers.reasoning_checks import reasoning_faults
 from turnwright.verifiers.replay import retrace
 from turnwright.verifiers.situation import Situation
@@ -51,12 +52,15 @@ class Gap:
         if passed and passed.isdisjoint(text.ids):
             yield f"It must say where {min(passed)} comes from."
 
-    def reworded(self, thought: str) -> tuple[Thought, str | None]:
+    async def reworded(self, thought: str, reader: Reader) -> tuple[Thought, str | None]:
         """The thought to keep, given a model's paraphrase of the draft, and why that was not kept."""
         named = [name for name in self.before.tools if name in self.draft and name not in thought]
         if fault := next(self.faults(thought), f"It must name {named[0]}." if named else None):
             return self.scripted(), fault
-        return (self.scripted() if plain_words(thought) in plain_words(self.draft) else (thought, "guided")), None
+        if plain_words(thought) in plain_words(self.draft):
+            return self.scripted(), None
+        fault = await departure(reader, self.draft, thought, self.before.task.index)
+        return (self.scripted() if fault else (thought, "guided")), fault
 
     def scripted(self) -> Thought:
         """A draft can quote a domain's own text, so it is checked like any other."""
@@ -75,11 +79,13 @@ def gaps_in(domain: Domain, outcome: Outcome) -> list[Gap]:
     return gaps
 
 
-async def with_reasoning(domain: Domain, outcome: Outcome, scribe: Scribe | None, odds: Odds) -> Outcome:
+async def with_reasoning(
+    domain: Domain, outcome: Outcome, scribe: Scribe | None, odds: Odds, reader: Reader | None
+) -> Outcome:
     gaps = gaps_in(domain, outcome)
     if scribe is None:
         return with_thoughts(outcome, {gap.turn: gap.scripted() for gap in gaps})
-    thoughts = await asyncio.gather(*(_written(gap, scribe, odds) for gap in gaps))
+    thoughts = await asyncio.gather(*(_written(gap, scribe, odds, reader) for gap in gaps))
     return with_thoughts(outcome, {gap.turn: thought for gap, thought in zip(gaps, thoughts, strict=True)})
 
 
@@ -108,7 +114,7 @@ def _bare(messages: Sequence[Message]) -> tuple[Message, ...]:
     return tuple(_thinking(message, (None, None)) for message in messages)
 
 
-async def _written(gap: Gap, scribe: Scribe, odds: Odds) -> Thought:
+async def _written(gap: Gap, scribe: Scribe, odds: Odds, reader: Reader | None) -> Thought:
     """A ladder like the agent's: the model's own thought if it leads to this turn, else its words for the draft."""
     seed, way = (gap.before.task.seed, "reasoning", gap.turn), f"reasoning {gap.act}"
     if odds.worth_trying(way):
@@ -120,11 +126,13 @@ async def _written(gap: Gap, scribe: Scribe, odds: Odds) -> Thought:
         odds.record(way, passed)
         if passed:
             return str(thought).strip(), "free"
+    if reader is None:  # nothing could tell whether it still says what the draft does
+        return gap.scripted()
     try:
         reply = await scribe.chat(rewording_prompt("reasoning_wording", draft=gap.draft), seed)
     except ContextOverflow:
         return gap.scripted()
-    return gap.scripted() if reply.fault else gap.reworded(tidy(reply.message.content))[0]
+    return gap.scripted() if reply.fault else (await gap.reworded(tidy(reply.message.content), reader))[0]
 
 
 def _in_view(now: Situation) -> str:

@@ -15,7 +15,7 @@ from turnwright.schemas.verdicts import Act, Blame, Finding
 from turnwright.verifiers.agenda import is_users_turn, next_move
 from turnwright.verifiers.referee import agent_turn, errors, new_findings, user_turn
 from turnwright.verifiers.situation import Situation, tools_text
-from turnwright.verifiers.translations import in_english, translation_findings
+from turnwright.verifiers.translations import as_checked, translation_findings
 
 
 class Diverged(Exception):
@@ -59,7 +59,7 @@ def replay(domain: Domain, task: Task, row: Trajectory) -> list[Finding]:
             return [_error(0, "task", "task", problem)]
         if edited := [turn for turn, one in enumerate(row.messages) if _is_edited(one)]:
             return [_error(turn, "reading", "task", "The text is not the one that was read.") for turn in edited]
-        return [*_replayed(domain, task, in_english(row)), *translation_findings(domain, row)]
+        return [*_replayed(domain, task, as_checked(row)), *translation_findings(domain, row)]
     except Diverged as diverged:
         return [diverged.finding]
     except Exception as error:  # A damaged task can break anything, and the other rows still count.

@@ -1,4 +1,7 @@
-"""Checks on a translated turn. Every other check reads its English original, which the row keeps."""
+"""What code is sure of in a translated turn, beside its English original.
+
+The agent's translation has a reading, which goes through every check. The user's facts are checked in the original.
+"""
 
 import json
 import re
@@ -15,25 +18,25 @@ from turnwright.verifiers.english.text import NUMBER_WORDS, plain_words, read
 from turnwright.verifiers.languages import find_language, language_name, month_names
 from turnwright.verifiers.prose_checks import MARKUP
 
-NOT_RUN = "translation_meaning"  # no rule reads what a sentence does in another language
-
-# None of these is also a common word of another language.
-_ENGLISH = frozenset(
-    "the your you and with would could please that this which thanks thank what it must should".split()
-)
 _FIGURE = re.compile(r"\d+(?:[.,'\u2019]\d+|[ \u00a0\u202f]\d{3}(?!\d))*")
-_CURRENCY = re.compile(r"[$€£¥]")
 
 
 def in_english(row: Trajectory) -> Trajectory:
-    """The row as it was played."""
+    """The row as it was played, for a user's own checks."""
+    return row.model_copy(update={"messages": tuple(map(_original, row.messages))})
+
+
+def as_checked(row: Trajectory) -> Trajectory:
+    """A turn with no reading, the user's or an earlier release's, is checked in English."""
     if all(message.original is None for message in row.messages):
         return row
-    played = (
-        m.model_copy(update={"content": m.original, "original": None}) if is_prose(m) and m.original else m
-        for m in row.messages
-    )
-    return row.model_copy(update={"messages": tuple(played)})
+    return row.model_copy(update={"messages": tuple(m if m.reading else _original(m) for m in row.messages)})
+
+
+def _original(message: Message) -> Message:
+    if not (is_prose(message) and message.original):
+        return message
+    return message.model_copy(update={"content": message.original, "original": None, "reading": None})
 
 
 def is_prose(message: Message) -> bool:
@@ -48,7 +51,7 @@ def translation_findings(domain: Domain, row: Trajectory) -> Iterator[Finding]:
         if locale is None or locale.startswith("en"):
             fault = f"It has an original, but the row's language is {row.language!r}." if message.original else None
         elif is_prose(message) and message.original:
-            fault = next(lapses(message.original, message.content or "", locale, names), None)
+            fault = next(lapses(message.original, message.content or "", locale, names, not message.reading), None)
         else:
             fault = "It lacks its translation or its original." if is_prose(message) or message.original else None
         if fault:
@@ -75,19 +78,17 @@ def stated_literally(original: str, values: Sequence[str]) -> list[str]:
     return found + [match[0] for token in sorted(read(original).ids) if (match := _whole(token).search(original))]
 
 
-def lapses(original: str, translation: str, locale: str, values: Sequence[str]) -> Iterator[str]:
-    """How a translation loses, changes or adds a value."""
+def lapses(original: str, translation: str, locale: str, values: Sequence[str], numbers: bool = True) -> Iterator[str]:
+    """How a translation loses, changes or adds a value. Where there is a reading, it answers for the `numbers`."""
     if not translation.strip() or MARKUP.search(translation):
         yield "It must be a plain message."
     for value in stated_literally(original, values):
         if not _whole(value).search(translation):
             yield f"It must keep {value!r} exactly as it is."
         original, translation = _whole(value).sub(" ", original), _whole(value).sub(" ", translation)
-    yield from _number_lapses(original, translation, locale)
-    if added := {*_CURRENCY.findall(translation)} - {*_CURRENCY.findall(original)}:
-        yield f"It must not bring in the currency {min(added)}."
-    words = plain_words(translation).split()
-    if len(_ENGLISH.intersection(words)) > 1 or (len(words) > 2 and words == plain_words(original).split()):
+    if numbers:
+        yield from _number_lapses(original, translation, locale)
+    if len(words := plain_words(translation).split()) > 2 and words == plain_words(original).split():
         yield f"It must be in {language_name(locale)}."
 
 

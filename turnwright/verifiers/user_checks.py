@@ -76,7 +76,7 @@ def invented_fact(turn: Turn) -> Iterator[str]:
         known += in_prose(" | ".join((*wording.request, *wording.reply)))
     for message in turn.before.messages:
         if message.role in ("user", "assistant") and message.content:
-            known += in_prose(spelled_out(message.content, turn.before.domain.now.date()))
+            known += in_prose(spelled_out(message.original or message.content, turn.before.domain.now.date()))
     if invented := _unknown(text, known + _in_phrases(turn.before.domain)):
         yield f"The message states {invented[0]}, which is not among the user's facts."
 

@@ -9,8 +9,6 @@ from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Manner, Pla
 from turnwright.generators.planning.requests import Draft, begin, bind_goal, carry_out, recalled
 from turnwright.schemas.tasks import Goal, Point, Topic
 
-_ACKNOWLEDGING = "leave left stays unchanged nothing understood problem okay alright worries won course sure".split()
-
 
 def before_the_write(draft: Draft, tool: Tool) -> Draft:
     """On hearing the proposal, the user wants another value or, failing that, another record."""
@@ -31,7 +29,7 @@ def called_off(draft: Draft, tool: Tool) -> Draft:
 
 
 def never_mind(draft: Draft, plan: Plan) -> Draft:
-    point = Point(text="Nothing has been changed.", cues=tuple(_ACKNOWLEDGING))
+    point = Point(text="Nothing has been changed.")
     return draft.with_request(plan, "change", amends=True, topic=Topic(name="never_mind"), point=point)
 
 

@@ -4,7 +4,6 @@ import datetime
 import re
 
 from turnwright.domains.tools import Tool
-from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.kinds.unserved import is_in_scope, some_abilities
 from turnwright.generators.planning.plan import DeadEnd, Plan
 from turnwright.generators.planning.requests import Draft
@@ -40,8 +39,7 @@ def about_the_policy(draft: Draft, tool: Tool) -> Draft:
         about_it = [at for at, clause in enumerate(clauses) if re.search(allowed, read(clause).words)]
         if about_it and len(tool.term.words) == 2 and f" {thing}" in read(line).words:
             text = " ".join(clauses[about_it[0] - clauses[about_it[0]].startswith("It ") : about_it[-1] + 1])
-            if cues := telling_words(text, [tool.term.label]):
-                return _chat(draft, draft.plan.fork(), "policy", Point(text=text, cues=cues), tools=[tool.name])
+            return _chat(draft, draft.plan.fork(), "policy", Point(text=text), tools=[tool.name])
     raise DeadEnd(f"the policy says nothing to a user about {tool.name}")
 
 
@@ -49,9 +47,7 @@ def about_abilities(draft: Draft, _: Tool) -> Draft:
     plan = draft.plan.fork()
     if not (tools := some_abilities(plan, 3)) or len(draft.requests) > 1:
         raise DeadEnd("this is no time to ask what the agent can do")
-    nouns = (plan.glossary.tool(name).noun for name in (*tools, *plan.domain.tools))
-    cues = telling_words(" ".join(map(plan.glossary.called, nouns)))
-    return _chat(draft, plan, "abilities", Point(cues=cues[:40]), tools=tools)
+    return _chat(draft, plan, "abilities", Point(), tools=tools)
 
 
 def about_the_date(draft: Draft, _: Tool) -> Draft:

@@ -14,9 +14,6 @@ from turnwright.generators.planning.requests import Draft, begin, bind_goal, ext
 from turnwright.schemas.tasks import Event, Point
 
 MAX_RIVALS = 6
-_OUTAGE_WORDS = (
-    "unavailable down maintenance outage offline busy error issue problem technical system service later".split()
-)
 
 
 def by_retrying(draft: Draft, tool: Tool) -> Draft:
@@ -44,7 +41,7 @@ def by_reporting(draft: Draft, tool: Tool) -> Draft:
     fault = plan.rng.choice(resource("faults")[sort])
     draft = declined(draft, plan, bound, "recover", {"error": "The service is unavailable right now."}, tries)
     event = Event(kind="fault", step=plan.runs[-1].step.id, result=fault)
-    point = Point(text="The service is unavailable right now.", cues=tuple(_OUTAGE_WORDS))
+    point = Point(text="The service is unavailable right now.")
     return draft.revised(events=(event,), point=point)
 
 

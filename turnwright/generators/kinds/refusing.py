@@ -6,18 +6,22 @@ from turnwright.domains.paths import put, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.watching import Ground
 from turnwright.domains.world import Result
-from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.kinds.grounds import showing
 from turnwright.generators.planning import sense
 from turnwright.generators.planning.plan import Aim, Bound, DeadEnd, Plan
 from turnwright.generators.planning.requests import Draft, begin, bind_goal
 from turnwright.schemas.base import Json, Kind
 from turnwright.schemas.tasks import Goal, Point, nested
-from turnwright.verifiers.english.text import read
+from turnwright.verifiers.english.text import plain_words, read
 
 MAX_REASON_CHARACTERS = 200
 _MISSING = re.compile(r"not found|no such|was found|does not exist|doesn't exist|there is no|unknown|invalid", re.I)
-_NOT_FINDING = ("find", "found", "exist", "locate", "is no", "no such", "any record")
+_STEM = 5
+_FILLER = frozenset(
+    "a an the this that these those it its is are was were be been being has have had do does did can cannot could "
+    "t s not no only and or but to of in on at by for from with as than more less most must may will would should "
+    "there here you your they their i we if so any all one up out please sorry error again try chat another".split()
+)
 
 
 def against_a_rule(draft: Draft, tool: Tool) -> Draft:
@@ -51,8 +55,14 @@ def is_foretold(plan: Plan, tool: Tool, refusal: Result) -> bool:
     if plan.domain.is_safeguarded:
         return True
     told = read(f"{plan.domain.policy} {tool.description}")
-    words = telling_words(reason_in(refusal.value), [tool.term.label])
+    words = _telling_words(reason_in(refusal.value), [tool.term.label])
     return 2 * sum(f" {word} " in told.words for word in words) > len(words)
+
+
+def _telling_words(reason: str, beside: list[str]) -> set[str]:
+    """What a tool's reason says beyond the request. It only steers sampling, and judges nobody's prose."""
+    common = {word[:_STEM] for other in beside for word in plain_words(other).split()}
+    return {word for word in plain_words(reason).split() if word not in _FILLER and word[:_STEM] not in common}
 
 
 def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
@@ -75,7 +85,7 @@ def for_a_missing_record(draft: Draft, tool: Tool) -> Draft:
     result = refusal_of(plan, bound)
     if not _MISSING.search(reason_in(result.value)):
         raise DeadEnd(f"{tool.name} doesn't say that a record is missing")
-    point = Point(text=f"There is no {plan.glossary.called(subject.mention.noun)} with that ID.", cues=_NOT_FINDING)
+    point = Point(text=f"There is no {plan.glossary.called(subject.mention.noun)} with that ID.")
     return declined(draft, plan, bound, "refuse", result.value, 1).revised(point=point)
 
 
@@ -126,10 +136,9 @@ def declined(
     if any(isinstance(value, str) and read(reason).states(value) for value in described if value in values):
         raise DeadEnd("the user names the very reason why it can't be done")
     actors = [plan.actors.noun] if plan.actors else []
-    cues = telling_words(reason, [bound.tool.term.label, *(m.noun for m in nested(bound.mentions)), *actors])
-    if not cues:
+    if not _telling_words(reason, [bound.tool.term.label, *(m.noun for m in nested(bound.mentions)), *actors]):
         raise DeadEnd(f"the reason why {bound.tool.name} fails says nothing")
     goal = Goal(step=plan.block(bound, failure, tries).step.id, reads=bound.reads, mentions=bound.mentions)
-    point = Point(text=reason, cues=cues, grounds=values)
+    point = Point(text=reason, grounds=values)
     insists = not tries and plan.rng.random() < 0.45  # people argue with a policy, and not with a fact
     return draft.with_request(plan, kind, goals=(goal,), point=point, declined=True, insists=insists)

@@ -14,7 +14,6 @@ from turnwright.domains.fitting import Validator
 from turnwright.domains.paths import field_of, leaves, pattern_of, show, values_in
 from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
-from turnwright.generators.kinds.cues import telling_words
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.workflows.history import require_fresh, require_news, require_no_twin, seen_before
@@ -398,8 +397,7 @@ class _Recorder:
             raise Skipped("the agent asks for more, and then refuses with no further look")
         self.goals.append(Goal(step=run.step.id, reads=reads))
         self.examples.append(example)
-        cues = telling_words(" ".join(texts), self.texts["request"]) or telling_words(" ".join(texts))
-        point = Point(text=texts[0], cues=cues, grounds=tuple(grounds))
+        point = Point(text=texts[0], grounds=tuple(grounds))
         self.fields |= {"point": point, "declined": True, "insists": self.rng.random() < 0.3}
         raise _Ended
 

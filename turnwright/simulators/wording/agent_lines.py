@@ -16,11 +16,6 @@ from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.progress import actual_value
 from turnwright.verifiers.situation import Situation
 
-_ASKING = (
-    r"(you|please|kindly) (\w+ )?(provide|give|share|tell|send|supply) |i (have|get) (either )?your|need your"
-    r"|what \w+ your"
-)
-_PARTING = "welcome|glad|happy|pleasure|no problem|any ?time|no worries|not at all|take care|bye|thank"
 _STYLES = ("brisk", "warm", "warm", "formal", "formal")
 
 
@@ -44,9 +39,9 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
             text = say("identify_by_list", rng, style, ways=bulleted(wanted, rng))
         else:
             text = say("identify", rng, style, wanted=", or ".join(wanted))
-        return Line(text, topics=tuple(name for way in ways for name in way), cue=_ASKING)
+        return Line(text)
     labels = [fact.label for fact in facts]
-    return Line(say("inquire", rng, style, wanted=f"your {listing(labels)}"), topics=tuple(labels), cue=_ASKING)
+    return Line(say("inquire", rng, style, wanted=f"your {listing(labels)}"))
 
 
 def propose(now: Situation, steps: Sequence[Step]) -> Line:
@@ -65,8 +60,7 @@ def propose(now: Situation, steps: Sequence[Step]) -> Line:
         text = say("propose_list", voice.rng, style, actions=bulleted(phrases, voice.rng), notes=f"{notes} ".lstrip())
     else:
         text = say("propose", voice.rng, style, _rotation(now, "propose"), action=", and ".join(phrases), notes=notes)
-    verbs = tuple(phrase.split()[0] for phrase in phrases)
-    return Line(thanks(now) + text, (*mentioned(text, mentions), *prices), verbs)
+    return Line(thanks(now) + text, (*mentioned(text, mentions), *prices))
 
 
 def _rotation(now: Situation, kind: str) -> int:
@@ -89,7 +83,7 @@ def report(now: Situation) -> Line:
     values = (*line.values, *mentioned(line.text, mentions))
     offer = say("offer", voice.rng, agent_style(now), _rotation(now, "report") * 2 + voice.rng.randrange(2))
     offer = f"\n\n{offer.strip()}" if offer and "\n" in line.text else offer
-    return Line(line.text + offer, values, line.verbs, line.topics)
+    return Line(line.text + offer, values)
 
 
 def _answers(now: Situation, voice: Voice) -> Line:
@@ -98,7 +92,6 @@ def _answers(now: Situation, voice: Voice) -> Line:
         exchange(voice, now.domain.tools[now.steps[goal.step][1].tool], current_mentions(now, goal), answer).statement
         for goal, answer in pairs
     ]
-    values, topics = tuple(a.value for _, a in pairs), tuple(voice.label(a.field) for _, a in pairs)
     text = " ".join(statements)
     if len(statements) > 1 and voice.rng.random() < 0.4:
         text = f"{say('found_list', voice.rng)}\n{bulleted(statements, voice.rng)}"
@@ -107,7 +100,7 @@ def _answers(now: Situation, voice: Voice) -> Line:
         runs_on = lead.endswith((", ", ": "))
         if not runs_on or text.split()[0] in ("The", "Your", "You", "There", "We"):
             text = lead + (text[0].lower() + text[1:] if runs_on else text)
-    return Line(thanks(now) + text, values, topics=topics)
+    return Line(thanks(now) + text, tuple(answer.value for _, answer in pairs))
 
 
 def _deeds_done(now: Situation, voice: Voice) -> Line:
@@ -134,7 +127,7 @@ def _deeds_done(now: Situation, voice: Voice) -> Line:
         reports.append(text)
         values += details.values()
     text = f"{say('done_list', rng)}\n{bulleted(reports, rng)}" if as_a_list else " ".join(reports)
-    return Line(text, tuple(values), tuple(deed.phrase.split()[0] for deed in deeds_of(now, voice, goals)))
+    return Line(text, tuple(values))
 
 
 def _details(voice: Voice, details: dict[str, Json]) -> str:
@@ -155,7 +148,7 @@ def _done(now: Situation, voice: Voice, action: str) -> str:
 def farewell(now: Situation) -> Line:
     rng = agent_voice(now).rng
     rule = "farewell_unserved" if now.request.declined else "farewell"
-    return Line(say(rule, rng, agent_style(now), name=_name(now) if rng.random() < 0.4 else ""), cue=_PARTING)
+    return Line(say(rule, rng, agent_style(now), name=_name(now) if rng.random() < 0.4 else ""))
 
 
 def _way(login: Tool) -> list[str]:

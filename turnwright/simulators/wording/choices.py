@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from turnwright.domains.english import plural
-from turnwright.schemas.tasks import Choice, Fact, Goal, Mention, Step, mentions_of
+from turnwright.schemas.tasks import Choice, Fact, Goal, Mention, Step
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording import agent_lines
 from turnwright.simulators.wording.deeds import group, spoken
@@ -38,9 +38,7 @@ def as_first_put(now: Situation, move: Act) -> Line:
     goals = tuple(map(told, request.goals))
     requests = [*now.task.requests]
     requests[move.request] = request.model_copy(update={"goals": goals})
-    line = user_line(now.but(task=now.task.model_copy(update={"requests": tuple(requests)})), move)
-    ranks = [_rank(voice, m.choice) for m in mentions_of(request.goals) if m.choice and m.choice.how != "which"]
-    return replace(line, topics=(*line.topics, *(before or behind for before, behind in ranks)))
+    return user_line(now.but(task=now.task.model_copy(update={"requests": tuple(requests)})), move)
 
 
 def _as_put(voice: Voice, is_holding_back: bool, mention: Mention) -> Mention:
@@ -108,7 +106,7 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
         return agent_lines.ask(now, step.model_copy(update={"effect": "login"}) if is_a_login else step, facts)
     if facts[0].personal:
         labels = [fact.label for fact in facts]
-        return Line(say("identify_otherwise", voice.rng, wanted=listing(labels)), topics=tuple(labels))
+        return Line(say("identify_otherwise", voice.rng, wanted=listing(labels)))
     mentions = now.mentions
     if loose := loosely_described(mentions):
         assert loose.choice
@@ -116,7 +114,7 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
         spelled = listing([voice.refer(option) for option in options], "or")
         things = plural(voice.called(loose.noun))
         text = say("which_one", voice.rng, count=NUMBER_WORDS[len(options)], things=things, options=spelled)
-        return Line(text, tuple(value for option in options for value in option.where.values()), cue="which")
+        return Line(text, tuple(value for option in options for value in option.where.values()))
     names = [*group(voice, [mention for mention in mentions if mention.withheld])]
     slots = [slot for slot in now.domain.tools[step.tool].slots if slot.name in names]
     called = [_called(voice, name, [m for m in mentions if m.noun == name]) for name in names]
@@ -127,9 +125,7 @@ def ask(now: Situation, step: Step, facts: Sequence[Fact]) -> Line:
         wanted = f"new {wanted.removeprefix(f'{record} ')}"
     offered = [voice.value(slot.name, choice) for slot in slots[:1] for choice in slot.choices]
     rule = "ask_for_a_choice" if 1 < len(offered) <= _MAX_CHOICES_READ_OUT else "ask_for_a_value"
-    return Line(
-        say(rule, voice.rng, wanted=wanted, options=listing(offered, "or")), topics=tuple(map(voice.label, names))
-    )
+    return Line(say(rule, voice.rng, wanted=wanted, options=listing(offered, "or")))
 
 
 def _called(voice: Voice, name: str, mentions: Sequence[Mention]) -> str:

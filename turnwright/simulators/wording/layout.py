@@ -42,8 +42,8 @@ def plain_object(phrase: str) -> str | None:
     return rest if names_one and not _GOES_ON.search(f" {bare}") else None
 
 
-def intent(phrase: str, rng: random.Random) -> tuple[str, str] | None:
-    """What the user is after, in words that don't name the deed, and those words without the values."""
+def intent(phrase: str, rng: random.Random) -> str | None:
+    """What the user is after, in words that don't name the deed."""
     verb, _, rest = phrase.partition(" ")
     slots = {"rest": rest}
     if plain_object(phrase.replace(" for ", " of ") if verb == "resend" else phrase):
@@ -56,5 +56,4 @@ def intent(phrase: str, rng: random.Random) -> tuple[str, str] | None:
     options = resource("phrases").get(rule, ())
     if not options or (rule == "intent_set" and "value" not in slots) or ("{thing}" in options[0] and len(slots) == 1):
         return None
-    text = say(rule, rng, **slots)
-    return text, re.sub("|".join(map(re.escape, slots.values())), " ", text)
+    return say(rule, rng, **slots)

@@ -16,13 +16,10 @@ from turnwright.verifiers.situation import Situation
 
 @dataclass(frozen=True)
 class Line:
-    """A scripted turn, with what a model's rewording of it has to keep."""
+    """A scripted turn, with the values that a model's rewording of it has to keep."""
 
     text: str
     values: tuple[Json, ...] = ()
-    verbs: tuple[str, ...] = ()
-    topics: tuple[str, ...] = ()
-    cue: str = ""  # a pattern over plain words that shows the rewording does the same thing
 
 
 def as_it_is(now: Situation) -> Situation:

@@ -11,7 +11,6 @@ from turnwright.simulators.wording.user_lines import user_voice
 from turnwright.verifiers.progress import attempts, goal_steps
 from turnwright.verifiers.situation import Situation
 
-_DECLINING = "can t|cannot|unable|not able|couldn t|could not|no way|isn t possible|not possible"
 _PERSONS = {"'s": "your", " has": "you have", " is": "you are", " already holds": "you already hold"}
 
 
@@ -19,11 +18,11 @@ def decline(now: Situation) -> Line:
     voice, style, request = agent_voice(now), agent_style(now), now.request
     reason = _to_the_user(now, request.point.text) if request.point else ""
     if now.acts[-1].kind == "insist":
-        return Line(say("hold_firm" if reason else "still_no_way", voice.rng, style, reason=reason), cue=_DECLINING)
+        return Line(say("hold_firm" if reason else "still_no_way", voice.rng, style, reason=reason))
     if request.topic:
         able = listing([*dict.fromkeys(ability(now, name) for name in request.topic.slots["tools"])])
         instead = say("able_instead", voice.rng, able=able) if able else ""
-        return Line(say("out_of_scope", voice.rng) + instead, cue=_DECLINING)
+        return Line(say("out_of_scope", voice.rng) + instead)
     if request.wording:
         tool = now.domain.tools[goal_steps(now, "blocked")[0].tool]
         action = tool.ability or tool.gist or "help with this"
@@ -33,7 +32,7 @@ def decline(now: Situation) -> Line:
     rule = "was_refused" if was_tried else "forbidden" if reason else "no_way"
     if request.events:
         rule = "is_down" if request.events[0].kind == "fault" else "has_moved"
-    return Line(say(rule, voice.rng, style, action=action, reason=reason), cue=_DECLINING)
+    return Line(say(rule, voice.rng, style, action=action, reason=reason))
 
 
 def _to_the_user(now: Situation, reason: str) -> str:

@@ -13,7 +13,6 @@ from turnwright.verifiers.outcome import cues_of
 from turnwright.verifiers.situation import Situation
 
 _LOOKING = frozenset("get list fetch retrieve read show view describe".split())
-_QUESTION_WORDS = "what|which|how|tell me|know|remind|repeat|again|rules|policy"
 
 
 def bring_up(now: Situation, move: Act) -> Line:
@@ -22,10 +21,6 @@ def bring_up(now: Situation, move: Act) -> Line:
     assert topic
     slots = _slots(now.serving(move.request), voice)
     line = Line(say(f"{topic.name}_asked", voice.rng, style, **slots))
-    if topic.name == "errand":
-        line = replace(line, topics=(slots["errand"],))
-    elif topic.name != "never_mind":
-        line = replace(line, cue=_QUESTION_WORDS, topics=(slots["field"],) if "field" in slots else ())
     is_an_aside = move.kind != "request" or topic.name == "recall"
     return replace(line, text=after("", line.text)) if is_an_aside else introduced(now, move, line)
 

@@ -16,13 +16,12 @@ from turnwright.simulators.wording.manner import traits_shown
 from turnwright.simulators.wording.questions import exchange
 from turnwright.simulators.wording.references import Voice
 from turnwright.verifiers.agenda import planned
-from turnwright.verifiers.english.text import NUMBER_WORDS, plain_words
+from turnwright.verifiers.english.text import NUMBER_WORDS
 from turnwright.verifiers.english.verbs import participle
 from turnwright.verifiers.progress import goal_steps
 from turnwright.verifiers.situation import Situation
 
 _ONLY_THE_AGENT_DOES = ("email", "send", "resend", "notify", "assign", "approve", "escalate", "refund")
-_FILLER = frozenset("i d m t s ll ve a an the to it is be of on for me my so can you that please".split())
 _INTENT_CHANCE = {"novice": 0.55, "regular": 0.35, "expert": 0.1}  # experts use the service's own verbs
 _THANKS_CHANCE = {"brief": 0.05, "normal": 0.15, "wordy": 0.45}
 
@@ -117,11 +116,7 @@ def _question(now: Situation, voice: Voice, style: str) -> Line:
     else:
         text = say("ask_directly", rng, style, question=asked[0].question)
         text += "".join(" " + say("another_question", rng, question=one.question) for one in asked[1:])
-    counting = any("how many" in one.question for one in asked)
-    cue = (
-        "how many|how much|number of" if counting else "what|which|when|who|where|how|tell me|know|check|look|find|see"
-    )
-    return Line(text, topics=tuple(voice.label(answer.field) for _, answer in pairs), cue=cue)
+    return Line(text)
 
 
 def _deeds(now: Situation, voice: Voice) -> Line:
@@ -142,18 +137,17 @@ def _wish(deeds: Sequence[Deed], persona: Persona, rng: random.Random, turn: int
     phrases, style = [deed.phrase for deed in deeds], persona.style
     verbs = tuple(phrase.split()[0] for phrase in phrases)
     if alone and rng.random() < _INTENT_CHANCE[persona.expertise] and (wish := intent(phrases[0], rng)):
-        telling = [word for word in plain_words(wish[1]).split() if word not in _FILLER]
-        return Line(wish[0], cue="|".join(f" {word}" for word in (verbs[0].removesuffix("e"), *telling)))
+        return Line(wish)
     if alone and (thing := plain_object(phrases[0])) and rng.random() < 0.25:
-        return Line(say("want_passive", rng, style, thing=thing, done=participle(verbs[0])), verbs=verbs)
+        return Line(say("want_passive", rng, style, thing=thing, done=participle(verbs[0])))
     if len(deeds) > 1 and rng.random() < 0.3:
-        return Line(_listed("several_deeds", phrases, rng, style), verbs=verbs)
+        return Line(_listed("several_deeds", phrases, rng, style))
     together = phrases if rng.random() < 0.4 else phrases[:1]
     rule = "want_done" if any(verb in _ONLY_THE_AGENT_DOES for verb in verbs) else "want"
     joint = say("and_also", rng)
     text = say(rule, rng, style, turn, action=joint.join(together), doing=joint.join(map(gerund, together)))
     text += "".join(" " + say("another_deed", rng, style, action=phrase) for phrase in phrases[len(together) :])
-    return Line(text, verbs=verbs)
+    return Line(text)
 
 
 def _listed(rule: str, items: Sequence[str], rng: random.Random, style: str) -> str:

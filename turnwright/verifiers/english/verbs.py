@@ -3,9 +3,6 @@
 import re
 from functools import lru_cache
 
-from turnwright.domains.names import verb_of
-from turnwright.domains.tools import Tool
-
 _PARTICIPLES = dict(
     pair.split(":")
     for pair in "send:sent resend:resent set:set reset:reset put:put make:made buy:bought sell:sold pay:paid "
@@ -47,14 +44,3 @@ def participle(verb: str) -> str:
 @lru_cache(maxsize=4096)
 def synonyms(verb: str) -> frozenset[str]:
     return frozenset({verb}.union(*(group for group in _SAME_DEED if verb in group)))
-
-
-def deed_verbs(tool: Tool) -> frozenset[str]:
-    """The verbs by which prose can name this tool's deed."""
-    verbs = {verb_of(tool.name), *(phrase.split()[0].lower() for phrase in tool.hints.phrases)}
-    return frozenset().union(*map(synonyms, verbs))
-
-
-def uses_verb(words: str, verbs: frozenset[str]) -> bool:
-    """Whether plain words hold one of the verbs in any form: cancel, cancelled, cancellation."""
-    return any(f" {verb.removesuffix('e')}" in words or f" {participle(verb)} " in words for verb in verbs)
