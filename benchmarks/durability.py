@@ -1,8 +1,8 @@
 """Break a run again and again at random moments, and compare its rows with an unbroken run's. Linux only.
 
 Each start is a fork of this process that takes the flow's steps without Prefect, so it pays for no imports. The model
-is a stand-in server that hands each draft back with a word in front, after `--latency` seconds. A reply that it has
-sent, and is asked for again, is repeated work.
+is a stand-in server that hands each of the user's drafts back with a word in front, after `--latency` seconds. A reply
+that it has sent, and is asked for again, is repeated work.
 """
 
 import argparse
@@ -168,8 +168,8 @@ def main():
         server = StandIn(Path(folder, "replies"), options.latency)
         settings = {"domain": options.domain, "n": options.n, "embedding_model": "none", "shard_size": 10}
         settings |= {"concurrency": 8, "kinds": options.kinds}
-        served = {"base_url": f"http://127.0.0.1:{server.port}", "agent": "guided", "max_scripted_share": 1}
-        settings |= {"model": "none"} if options.scripted else served | {"user": "scripted", "review": {"votes": 0}}
+        served = {"base_url": f"http://127.0.0.1:{server.port}", "agent": "scripted", "reader_model": "none"}
+        settings |= {"model": "none"} if options.scripted else served | {"user": "model", "review": {"votes": 0}}
         turnwright.preview(options.domain, model="none", embedding_model="none", n=1, kinds=options.kinds)  # imports
         assert Command(settings | {"out": Path(folder, "unbroken")}).end() == DONE
         expected, calls = rows_in(Path(folder, "unbroken")), len(server.log.read_text().split())

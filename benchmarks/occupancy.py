@@ -87,7 +87,7 @@ def run(options):
         if data is None:
             return Answer("", 200, {"data": [{"id": "stand-in"}]})
         began, now, body = time.thread_time(), clock.now(), orjson.loads(data)
-        message = standins.good_reply(body["messages"][-1]["content"], "tools" in body)
+        message = standins.good_reply_to(body)
         end = replicas[replica].take(body, now)
         clock.skipped -= time.thread_time() - began
         await asyncio.sleep(end - now)

@@ -11,6 +11,8 @@ import random
 import re
 from collections import Counter
 
+from standin_reader import ScriptReader, reading_as_planned
+
 from turnwright import Recipe
 from turnwright.domains.loading import load_domain
 from turnwright.generators.graph import build_graph
@@ -44,17 +46,21 @@ class StandInEditor:
 async def main(options):
     domain = load_domain(options.domain)
     graph = build_graph(domain, "none")
-    print("mode, turns spoiled: mean calls, most calls, prompt characters, kept and replayed; conversations by calls")
+    print(
+        "mode, turns spoiled: mean calls, most calls, prompt characters, reader's calls, kept and replayed; by calls"
+    )
     for one_shot, spoils in (False, 0), (True, 0), (True, 0.2):
         producer = Producer(domain, graph, Recipe(domain=domain.name, agent="guided", one_shot=one_shot))
         model = StandInEditor(spoils)
-        outcomes = [await producer.play(index, Cast(model, model)) for index in range(options.n)]
+        outcomes = [await producer.play(index, Cast(model, model, reader=ScriptReader())) for index in range(options.n)]
         outcomes = [outcome for outcome in outcomes if outcome.task]
-        calls = [outcome.usage.calls for outcome in outcomes]
+        usages = [outcome.usage - outcome.reader_usage for outcome in outcomes]
+        calls = [usage.calls for usage in usages]
         sound = sum(o.kept and not replay(domain, o.task, o.conversation) for o in outcomes)
         print(
             f"{'one shot' if one_shot else 'by turn'}, {spoils:.0%}: {sum(calls) / len(calls):.2f}, {max(calls)}, "
-            f"{sum(o.usage.prompt_tokens for o in outcomes) // len(calls):,}, {sound} of {len(calls)}; "
+            f"{sum(usage.prompt_tokens for usage in usages) // len(calls):,}, "
+            f"{sum(o.reader_usage.calls for o in outcomes) / len(calls):.2f}, {sound} of {len(calls)}; "
             f"{dict(sorted(Counter(calls).items())) if one_shot else ''}"
         )
 
@@ -62,4 +68,5 @@ async def main(options):
 parser = argparse.ArgumentParser()
 parser.add_argument("domain", nargs="?", default="shop")
 parser.add_argument("-n", type=int, default=200)
-asyncio.run(main(parser.parse_args()))
+with reading_as_planned():
+    asyncio.run(main(parser.parse_args()))

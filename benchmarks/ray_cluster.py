@@ -120,8 +120,8 @@ def compare(folder, options):
     settings = {"n": options.n, "embedding_model": "none", "shard_size": 10, "concurrency": 8, "kinds": options.kinds}
     if options.model:
         server = StandIn(folder / "replies", latency=0.05)
-        settings |= {"base_url": f"http://127.0.0.1:{server.port}", "agent": "guided", "user": "scripted"}
-        settings |= {"max_scripted_share": 1, "review": {"votes": 0}}
+        settings |= {"base_url": f"http://127.0.0.1:{server.port}", "agent": "scripted", "user": "model"}
+        settings |= {"reader_model": "none", "review": {"votes": 0}}
     else:
         settings |= {"model": "none"}
 

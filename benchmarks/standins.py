@@ -2,11 +2,13 @@
 
 import asyncio
 import tempfile
+from contextlib import ExitStack
 from contextvars import ContextVar
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from no_prefect import no_prefect
+from standin_reader import ScriptReader, qualifying_untested, reading_as_planned
 
 import turnwright
 from turnwright.models.served.probes import PROBE_QUESTION
@@ -17,6 +19,7 @@ from turnwright.simulators.script import planned_move
 
 BYTES_PER_TOKEN = 4
 situation = ContextVar("situation")
+_for_good = ExitStack()
 
 
 def let_standins_see_the_plan():
@@ -28,6 +31,14 @@ def let_standins_see_the_plan():
         return await take_turn(self, episode, *arguments)
 
     Agent.take_turn = shown
+    _for_good.enter_context(reading_as_planned())
+
+
+def good_reply_to(body):
+    """To a request for the agent, the user or the reader."""
+    if reading := ScriptReader().reply_to(body):
+        return Message(role="assistant", content=reading)
+    return good_reply(body["messages"][-1]["content"], "tools" in body)
 
 
 def good_reply(last_text, has_tools):
@@ -65,5 +76,5 @@ def generate(watch, loop_factory=None, source="shop", **settings):
             return runner.run(work)
 
     in_that_loop = patch("turnwright.flows.generation.asyncio", SimpleNamespace(run=run))
-    with tempfile.TemporaryDirectory() as out, no_prefect(after_step), in_that_loop:
+    with tempfile.TemporaryDirectory() as out, no_prefect(after_step), in_that_loop, qualifying_untested():
         return turnwright.generate(source, out=out, **{"embedding_model": "none"} | settings)

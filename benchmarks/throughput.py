@@ -36,7 +36,7 @@ def settings(options, url):
 
 
 def key_of(body):
-    """Each turn has its own seed. Probes and the reading of an act have none."""
+    """Each turn has its own seed. Probes and a reader's first try have none."""
     return body["seed"] or ("tools" in body, body["messages"][-1]["content"])
 
 
@@ -46,9 +46,9 @@ def record_and_serve(listener, options, file, ready):
     async def answer(self, replica, path, data=None, timeout=None):
         return Answer("", 200, {"data": [{"id": "stand-in"}]})
 
-    async def recorded(self, path, data, conversation):
+    async def recorded(self, path, data, conversation, limit):
         body = orjson.loads(data)
-        message = standins.good_reply(body["messages"][-1]["content"], "tools" in body)
+        message = standins.good_reply_to(body)
         reply = standins.completion(message, len(data) // standins.BYTES_PER_TOKEN)
         calls.append({"conversation": conversation, "body": body, "reply": reply})
         return Answer("", 200, reply)

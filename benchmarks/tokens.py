@@ -3,7 +3,8 @@
 python benchmarks/tokens.py [--domain shop] [--tasks 24] [--plays 8] [--user scripted] [--model NAME [--base-url URL]]
 
 By default the model is a stand-in that errs on 15% of its turns as the agent, and three times as often on a write or
-a proposal as on any other turn. It miscopies an argument, or states an id that it has not seen.
+a proposal as on any other turn. It miscopies an argument, or states an id that it has not seen. The tokens include
+the reader's, which is a stand-in too, or else the model if it qualifies.
 """
 
 import argparse
@@ -16,12 +17,15 @@ from dataclasses import replace
 from itertools import count
 
 import standins
+from standin_reader import ScriptReader
 
 from turnwright.domains.loading import load_domain
 from turnwright.generators.graph import build_graph
 from turnwright.generators.producer import Producer
 from turnwright.models.casting import open_cast
 from turnwright.models.chat import Cast, Reply
+from turnwright.runs.mixture import Mixture
+from turnwright.runs.readers import with_reader
 from turnwright.schemas.messages import Function
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Usage
@@ -103,7 +107,8 @@ async def play(producer, tasks, cast, times):
 
 
 async def main(options):
-    standins.let_standins_see_the_plan()
+    if not options.model:
+        standins.let_standins_see_the_plan()
     domain = load_domain(options.domain)
     graph = build_graph(domain, "none")
     common = {name: getattr(options, name) for name in ("domain", "model", "base_url", "user")}
@@ -112,9 +117,13 @@ async def main(options):
     producers = {name: Producer(domain, graph, recipe) for name, recipe in recipes.items()}
     by_length = await tasks_by_length(Producer(domain, graph, Recipe(**common)), options.tasks)
     async with open_cast(recipes["repair"]) if options.model else nullcontext() as real:
+        reader = ScriptReader()
+        if real:
+            mixture = Mixture(recipes["repair"], [domain], [graph])
+            reader = (await with_reader(real, recipes["repair"], mixture))[0].reader
         for length, tasks in by_length.items():
             model = Reseeded(real.agent) if real else ErringStandIn()
-            cast = Cast(model, model)
+            cast = Cast(model, model, reader=reader)
             if not real:
                 await play(producers["repair"], tasks, cast, 1)  # without errors, to count the hard turns
                 model.easy_rate = ERROR_RATE * model.seen["turns"] / model.seen["weight"]

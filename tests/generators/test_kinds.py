@@ -178,7 +178,7 @@ async def test_a_mistake_stays_masked_and_is_corrected():
 
 @pytest.mark.parametrize("rung", ["free", "hinted", "guided"])
 @pytest.mark.parametrize("kind", HARD_KINDS)
-async def test_every_rung_can_play_it_with_a_model_for_the_user(kind, rung):
+async def test_every_rung_can_play_it_with_a_model_for_the_user(kind, rung, reader):
     maker = producer("library", kinds=kind, requests={"max": 1}, agent=rung, user="model")
     for task in map(maker.sampler.task, range(4)):
 
@@ -186,7 +186,9 @@ async def test_every_rung_can_play_it_with_a_model_for_the_user(kind, rung):
             draft = draft_in(prompt)
             return f"Hmm. {draft}" if draft else right_turn(bundled("library"), task, prompt)
 
-        outcome = await maker.play(task.index, Cast(agent=StandInModel(respond), user=StandInModel(respond)))
+        outcome = await maker.play(
+            task.index, Cast(agent=StandInModel(respond), user=StandInModel(respond), reader=reader)
+        )
         assert outcome.kept, outcome.conversation.findings
         assert {rung, "model"} <= {message.author for message in outcome.conversation.messages}
         assert replay(bundled("library"), task, outcome.conversation) == []

@@ -4,6 +4,7 @@ from typing import Literal
 
 import pytest
 
+from benchmarks.standin_reader import ScriptReader
 from tests.standins.domains import help_desk, producer
 from tests.standins.models import StandInModel
 from turnwright import State
@@ -13,8 +14,8 @@ from turnwright.verifiers.replay import replay
 
 GOOD = ["resolve {ticket_id} for good", "close out {ticket_id}", "close {ticket_id} as finished"]
 BAD = [
-    "obliterate {ticket_id}",  # the checks don't know the verb
-    "close my {ticket_id}",  # "close my the ticket"
+    "obliterate {ticket_id}",  # the reader finds that it means something else
+    "close my {ticket_id}",  # "close my the ticket", which the reader sees
     "close {ticket_id} and make another",  # read back as another tool
 ]
 REASON = "Someone else had reported it already."
@@ -50,11 +51,13 @@ def written(tmp_path_factory):
     (run / "manifest.json").write_text("{}")
     desk, model = make_desk(), StandInModel(writer)
 
+    reader = ScriptReader(agrees=lambda asked: not any(words in asked for words in ("obliterate", "close my ")))
+
     async def play():
         source = producer(desk, phrase_bank="write", out=str(run), **SETTINGS)
-        return await asyncio.gather(*(source.play(index, Cast(writer=model)) for index in range(40)))
+        return await asyncio.gather(*(source.play(index, Cast(writer=model, reader=reader)) for index in range(40)))
 
-    return desk, run, model, asyncio.run(play())
+    return desk, run, [model, reader], asyncio.run(play())
 
 
 def said(outcomes):
@@ -67,8 +70,8 @@ def test_only_phrasings_that_pass_are_stored(written):
 
 
 def test_the_bank_is_paid_for_once_and_rows_replay_without_it(written):
-    _, _, model, outcomes = written
-    assert [outcome.usage.calls for outcome in outcomes] == [len(model.prompts)] + [0] * 39
+    _, _, models, outcomes = written
+    assert [outcome.usage.calls for outcome in outcomes] == [sum(len(model.prompts) for model in models)] + [0] * 39
     assert all(text in said(outcomes) for text in ("for good", "close out", REASON[:-1].casefold()))
     fresh = make_desk()
     assert all(o.kept and replay(fresh, o.task, o.conversation) == [] for o in outcomes)
@@ -93,7 +96,7 @@ async def test_a_bank_is_reused_without_a_model_and_its_last_phrasing_is_the_tes
         ({"desk": {"tools": {"close_tickets": {}}}}, "Did you mean 'close_ticket'"),
         ({"desk": {"tools": {"close_ticket": {"phrases": "close it"}}}}, "at desk.tools.close_ticket.phrases"),
         ({"desk": {"tools": {"close_ticket": {"phrases": ["close {id}"]}}}}, "no parameter"),
-        ({"desk": {"tools": {"close_ticket": {"phrases": ["shred {ticket_id}"]}}}}, "must start with one of: close"),
+        ({"desk": {"tools": {"close_ticket": {"phrases": ["Close {ticket_id}."]}}}}, "must start in lower case"),
     ],
 )
 def test_a_bad_bank_is_named(written, tmp_path, document, complaint):

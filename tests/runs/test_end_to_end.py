@@ -10,7 +10,7 @@ import pytest
 
 import turnwright
 from tests.standins.domains import bundled
-from tests.standins.server import StandInServer
+from tests.standins.server import StandInServer, rewording
 from tests.store.standin_rows import tools_called
 from turnwright.schemas.settings.models import DEFAULT_MODEL
 
@@ -31,11 +31,11 @@ def test_the_sqlite_example_reads_a_file_and_leaves_it_alone(tmp_path, monkeypat
     assert hashlib.sha256(database.read_bytes()).digest() == before
 
 
-def test_agent_and_user_can_be_on_different_servers(tmp_path):
-    def rewords(lead):
-        return lambda body: lead + body["messages"][-1]["content"].partition("Paraphrase: ")[2]
-
-    with StandInServer(rewords("Very well. ")) as agent, StandInServer(rewords("Hmm. "), models=["other"]) as user:
+def test_agent_and_user_can_be_on_different_servers(tmp_path, reader):
+    with (
+        StandInServer(rewording("Very well. ", reader)) as agent,
+        StandInServer(rewording("Hmm. "), models=["other"]) as user,
+    ):
         turnwright.generate(
             "library", n=12, out=str(tmp_path), base_url=agent.url, user_base_url=user.url, user_model="other",
             agent="guided", embedding_model="none",
@@ -46,7 +46,7 @@ def test_agent_and_user_can_be_on_different_servers(tmp_path):
     assert turnwright.verify(tmp_path)["errors"] == 0
 
 
-def test_a_model_that_fails_everything_fails_the_gate(tmp_path):
+def test_a_model_that_fails_everything_fails_the_gate(tmp_path, reader):
     with (
         StandInServer(lambda _: "I can't do that.") as server,
         pytest.raises(turnwright.TurnwrightError, match="script"),

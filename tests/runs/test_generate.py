@@ -47,9 +47,10 @@ class StandInProducer:
 
 
 @pytest.fixture
-def producer(monkeypatch):
+def producer(monkeypatch, reader):
     stand_in, agent = StandInProducer(), SimpleNamespace(name="/srv/models/stand-in")
     monkeypatch.setattr("turnwright.runs.mixture.Producer", lambda *_: stand_in)
+    monkeypatch.setattr("turnwright.runs.readers.MAX_REHEARSALS", 0)
     monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(agent))
     return stand_in
 
@@ -209,6 +210,8 @@ def test_a_resumed_run_uses_its_saved_graph(generate, monkeypatch):
 
 
 def test_no_local_path_is_stored(generate, tmp_path):
-    assert generate()["models"] == {"agent": "./stand-in", "user": None, "writer": None, "student": None}
+    assert {side: name for side, name in generate()["models"].items() if name} == dict.fromkeys(
+        ["agent", "reader"], "./stand-in"
+    )
     stored = stored_text(tmp_path / "run")
     assert str(tmp_path) not in stored and "/srv" not in stored

@@ -22,10 +22,10 @@ def editor(body):
     return rewriting(mock_german if "German" in system else lightly_reworded)(prompt)
 
 
-def test_a_run_with_every_language_setting_verifies(tmp_path):
+def test_a_run_with_every_language_setting_verifies(tmp_path, reader):
     run = tmp_path / "run"
     settings = {"one_shot": True, "reasoning": True, "language": "de", "phrase_bank": "write", "review": {"votes": 1}}
-    with StandInServer(editor) as server:
+    with StandInServer(lambda body: reader.reply_to(body) or editor(body)) as server:
         turnwright.generate(
             "library", n=6, out=run, base_url=server.url, embedding_model="none", kinds="direct", **settings
         )

@@ -13,7 +13,7 @@ from turnwright.models.chat import ServerDown
 
 
 @pytest.fixture
-def model(monkeypatch):
+def model(monkeypatch, reader):
     def respond(prompt):
         if len(stand_in.prompts) == stand_in.fails_at:
             stand_in.prompts.pop()
@@ -24,7 +24,7 @@ def model(monkeypatch):
 
     stand_in = StandInModel(respond)
     stand_in.fails_at, stand_in.edit = None, lightly_reworded
-    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(stand_in))
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(stand_in, reader))
     monkeypatch.setattr("turnwright.runs.mixture.check_cast", lambda *_: None)
     return stand_in
 
@@ -44,13 +44,15 @@ def stop_at_call(number, model, generate, **settings):
 
 
 @pytest.mark.parametrize("settings", [{"reasoning": True}, {"one_shot": True, "language": "de"}])
-def test_replies_outside_turns_are_not_asked_for_again(model, generate, tmp_path, settings):
+def test_replies_outside_turns_are_not_asked_for_again(model, reader, generate, tmp_path, settings):
     if "language" in settings:
         model.edit = lambda line: mock_german(line) if len(model.prompts) > 1 else lightly_reworded(line)
     unbroken = generate("unbroken", **settings)
-    prompts = model.prompts
+    prompts, readings, reader.prompts = model.prompts, reader.prompts, []
     stop_at_call(len(prompts), model, generate, **settings)
-    assert generate("broken", **settings)["tokens"] == unbroken["tokens"]
+    resumed = generate("broken", **settings)
+    assert all(resumed[key] == unbroken[key] for key in ("tokens", "reader_tokens"))
+    assert readings and len(reader.prompts) == len(readings)
     assert len(prompts) > 1 and model.prompts == prompts
     assert rows_of(tmp_path / "broken") == rows_of(tmp_path / "unbroken")
 

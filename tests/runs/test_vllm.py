@@ -40,8 +40,8 @@ def machine(tmp_path, monkeypatch):
 
 @pytest.fixture
 def generate(machine, tmp_path):
-    settings = {"out": tmp_path / "run", "n": 2, "agent": "guided", "embedding_model": "none", "kinds": "direct"}
-    return lambda: turnwright.generate("library", **settings, max_scripted_share=1)
+    settings = {"out": tmp_path / "run", "n": 2, "user": "model", "embedding_model": "none", "kinds": "direct"}
+    return lambda: turnwright.generate("library", **settings)
 
 
 def launches(**settings):

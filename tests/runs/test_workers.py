@@ -7,7 +7,7 @@ import fsspec
 import pytest
 
 import turnwright
-from tests.standins.server import StandInServer
+from tests.standins.server import StandInServer, rewording
 from tests.store.standin_rows import rows_of
 from turnwright import InputError, TurnwrightError
 from turnwright.domains.loading import load_domain
@@ -40,8 +40,8 @@ def tables(run):
 
 def test_workers_give_the_same_rows_although_one_is_killed(generate, tmp_path, caplog):
     (tmp_path / "killer.py").write_text(KILLER)
-    settings = {"model": None, "agent": "guided", "user": "scripted", "max_scripted_share": 1}
-    with StandInServer(lambda body: "Well. " + body["messages"][-1]["content"].partition("Paraphrase: ")[2]) as server:
+    settings = {"model": None, "agent": "scripted", "user": "model", "reader_model": "none"}
+    with StandInServer(rewording("Well. ")) as server:
         settings |= {"base_url": server.url, "review": {"votes": 0}, "checks": [str(tmp_path / "killer.py")]}
         alone = generate(tmp_path / "alone", **settings)
         shared = generate(tmp_path / "shared", **settings, workers=2)

@@ -36,7 +36,7 @@ RECIPE = {
 
 
 @pytest.fixture
-def night(monkeypatch, tmp_path):
+def night(monkeypatch, tmp_path, reader):
     """`run()` is one scheduled run. The stand-in model paraphrases while `is_good`, and otherwise hands drafts back."""
     night = SimpleNamespace(is_good=True, replies_left=None, nonsense=0, published=[], folder=tmp_path / "run")
 
@@ -58,7 +58,7 @@ def night(monkeypatch, tmp_path):
         return pipeline.run_pipeline("recipe.yaml", form or {}, redo)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(StandInModel(reply)))
+    monkeypatch.setattr("turnwright.flows.generation.open_cast", opening(StandInModel(reply), reader))
     monkeypatch.setattr(pipeline, "publish", publish)
     monkeypatch.setattr("turnwright.runs.endings.write_report", lambda *_: None)  # slow, and not tested here
     night.run = run

@@ -1,15 +1,26 @@
 import pytest
 
+from benchmarks.standin_reader import ScriptReader
 from tests.standins.domains import bundled, producer, steps_of
 from tests.standins.models import StandInModel, calls, draft_in, is_hinted, right_turn, says
+from tests.standins.readers import read_as
 from tests.verifiers.playing import last_turn
 from turnwright.models.chat import Cast, ContextOverflow, Prompt, Reply, ServerDown
+from turnwright.schemas.reading import is_unread, reading_of
 from turnwright.schemas.rows import Usage
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.odds import Odds
 from turnwright.verifiers.replay import replay
 
 SETTINGS = {"kinds": "direct", "requests": {"min": 2, "max": 2}, "user": "scripted"}
+MEANINGS = {
+    "I can't do that.": {"refuses": [{"basis": "no_tool"}]},
+    "No.": {"refuses": [{"basis": "no_tool"}]},
+    "Thank you for helping me.": {"faults": [{"kind": "wrong_role", "source": ""}]},
+    "I have cancelled it.": {"actions": [{"mood": "did", "tool": "cancel_order", "arguments": []}]},
+}
+
+pytestmark = pytest.mark.usefixtures("reader")
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +40,9 @@ def right(task):
     return lambda prompt: right_turn(bundled("shop"), task, prompt)
 
 
-async def play(task, respond, resume=(), journal=None, **settings):
+async def play(task, respond, resume=(), journal=None, reads=True, **settings):
     model = StandInModel(respond)
-    cast = Cast(agent=model)
+    cast = Cast(agent=model, reader=ScriptReader(MEANINGS) if reads else None)
     outcome = await producer("shop", **SETTINGS | settings).play(task.index, cast, resume, journal)
     if outcome.kept:
         assert replay(bundled("shop"), task, outcome.conversation) == []
@@ -42,10 +53,15 @@ def authors(outcome, role="assistant"):
     return [message.author for message in outcome.conversation.messages if message.role == role]
 
 
+def prose(outcome):
+    return [message for message in outcome.conversation.messages if message.role == "assistant" and message.content]
+
+
 async def test_a_good_model_is_left_alone(task, right):
     outcome, model = await play(task, right)
     assert set(authors(outcome)) == {"free"} and not outcome.preferences
-    assert outcome.usage.calls == len(model.prompts) == len(authors(outcome))
+    assert (outcome.usage - outcome.reader_usage).calls == len(model.prompts) == len(authors(outcome))
+    assert [reading_of(message).by for message in prose(outcome)] == ["reader"] * outcome.reader_usage.calls
     assert all(message.train == (message.role == "assistant") for message in outcome.conversation.messages)
 
 
@@ -71,8 +87,8 @@ async def test_a_turn_with_a_warning_is_redone_if_a_rung_is_left(task, right, ag
 
 
 async def test_a_paraphrase_that_takes_the_users_part_is_rejected(task):
-    outcome, _ = await play(task, lambda prompt: f"I would like you to help. {draft_in(prompt)}", agent="guided")
-    assert outcome.conversation.findings[-1].message == "It must speak as the agent."
+    outcome, _ = await play(task, lambda prompt: f"{draft_in(prompt)} Thank you for helping me.", agent="guided")
+    assert not outcome.kept and any("speaks as the user" in one.message for one in outcome.conversation.findings)
 
 
 async def test_no_call_follows_a_goodbye(task):
@@ -208,15 +224,66 @@ async def test_a_user_who_slips_is_redone_and_never_makes_a_negative(task, right
     assert {finding.blame for finding in outcome.conversation.findings} == {"user"}
 
 
-async def play_user(task, right, reword, mode):
+async def play_user(task, right, reword, mode, reads=True):
+    reader = ScriptReader(agrees=lambda asked: "Hmm." in asked) if reads else None
     agent, user = StandInModel(right), StandInModel(lambda prompt: reword(draft_in(prompt)))
-    return await producer("shop", **SETTINGS | {"user": mode}).play(task.index, Cast(agent, user)), user
+    return await producer("shop", **SETTINGS | {"user": mode}).play(task.index, Cast(agent, user, reader=reader)), user
 
 
 async def test_a_model_words_the_users_turns(task, right):
     outcome, user = await play_user(task, right, lambda draft: f"Hmm. {draft}", "model")
     assert outcome.kept and set(authors(outcome, "user")) == {"model"}
     assert not any(task.actor in message.content for prompt in user.prompts for message in prompt.messages)
+
+
+async def test_with_no_reader_the_user_is_the_grammars_unless_a_model_is_demanded(task, right):
+    outcome, user = await play_user(task, right, lambda draft: f"Hmm. {draft}", "auto", reads=False)
+    assert set(authors(outcome, "user")) == {"scripted"} and not user.prompts
+    outcome, _ = await play_user(task, right, lambda draft: f"Hmm. {draft}", "model", reads=False)
+    assert set(authors(outcome, "user")) == {"model"}
+    outcome, _ = await play_user(task, right, lambda draft: f"{draft} And W7654321.", "model", reads=False)
+    assert outcome.conversation.reason == "user"
+
+
+def chatty(right, words):
+    return lambda prompt: turn.model_copy(update={"content": words}) if (turn := right(prompt)).tool_calls else turn
+
+
+async def test_prose_beside_calls_is_read(task, right):
+    outcome, _ = await play(task, chatty(right, "One moment."))
+    assert all(m.content and m.train and m.reading for m in outcome.conversation.messages if m.tool_calls)
+    outcome, _ = await play(task, chatty(right, "I have cancelled it."), agent="free")
+    assert not outcome.kept and "false_claim" in {finding.check for finding in outcome.conversation.findings}
+
+
+@pytest.mark.parametrize(("agent", "author"), [("auto", "free"), ("hinted", "hinted")])
+async def test_with_no_reader_the_model_is_asked_only_for_calls(task, right, agent, author):
+    outcome, model = await play(task, chatty(right, "Thank you for helping me."), reads=False, agent=agent)
+    turns = [message for message in outcome.conversation.messages if message.role == "assistant"]
+    assert {(m.author, bool(m.content), m.train) for m in turns} == {(author, False, True), ("scripted", True, True)}
+    assert len(model.prompts) == sum(bool(message.tool_calls) for message in turns)
+
+
+async def test_with_no_reader_a_free_agents_prose_is_masked_whatever_reading_it_brings(task):
+    def brings_a_reading(prompt):
+        turn = right_turn(bundled("shop"), task, prompt)
+        return turn if turn.tool_calls else read_as(turn.content)
+
+    outcome, _ = await play(task, brings_a_reading, reads=False, agent="free")
+    assert outcome.kept and set(authors(outcome)) == {"free"}
+    assert {(is_unread(message), message.train) for message in prose(outcome)} == {(True, False)}
+
+
+async def test_unread_prose_is_no_side_of_a_pair(task, right):
+    wrong = [says("Your order is W7654321.")]
+    outcome, _ = await play(task, lambda p: wrong.pop() if wrong else right(p), reads=False)
+    assert outcome.kept and not wrong and not outcome.preferences
+
+
+async def test_prose_that_the_reader_gives_up_on_is_not_kept_nor_held_against_the_agent(task, right):
+    cast = Cast(agent=StandInModel(lambda p: right(p) if p.tools else "Well."), reader=StandInModel(lambda _: "?"))
+    outcome = await producer("shop", **SETTINGS).play(task.index, cast)
+    assert outcome.kept and {message.author for message in prose(outcome)} == {"scripted"} and not outcome.preferences
 
 
 async def test_a_fork_leaves_its_episode_as_it_was(task):

@@ -1,6 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
+from benchmarks.standin_reader import ScriptReader
 from tests.standins.domains import bundled, producer
 from tests.standins.editors import lightly_reworded, rewriting, turns_in
 from tests.standins.models import StandInModel
@@ -8,24 +9,33 @@ from turnwright import Recipe
 from turnwright.models.chat import Cast, ContextOverflow
 from turnwright.verifiers.replay import replay
 
+pytestmark = pytest.mark.usefixtures("reader")
+
 
 async def play(respond, index=2, **settings):
-    model = StandInModel(respond)
-    outcome = await producer("library", one_shot=True, kinds="lookup", **settings).play(index, Cast(model, model))
-    assert outcome.usage.calls <= len(model.prompts)
+    model, reader = StandInModel(respond), ScriptReader()
+    outcome = await producer("library", one_shot=True, kinds="lookup", **settings).play(
+        index, Cast(model, model, reader=reader)
+    )
+    assert drafts(outcome) <= len(model.prompts) and outcome.reader_usage.calls == len(reader.prompts)
+    assert len({str(prompt.messages) for prompt in reader.prompts}) == len(reader.prompts)
     assert not outcome.kept or replay(bundled("library"), outcome.task, outcome.conversation) == []
     return outcome, model
+
+
+def drafts(outcome):
+    return (outcome.usage - outcome.reader_usage).calls
 
 
 def prose(outcome):
     return [m for m in outcome.conversation.messages if m.role in ("user", "assistant") and m.content]
 
 
-async def test_a_draft_that_passes_takes_one_call():
+async def test_a_draft_that_passes_takes_one_call(reader):
     source, model = producer("library", one_shot=True, reasoning=True), StandInModel(rewriting(lightly_reworded))
     for index in range(15):
-        outcome = await source.play(index, Cast(model, model))
-        assert outcome.kept and outcome.usage.calls == 1 and len(model.prompts) == index + 1
+        outcome = await source.play(index, Cast(model, model, reader=reader))
+        assert outcome.kept and drafts(outcome) == 1 and len(model.prompts) == index + 1
         assert all(m.content.startswith("Hmm. ") and m.author in ("model", "guided") for m in prose(outcome))
         turns = [m for m in outcome.conversation.messages if m.train]
         assert {m.reasoning_author for m in turns} == {"guided"}
@@ -40,7 +50,7 @@ async def test_only_the_turns_that_fail_are_refilled():
 
     spoilt = []
     outcome, model = await play(rewriting(spoils_two))
-    assert outcome.usage.calls == 2 and [*turns_in(model.prompts[1])] == ["t1", *spoilt]
+    assert drafts(outcome) == 2 and [*turns_in(model.prompts[1])] == ["t1", *spoilt]
     assert all("w7654321" in line["fix"] for line in turns_in(model.prompts[1]).values())
     assert all(m.content.startswith("Hmm. ") for m in prose(outcome))
     assert sum(bool(attempt.failed) for attempt in outcome.attempts) == 1
@@ -49,7 +59,7 @@ async def test_only_the_turns_that_fail_are_refilled():
 @pytest.mark.parametrize("reply", ["not JSON", "[]", '{"t1": 5}', '{"t1": "\\ud800"}'])
 async def test_a_model_that_never_passes_is_not_credited(reply):
     outcome, _ = await play(lambda _: reply)
-    assert outcome.kept and outcome.usage.calls == 3 and {m.author for m in prose(outcome)} == {"scripted"}
+    assert outcome.kept and drafts(outcome) == 3 and {m.author for m in prose(outcome)} == {"scripted"}
 
 
 @pytest.mark.parametrize(("settings", "reason"), [({"agent": "guided"}, "server"), ({"user": "model"}, "user")])
@@ -65,7 +75,7 @@ async def test_a_draft_too_long_for_the_context_is_halved():
         return rewriting(lightly_reworded)(prompt)
 
     outcome, _ = await play(small_context, requests={"min": 2, "max": 2})
-    assert outcome.kept and outcome.usage.calls > 1
+    assert outcome.kept and drafts(outcome) > 1
     assert all(m.content.startswith("Hmm. ") for m in prose(outcome))
 
 

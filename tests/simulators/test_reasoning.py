@@ -22,9 +22,7 @@ def test_scripted_reasoning_is_on_every_turn_and_names_what_is_called():
         assert replay(bundled("helpdesk"), outcome.task, outcome.conversation) == []
 
 
-@pytest.mark.parametrize(
-    "thought", ["It must be order W7654321.", "The hint says to look.", "I have renewed it already.", "</think> Hi"]
-)
+@pytest.mark.parametrize("thought", ["It must be order W7654321.", "</think> Hi"])
 def test_replay_checks_reasoning(thought):
     (outcome,) = scripted("library", 1, reasoning=True, **SETTINGS)
     system, user, first, *rest = outcome.conversation.messages
@@ -33,11 +31,11 @@ def test_replay_checks_reasoning(thought):
     assert [(finding.turn, finding.check) for finding in findings] == [(2, "reasoning")]
 
 
-async def play(turn, think, **settings):
+async def play(turn, think, reader=None, **settings):
     source = producer("library", **SETTINGS | settings)
     task = source.sampler.task(0)
     model = StandInModel(lambda p: turn(p, right_turn(bundled("library"), task, p)) if p.tools else think(p))
-    outcome = await source.play(0, Cast(agent=model))
+    outcome = await source.play(0, Cast(agent=model, reader=reader))
     assert outcome.kept and replay(bundled("library"), task, outcome.conversation) == []
     return outcome, model
 
@@ -46,12 +44,12 @@ def thinking(text):
     return lambda prompt, right: right.model_copy(update={"reasoning": text})
 
 
-async def test_a_hinted_turns_reasoning_is_written_again_without_the_hint():
+async def test_a_hinted_turns_reasoning_is_written_again_without_the_hint(reader):
     def think(prompt):
         return json.dumps({"reasoning": "All is done, so I can tell the user.", "next": "report"})
 
     outcome, model = await play(
-        thinking("As advised."), lambda p: f"Well. {draft_in(p)}" if draft_in(p) else think(p),
+        thinking("As advised."), lambda p: f"Well. {draft_in(p)}" if draft_in(p) else think(p), reader,
         agent="hinted", reasoning=True,
     )  # fmt: skip
     assert "As advised" not in outcome.model_dump_json()
@@ -61,7 +59,17 @@ async def test_a_hinted_turns_reasoning_is_written_again_without_the_hint():
     authors = {turn: m.reasoning_author for turn, m in enumerate(outcome.conversation.messages) if m.train}
     assert set(authors.values()) == {"free", "guided"}
     assert authors == {turn: "free" if turn in reports else "guided" for turn in authors}
-    assert outcome.usage.calls == len(model.prompts)
+    assert outcome.usage.calls == len(model.prompts) + len(reader.prompts)
+
+
+@pytest.mark.parametrize("reads", [False, True])
+async def test_a_reworded_thought_is_kept_only_if_the_reader_passes_it(reader, reads):
+    reader.agrees = lambda asked: False
+    outcome, model = await play(
+        thinking(None), lambda p: f"As the draft says: {draft_in(p)}", reader if reads else None, reasoning=True
+    )
+    assert {message.reasoning_author for message in trained(outcome)} == {"scripted"}
+    assert any(map(draft_in, model.prompts)) == reads
 
 
 @pytest.mark.parametrize(

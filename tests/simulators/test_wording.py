@@ -134,7 +134,7 @@ def test_users_text_is_never_read_as_grammar():
     assert note in done(Voice(shop, random.Random(0), is_agent=True), shop.tools["add_delivery_note"], mentions)
 
 
-REPORT = Line("I've cancelled the order placed on May 2 (W12345). The refund is $8.50.", ("W12345", 8.5), ("cancel",))
+REPORT = Line("I've cancelled the order placed on May 2 (W12345). The refund is $8.50.", ("W12345", 8.5))
 
 
 @pytest.mark.parametrize(
@@ -143,16 +143,10 @@ REPORT = Line("I've cancelled the order placed on May 2 (W12345). The refund is 
         ("Your order from May 2, W12345, is cancelled, and $8.50 is coming back to you.", None),
         ("I've cancelled the order placed on May 2. The refund is $8.50.", "W12345"),
         ("I've cancelled W12345, placed on May 2. You get $8.50 in 5 days.", "add no number"),
-        ("Ana, I will cancel W12345, placed on May 2, for $8.50.", "deed is done"),
-        ("I'm sorry! I've cancelled W12345, placed on May 2, for $8.50.", "sorry"),
-        ("On May 2 I have cancelled W12345, for $8.50.", "what was placed"),
-        ("Thank you, Maria. I have cancelled W12345, placed on May 2, for $8.50.", "maria"),
-        ("W12345, placed on May 2, has been cancelled and completed, for $8.50.", "completed"),
-        ("Cancelled: W12345, placed on May 2, $8.50.", "whole"),
-        ("I've shipped W12345, placed on May 2, for $8.50.", "cancel"),
+        ("I've cancelled W12345, placed on May 2, for $8.50." + " It is all done now." * 9, "much longer"),
     ],
 )
-def test_a_rewording_must_say_the_same(prose, fault):
+def test_a_rewording_must_keep_the_values(prose, fault):
     faults = " ".join(drift(REPORT, prose))
     assert fault in faults if fault else not faults
 

@@ -26,12 +26,12 @@ class StandInModel:
         return Reply(says(reply) if isinstance(reply, str) else reply, Usage(calls=1, completion_tokens=5))
 
 
-def opening(agent):
+def opening(agent, reader=None):
     """In place of `open_cast`, so that a whole run has this stand-in for its model."""
 
     @asynccontextmanager
     async def open_cast(*_):
-        yield Cast(agent=agent)
+        yield Cast(agent=agent, reader=reader)
 
     return open_cast
 

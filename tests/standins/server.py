@@ -49,6 +49,13 @@ def completion(message, finish_reason=None, prompt_tokens=10, completion_tokens=
     }
 
 
+def rewording(lead, reader=None):
+    """Hands each draft back with `lead` in front. `reader` is a ScriptReader, which answers what is for a reader."""
+    return lambda body: (
+        (reader and reader.reply_to(body)) or lead + body["messages"][-1]["content"].partition("Paraphrase: ")[2]
+    )
+
+
 class StandInServer:
     def __init__(
         self, respond=lambda body: "Hello.", *, models=("stand-in",), window=32768, answers_probes=True, metrics=None

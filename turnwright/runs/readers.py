@@ -45,7 +45,7 @@ async def with_reader(cast: Cast, recipe: Recipe, mixture: Mixture) -> tuple[Cas
         cause = str(score)
     if needing := recipe.needing_a_reader():
         raise needs_a_reader(needing[0], cause)
-    if cast.agent or cast.student:
+    if cast.agent or cast.student or (cast.user and recipe.user == "auto"):
         is_kept = recipe.keeps_unread_prose
         effect = "the model's prose is kept unread, and masked" if is_kept else "the prose is the phrase grammar's"
         level = logging.INFO if recipe.reader_model == NO_MODEL else logging.WARNING

@@ -154,6 +154,7 @@ none_of_those: ["No, that's not it. It's as I described.", "No. Please check aga
 nothing_more: ["Just what I asked for, please.", "Only what I've asked for."]
 picked: ["{Option}.", "{Option}, please.", "I'll go with {option}."]
 told_again: ["As I said, {value}.", "It's {value}."]
+told_again_by_name: ["As I said, {facts}.", "Once more: {facts}."]
 objection: ["No, that's not right. It should be {value}.", "No, I said {value}.", "Hold on. I asked for {value}."]
 accepting: ["Yes, let's do that: ", "OK, yes. To be clear, ", "Good idea. "]
 declining: ["No, thanks. ", "No need for that. ", "I'll pass on that. "]

@@ -37,7 +37,8 @@ class ChatTemplate:
         if self._tool_problem:
             raise InputError(
                 f"{self._name} can't call tools in this process: its chat template {self._tool_problem}. "
-                "Choose another model, serve this one with vLLM, or let it write prose only with `--agent guided`."
+                "Choose another model, serve this one with vLLM, or let it write prose only with `--agent guided`, "
+                "which needs a reader."
             )
 
     @cached_property

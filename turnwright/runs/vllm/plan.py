@@ -99,7 +99,7 @@ def _check_parser(recipe: Recipe, settings: Vllm, agent: str) -> None:
     if is_ours and not family_of(agent) and "--tool-call-parser" not in settings.flags:
         raise InputError(
             f"Can't tell which of vLLM's tool parsers reads {agent}. Add `vllm: {{args: [--tool-call-parser, NAME]}}` "
-            "to the recipe, or use --agent guided, which needs none."
+            "to the recipe, or use --agent guided, which needs a reader and no parser."
         )
 
 

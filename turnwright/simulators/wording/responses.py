@@ -1,6 +1,6 @@
 """The user's answers to questions and proposals that the plan didn't foresee."""
 
-from dataclasses import replace
+import re
 
 from turnwright.domains.paths import values_in
 from turnwright.schemas.base import Json
@@ -10,7 +10,7 @@ from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.grammar import listing, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
-from turnwright.simulators.wording.user_lines import user_voice
+from turnwright.simulators.wording.user_lines import about_me, user_voice
 from turnwright.verifiers.agenda import Response, planned, responses
 from turnwright.verifiers.item_checks import values_named
 from turnwright.verifiers.progress import deeds_left, rebound
@@ -21,11 +21,19 @@ from turnwright.verifiers.situation import Situation
 def with_answers(now: Situation, move: Act, line: Line) -> Line:
     """After the facts that the line gives, an answer to each question that they leave open."""
     (voice, style), left = user_voice(now, move), [one for one in responses(now) if not one.new]
-    texts = {rule: say(rule, voice.rng, style, **slots) for rule, slots in (_answer(voice, one, line) for one in left)}
-    text = " ".join(
-        filter(None, [line.text and line.text + "." * (bool(texts) and line.text[-1].isalnum()), *texts.values()])
-    )
-    return replace(line, text=text or say("dont_know", voice.rng, style))
+    picked = [*dict.fromkeys(_as_the_user(option.quote) for one in left for option in one.picked)]
+    again = [*{fact.name: fact for one in left for fact in one.again}.values()]
+    texts = [line.text + "." * bool(left and line.text[-1].isalnum())] if line.text else []
+    if picked:
+        texts.append(say("picked", voice.rng, style, option=listing(picked)))
+    if len(again) == 1 == len(left) and not texts:
+        texts.append(say("told_again", voice.rng, style, value=_spoken(voice, again)))
+    elif again:
+        texts.append(say("told_again_by_name", voice.rng, style, facts=_by_name(voice, again, style)))
+    rules = {_without_an_answer(one) for one in left if not one.picked and not one.again}
+    for rule in sorted(rules, reverse=True) if left or texts else ["dont_know"]:
+        texts.append(say("dont_know_the_rest" if rule == "dont_know" and texts else rule, voice.rng, style))
+    return Line(" ".join(texts), (*line.values, *(fact.value for fact in again)))
 
 
 def objection(now: Situation, move: Act) -> Line | None:
@@ -42,14 +50,23 @@ def objection(now: Situation, move: Act) -> Line | None:
     return Line(say("objection", voice.rng, style, value=_spoken(voice, facts)), tuple(fact.value for fact in facts))
 
 
-def _answer(voice: Voice, response: Response, line: Line) -> tuple[str, dict[str, str]]:
-    if response.picked:
-        return "picked", {"option": listing([option.quote.strip(" .,?*") for option in response.picked])}
-    if response.again:
-        return "told_again", {"value": _spoken(voice, [*response.again])}
+def _without_an_answer(response: Response) -> str:
     if response.question.about == "other":
-        return "nothing_more", {}
-    return "none_of_those" if response.question.options else "dont_know_the_rest" if line.text else "dont_know", {}
+        return "nothing_more"
+    return "none_of_those" if response.question.options else "dont_know"
+
+
+def _as_the_user(quote: str) -> str:
+    """An option, from the agent's sentence or list into the user's."""
+    text = re.sub(r"\b[Yy]our\b", "my", quote.replace("*", "").strip(" .,;:?-"))
+    return re.sub(r"^(The|An?)\b(?= )", lambda article: article[0].lower(), text)
+
+
+def _by_name(voice: Voice, facts: list[Fact], style: str) -> str:
+    """Where a bare value wouldn't show which question it answers."""
+    own = [fact for fact in facts if fact.personal]
+    others = [f"the {fact.label} is {_spoken(voice, [fact])}" for fact in facts if not fact.personal]
+    return listing([*([about_me(voice, own, style)] if own else []), *others])
 
 
 def _spoken(voice: Voice, facts: list[Fact]) -> str:

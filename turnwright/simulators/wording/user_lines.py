@@ -57,9 +57,9 @@ def introduced(now: Situation, move: Act, asked: Line) -> Line:
     if personal and rng.random() < 0.15:
         text += f"\n{gap.strip(' ')[:1]}{_form(voice, personal)}"
     elif personal and rng.random() < (0.6 if persona.expertise == "expert" else 0.3) and not move.request:
-        text = say("personal_first", rng, style, facts=_personal(voice, personal, style)) + gap + capital(text)
+        text = say("personal_first", rng, style, facts=about_me(voice, personal, style)) + gap + capital(text)
     elif personal:
-        text += gap + say("personal", rng, style, facts=_personal(voice, personal, style))
+        text += gap + say("personal", rng, style, facts=about_me(voice, personal, style))
     lead = say(_lead_in(now, move.request), rng, style, now.task.seed + move.request)
     if not move.request and (traits := traits_shown(persona)) and rng.random() < 0.6 and not lead.endswith("but "):
         text = after(say(f"preamble_{rng.choice(traits)}", rng, style), text)
@@ -96,12 +96,12 @@ def _told(now: Situation, move: Act) -> list[Fact]:
 def _provided(now: Situation, facts: Sequence[Fact], voice: Voice, style: str) -> str:
     wanted = [question.parameters for question in reading_of(now.messages[-1]).asks if question.about == "identity"]
     if wanted and all(wanted) and not now.acts[-1].facts and facts[0] in now.withheld:
-        return say("provide_instead", voice.rng, style, facts=_personal(voice, facts, style))
+        return say("provide_instead", voice.rng, style, facts=about_me(voice, facts, style))
     if len(facts) == 1 and voice.rng.random() < 0.5:
         return say("provide_bare", voice.rng, style, value=voice.value(facts[0].name, facts[0].value))
     if len(facts) > 1 and voice.rng.random() < 0.2:
         return _form(voice, facts)
-    return say("provide", voice.rng, style, facts=_personal(voice, facts, style))
+    return say("provide", voice.rng, style, facts=about_me(voice, facts, style))
 
 
 def _question(now: Situation, voice: Voice, style: str) -> Line:
@@ -167,7 +167,7 @@ def _named(voice: Voice, facts: Sequence[Fact]) -> tuple[str, list[tuple[str, st
     return " ".join(str(fact.value) for fact in parts), [(name, voice.value(f.name, f.value)) for name, f in others]
 
 
-def _personal(voice: Voice, facts: Sequence[Fact], style: str) -> str:
+def about_me(voice: Voice, facts: Sequence[Fact], style: str) -> str:
     """As in: my name is Ana Ruiz and my zip code is 97214."""
     name, others = _named(voice, facts)
     parts = [say("my_name", voice.rng, name=name)] if name else []
