@@ -169,7 +169,7 @@ class StandInUser:
     def __init__(self, **words):
         self.words = {"confirm": "Yes.", "finish": "Thanks.", "correct": "That's not it.", "answer": "No idea."} | words
 
-    async def speak(self, now, move, salt=0):
+    async def speak(self, now, move, salt=0, reader=None):
         facts = [str(fact.value) for fact in now.task.requests[move.request].facts if fact.name in move.facts]
         text = self.words.get(move.kind, f"Here: {'; '.join(facts)}")
         return user_turn(now, Message(role="user", content=text), move)

@@ -54,7 +54,7 @@ function transcript(row, pattern) {
       message.reasoning && make("p.said.quiet", {}, make("b", {}, "Reasoning: "), marked(message.reasoning)),
       isFolded ? make("details", {}, make("summary", {}, marked(text.slice(0, 200) || "(empty)")), make("pre", {}, marked(indented(text))))
         : text && make("p.said", { dir: "auto" }, marked(text)),
-      message.original && make("p.said.quiet", {}, make("b", {}, "As checked: "), marked(message.original)),
+      message.original && make("p.said.quiet", {}, make("b", {}, "In English: "), marked(message.original)),
       message.reading && make("details.reading", {}, make("summary", {}, `${READERS[message.prose]}: ${counted(message.reading.length, "item")}`),
         message.reading.map(item), more(message.more_items, "item")),
       (message.calls ?? []).map((call) => make("div.call", {}, make("b", {}, marked(call.name)), (call.arguments ?? []).map(argument), call.raw && make("pre", {}, marked(call.raw)))),
