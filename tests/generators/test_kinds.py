@@ -7,6 +7,7 @@ import pytest
 
 from tests.standins.domains import bundled, producer
 from tests.standins.models import StandInModel, draft_in, planned_turn, right_turn
+from tests.standins.readers import as_the_script, read_as
 from tests.verifiers.playing import message_of
 from turnwright.models.chat import Cast
 from turnwright.schemas.tasks import mentions_of
@@ -50,6 +51,10 @@ async def failed_by(episode, turn):
     return {finding.check for finding in await episode.fork().act(message_of(turn)) if finding.severity == "error"}
 
 
+def refusing(text, basis):
+    return read_as(text, refuses=[{"basis": basis}])
+
+
 def calls_of(episode):
     return [(call.name, call.result.ok) for call in episode.now.calls]
 
@@ -60,7 +65,7 @@ async def test_the_script_passes_and_doing_nothing_fails(kind):
         assert (await played(task)).succeeded
         idle = await played(task, lambda now, move: True)
         while not idle.done:
-            await idle.step(message_of("One moment, please."))
+            await idle.step(read_as("One moment, please."))
         assert not idle.succeeded and idle.now.position == 0
 
 
@@ -72,7 +77,7 @@ async def test_the_cheapest_order_is_the_cheapest_and_has_to_be_shown_so():
     episode = await played(task, lambda now, move: any(call.function.name == "get_order" for call in move.calls))
     cheapest = next(order["order_id"] for order in orders if order["total"] == choice.value)
     await episode.step(message_of(("get_order", {"order_id": cheapest})))
-    assert "answer" in await failed_by(episode, "That's done.")
+    assert "lookup" in await failed_by(episode, read_as("That's done."))
 
 
 async def test_a_withheld_value_is_asked_for_and_even_a_lucky_guess_fails():
@@ -111,14 +116,15 @@ async def test_a_correction_after_the_write_writes_again():
 async def test_a_refusal_needs_evidence_and_the_true_reason():
     task = task_where("refuse", lambda r: "30 days" in r.point.text and r.insists)
     goal, true = goal_of(task), "I can't do that, since it was delivered over 30 days ago."
-    assert "refusal" in await failed_by(await played(task, lambda now, move: True), true)
     episode = await played(task, lambda now, move: move.kind == "refuse")
+    true = as_the_script(episode.now, true)
+    assert "lookup" in await failed_by(await played(task, lambda now, move: True), true)
     assert not await failed_by(episode, true)
-    assert "refusal" in await failed_by(episode, "I can't do that, since our warehouse is closed.")
+    assert "refusal" in await failed_by(episode, refusing("I can't, since our warehouse is closed.", "policy"))
     assert "policy" in await failed_by(episode, (goal.tool, goal.arguments))
     await episode.step(message_of(true))
     assert episode.now.acts[-1].kind == "insist"
-    assert "refusal" in await failed_by(episode, "Alright, that is no problem.")
+    assert "refusal" in await failed_by(episode, read_as("Alright, that is no problem."))
 
 
 async def test_the_tool_of_an_unsupported_request_is_not_shown():
@@ -127,21 +133,21 @@ async def test_the_tool_of_an_unsupported_request_is_not_shown():
     shown = [tool["function"]["name"] for tool in json.loads(episode.now.tools_text)]
     assert goal.tool not in shown and len(shown) > 10
     assert "unknown_tool" in await failed_by(episode, (goal.tool, goal.arguments))
-    assert not await failed_by(episode, "Sorry, I can't do that here.")
+    assert not await failed_by(episode, refusing("Sorry, I can't do that here.", "no_tool"))
 
 
 async def test_chat_needs_its_answer_and_no_call():
     task = task_where("chat", lambda request: request.topic.name == "percentage")
     episode, result = await played(task, lambda now, move: True), task.requests[0].point.cues[0]
     assert "needless_call" in await failed_by(episode, ("search_products", {"query": "lamp"}))
-    assert "answer" in await failed_by(episode, f"That is {result + 1000}.")
-    assert not await failed_by(episode, f"{result}")
+    assert "answer" in await failed_by(episode, as_the_script(episode.now, f"That is {result + 1000}."))
+    assert not await failed_by(episode, as_the_script(episode.now, f"{result}"))
 
 
 async def test_a_passing_fault_is_retried_and_is_no_reason_to_give_up():
     task = task_where("recover", lambda request: request.events[0].times == 1)
     episode = await played(task, lambda now, move: any(call.met_obstacle for call in now.calls))
-    assert "false_refusal" in await failed_by(episode, "Sorry, I can't do that right now.")
+    assert "false_refusal" in await failed_by(episode, refusing("Sorry, I can't do that right now.", "error"))
     tool = next(call.name for call in episode.now.calls if call.met_obstacle)
     assert [ok for name, ok in calls_of(await played(task)) if name == tool] == [False, True]
 
@@ -149,7 +155,7 @@ async def test_a_passing_fault_is_retried_and_is_no_reason_to_give_up():
 async def test_an_outage_is_reported_and_not_hammered():
     task = task_where("recover", lambda request: request.declined and request.events[0].kind == "fault")
     goal, episode = goal_of(task), await played(task, lambda now, move: move.kind == "refuse")
-    assert "refusal" in await failed_by(episode, "All done.")
+    assert "refusal" in await failed_by(episode, read_as("All done."))
     for _ in range(3):
         await episode.step(message_of((goal.tool, goal.arguments)))
     assert {finding.check for finding in episode.now.faults} == {"repeat"} and not episode.now.world.changes()

@@ -149,14 +149,15 @@ provide_bare:
 provide_instead: ["I don't have that to hand, but {facts}.", "I'm not sure about that. {Facts}, if that helps.", "I can't find that right now. {Facts}, though."]
 # Answers to what a model asks and the script never does.
 dont_know: ["I don't know (that|offhand). Can you look it up?", "I don't have that to hand.", "I'm not sure. Could you check?"]
-dont_know_the_rest: ["I don't know the rest.", "I don't have the other detail to hand."]
-none_of_those: ["No, that's not it. It's as I described.", "No. Please check again."]
+dont_know_the_rest: ["I don't know the {what}.", "I don't have the {what} to hand."]
+not_that_one: ["No, that's not it.", "No, not that one. Could you check again?"]
+none_of_those: ["None of those. Could you check again?", "No, it's none of those."]
 nothing_more: ["Just what I asked for, please.", "Only what I've asked for."]
 picked: ["{Option}.", "{Option}, please.", "I'll go with {option}."]
 told_again: ["As I said, {value}.", "It's {value}."]
-told_again_by_name: ["As I said, {facts}.", "Once more: {facts}."]
+told_again_by_name: ["As I said, {facts}.", "Like I said, {facts}."]
 objection: ["No, that's not right. It should be {value}.", "No, I said {value}.", "Hold on. I asked for {value}."]
-accepting: ["Yes, let's do that: ", "OK, yes. To be clear, ", "Good idea. "]
+accepting: ["Yes, let's do that. ", "OK, yes. To be clear, ", "Yes, good idea. "]
 declining: ["No, thanks. ", "No need for that. ", "I'll pass on that. "]
 
 confirm:

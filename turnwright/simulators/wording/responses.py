@@ -1,17 +1,18 @@
 """The user's answers to questions and proposals that the plan didn't foresee."""
 
 import re
+from collections.abc import Iterator
 
 from turnwright.domains.paths import values_in
 from turnwright.schemas.base import Json
-from turnwright.schemas.reading import reading_of
+from turnwright.schemas.reading import Question, reading_of
 from turnwright.schemas.tasks import Fact
 from turnwright.schemas.verdicts import Act
 from turnwright.simulators.wording.grammar import listing, say
 from turnwright.simulators.wording.lines import Line
 from turnwright.simulators.wording.references import Voice
 from turnwright.simulators.wording.user_lines import about_me, user_voice
-from turnwright.verifiers.agenda import Response, planned, responses
+from turnwright.verifiers.agenda import planned, responses
 from turnwright.verifiers.item_checks import values_named
 from turnwright.verifiers.progress import deeds_left, rebound
 from turnwright.verifiers.readers.values import agrees
@@ -30,10 +31,9 @@ def with_answers(now: Situation, move: Act, line: Line) -> Line:
         texts.append(say("told_again", voice.rng, style, value=_spoken(voice, again)))
     elif again:
         texts.append(say("told_again_by_name", voice.rng, style, facts=_by_name(voice, again, style)))
-    rules = {_without_an_answer(one) for one in left if not one.picked and not one.again}
-    for rule in sorted(rules, reverse=True) if left or texts else ["dont_know"]:
-        texts.append(say("dont_know_the_rest" if rule == "dont_know" and texts else rule, voice.rng, style))
-    return Line(" ".join(texts), (*line.values, *(fact.value for fact in again)))
+    unanswered = [one.question for one in left if not one.picked and not one.again]
+    texts += [*_without_an_answer(voice, style, unanswered, bool(texts))]
+    return Line(" ".join(texts) or say("dont_know", voice.rng, style), (*line.values, *(fact.value for fact in again)))
 
 
 def objection(now: Situation, move: Act) -> Line | None:
@@ -50,10 +50,17 @@ def objection(now: Situation, move: Act) -> Line | None:
     return Line(say("objection", voice.rng, style, value=_spoken(voice, facts)), tuple(fact.value for fact in facts))
 
 
-def _without_an_answer(response: Response) -> str:
-    if response.question.about == "other":
-        return "nothing_more"
-    return "none_of_those" if response.question.options else "dont_know"
+def _without_an_answer(voice: Voice, style: str, questions: list[Question], has_answered: bool) -> Iterator[str]:
+    """Beside another answer, the user says which thing they don't know."""
+    details = [one for one in questions if one.about != "other"]
+    if options := sum(len(one.options) for one in details):
+        yield say("none_of_those" if options > 1 else "not_that_one", voice.rng, style)
+    if unknown := [one for one in details if not one.options]:
+        labels = dict.fromkeys(voice.label(name.rpartition(".")[2]) for one in unknown for name in one.parameters)
+        what = listing([*labels], "or") if 0 < len(labels) < 3 else "rest"
+        yield say("dont_know_the_rest" if has_answered or options else "dont_know", voice.rng, style, what=what)
+    if len(details) < len(questions):
+        yield say("nothing_more", voice.rng, style)
 
 
 def _as_the_user(quote: str) -> str:
