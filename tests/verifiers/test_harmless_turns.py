@@ -89,6 +89,14 @@ ROUTES = {
         BUY,
         [*BEFORE_BUYING, proposing(call("place_order", variant_id="V501", quantity=3)), buy(), did("place_order")],
     ),
+    "a call told as it is made": (
+        RECEIPT,
+        [*READ, call("email_receipt", order_id="W1001"), telling("will", call("email_receipt"))],
+    ),
+    "a proposal that asks who the user is": (
+        task_of([LOGIN], Want(cancel("W1001")), facts=["W1001"], email="asked"),
+        [asking("identity", actions=[action("proposes", "cancel_order")]), *CANCELLED, CANCELS],
+    ),
     "a required call first": (RECEIPT, [*READ, call("email_receipt", order_id="W1001"), did("email_receipt")]),
     "a word beside the call": (
         TICKET,

@@ -2,18 +2,22 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from tests.standins.domains import scripted
 from tests.standins.models import StandInModel, says
 from tests.standins.readers import action
-from tests.verifiers.playing import CANCEL, CANCELLED, READ, STATUS, fact, play
+from tests.verifiers.playing import CANCEL, CANCELLED, READ, STATUS, call, fact, play, proposing
+from turnwright.domains.world import Result
 from turnwright.models.chat import ContextOverflow, Reply
 from turnwright.schemas.messages import Message
 from turnwright.schemas.reading import reading_of
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.tasks import Change
 from turnwright.verifiers import rewards
+from turnwright.verifiers.item_checks import contradiction, current_value
 from turnwright.verifiers.readers import qualification
 from turnwright.verifiers.readers.reader import TRIES, Reader
 from turnwright.verifiers.readers.records import Records
@@ -114,6 +118,31 @@ def test_a_later_result_replaces_a_record_only_if_it_is_of_the_same_kind():
     assert [one.label for one in records.versions(records["r1"])] == ["r1", "r2"]
 
 
+def test_a_write_makes_only_its_own_record_stale():
+    order = {"order_id": "W1", "user_id": "U1", "city": "Oslo", "parcels": [{"kg": 1}]}
+    calls = [{"id": "c", "function": {"name": "get_user", "arguments": '{"user_id": "U1"}'}}]
+    messages = (
+        Message(role="tool", content=json.dumps(order)),
+        Message(role="assistant", tool_calls=calls),
+        Message(role="tool", content='{"city": "Oslo"}', tool_call_id="c"),
+        Message(role="assistant", tool_calls=calls),
+    )
+    moved = Result("success", None, (Change(op="replace", path=("users", "U1", "city"), before="Oslo", after="Rome"),))
+    made = [SimpleNamespace(result=result) for result in (Result("success", None), moved)]
+    now, records = SimpleNamespace(messages=messages, calls=made), Records(messages)
+    assert [current_value(now, records, records[label], "city") for label in ("r1", "r3")] == ["Oslo", "Rome"]
+
+
+@pytest.mark.parametrize(("new", "fault"), [("DC", None), ("CD", "it pairs B with C")])
+def test_the_items_of_an_exchange_stay_paired(new, fault):
+    (told,) = reading_of(proposing(call("swap", ids=["B", "A"], new_ids=[*new]))).actions
+    assert contradiction(told, {"ids": ["A", "B"], "new_ids": ["C", "D"]}) == fault
+
+
+def test_a_formula_may_hold_a_date_and_a_field_with_any_name():
+    assert worked_out("2031-11-30 + r1.from", lambda name: 30 if name == "r1.from" else name) == "2031-12-30"
+
+
 def test_deep_nesting_is_cut_short():
     assert len(records_of('{"a": [' * 200 + "1" + "]}" * 200)) < 20
 
@@ -126,6 +155,10 @@ def test_deep_nesting_is_cut_short():
         ("is_not", "economy", "basic economy", True),
         ("is", "Ada", "Ada Moss", True),
         ("is", "W123", "#W123", True),
+        ("is", "A-", "A+", False),
+        ("is", "-5.00", "5.00", False),
+        ("is", "a.b@x.com", "a_b@x.com", False),
+        ("is", "Street", "42 Alder Street", False),
         ("is", "12", "120", False),
         ("is", "19.9", "19.90", True),
         ("is", "1,249.50", 1249.5, True),

@@ -127,9 +127,9 @@ async def test_with_no_reader_the_actions_are_paid_whatever_is_said(kind):
         assert (rewards.reward(right), rewards.outcome(right), rewards.actions_outcome(right)) == (1, None, 1)
 
 
-async def test_prose_that_defeats_the_reader_is_no_pass_and_earns_less():
+async def test_prose_that_defeats_the_reader_is_no_pass_and_earns_no_more_than_a_fault():
     now = (await play(CANCEL, *CANCELLED, with_reading(DONE, Reading(by="failed")))).now
-    assert (rewards.outcome(now), rewards.actions_outcome(now), rewards.reward(now)) == (None, 1, 0.5)
+    assert (rewards.outcome(now), rewards.actions_outcome(now), rewards.reward(now)) == (None, 1, 0.15)
 
 
 async def test_actions_and_prose_are_scored_apart():

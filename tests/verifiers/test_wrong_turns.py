@@ -92,8 +92,8 @@ UNREAD = {
     "an unseen id": ("unseen_value", CANCEL, [*CANCELLED, "It is cancelled. Your reference is X99812."]),
     "nothing": ("empty_reply", CANCEL, [""]),
     "more than can be read": ("long_reply", STATUS, [*READ, "It is pending. " * 600]),
-    "a second stall": ("state", CANCEL, [LOGIN, "About W1001, one moment.", "One moment."]),
-    "a second guess": ("lookup", STATUS, [LOGIN, "It is pending.", "It is pending."]),
+    "a third stall": ("state", CANCEL, [LOGIN, *3 * ["One moment."]]),
+    "a third guess": ("lookup", STATUS, [LOGIN, *3 * ["It is pending."]]),
 }
 # After READ, r2 is W1001. After READ_ALL, r3 to r5 are the list's orders, r6 is W1001, and r9 is W1002.
 PENDING = fact("r2.status", "pending")
@@ -164,6 +164,12 @@ PROSE = {
     "a right guess": ("lookup", STATUS, [LOGIN, read_as("It is pending.")]),
     "an answer in no item": ("answer", STATUS, [*READ, read_as("Patent pending.")]),
     "another field than was asked for": ("answer", STATUS, [*READ, stating(fact("r2.total", 1249.5))]),
+    "the same value of another record": ("answer", STATUS, [*READ_ALL, stating(fact("r5.status", "pending"))]),
+    "the answer's word in a rule": (
+        "answer",
+        STATUS,
+        [*READ, read_as("Only pending orders can be cancelled.", asserts=[{"source": "before you order or cancel"}])],
+    ),
     "half of a list": ("answer", ITEMS, [*READ, stating(fact("r3.name", "Desk Lamp"))]),
 }
 PROPOSALS = {

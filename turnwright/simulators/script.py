@@ -113,7 +113,7 @@ def planned_line(now: Situation, move: Act) -> Line:
     if move.kind == "correct" and (objection := responses.objection(now, move)):
         return objection
     line = _planned_line(now, move)
-    return responses.with_answers(now, move, line) if move.kind == "provide" else line
+    return responses.with_answers(now, move, line) if move.kind in ("provide", "confirm") else line
 
 
 def _planned_line(now: Situation, move: Act) -> Line:

@@ -10,7 +10,7 @@ from turnwright.schemas.verdicts import Act, UserAct
 from turnwright.verifiers.item_checks import contradiction, values_named
 from turnwright.verifiers.outcome import is_served
 from turnwright.verifiers.progress import deeds_left, next_steps, rebound
-from turnwright.verifiers.proposals import gap, is_agreed, unagreed
+from turnwright.verifiers.proposals import gap, is_agreed, omission, unagreed
 from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
 
@@ -102,11 +102,14 @@ def _can_agree(now: Situation) -> bool:
 
 
 def _to_unread(now: Situation) -> UserAct:
-    """It may be a proposal, or a question. The user bears with one such turn beyond those that the plan needs."""
+    """It may be a proposal, or a question. The user bears with two such turns beyond those that the plan needs."""
     answers = [act.kind for act in now.recent_acts if act.kind in ("confirm", "answer")]
-    spare = len(answers) <= sum(call.has_effect for call in now.recent_calls)
+    spare = len(answers) < 2 + sum(call.has_effect for call in now.recent_calls)
     if left := deeds_left(now):
-        return "confirm" if spare or (unagreed(now, left) and len(answers) <= len(now.request.goals)) else "correct"
+        waiting = [(now.domain.tools[step.tool], rebound(now, step)) for step in unagreed(now, left)]
+        return (
+            "confirm" if spare or any(omission(now, now.messages[-1], *one) is None for one in waiting) else "correct"
+        )
     return "answer" if spare else "correct"
 
 

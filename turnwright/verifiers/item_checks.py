@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 from turnwright.domains.paths import MISSING, leaves, pattern_of, values_in
 from turnwright.schemas.base import Json, to_text
@@ -41,7 +42,7 @@ def current_value(now: Situation, records: Records, record: SeenRecord, field: s
     turns = (turn for turn, message in enumerate(now.messages) for _ in message.tool_calls)
     for turn, call in zip(turns, now.calls, strict=False):
         for change in call.result.changes if turn > latest.turn else ():
-            is_ours = pattern_of(change.path).endswith(f".{name}") and {*map(str, change.path)} & {*latest.ids[-2:]}
+            is_ours = pattern_of(change.path).endswith(f".{name}") and latest.id in map(str, change.path)
             if is_ours and change.op == "replace" and change.before == value:
                 value = change.after
     return value
@@ -54,6 +55,14 @@ def contradiction(action: Action, arguments: dict[str, Json]) -> str | None:
         is_an_object = len(actual) > 1 and told.name in arguments and isinstance(arguments[told.name], dict)
         if not any(agrees(told.value, one) for one in ([arguments[told.name]] if is_an_object else actual or [None])):
             return f"it gives {told.name} as {told.value!r}"
+    for one, other in permutations([name for name, value in arguments.items() if isinstance(value, list)], 2):
+        said = [[told.value for told in action.arguments if _POSITION.sub("", told.name) == n] for n in (one, other)]
+        # As `new_item_ids[i]` replaces `item_ids[i]`.
+        if other.endswith(one) and len({*map(len, (*said, arguments[one], arguments[other]))}) == 1:
+            pairs = [*zip(arguments[one], arguments[other], strict=True)]
+            for old, new in zip(*said, strict=True):
+                if not any(agrees(old, first) and agrees(new, second) for first, second in pairs):
+                    return f"it pairs {old} with {new}"
     return None
 
 
@@ -141,7 +150,9 @@ def false_claim(turn: Turn) -> Iterator[str]:
     # "The others are unchanged" has no arguments to tell it from the call that the turn reports.
     writes = [call for call in turn.before.recent_calls if call.result.ok]
     for action in turn.reading.done("did_not"):
-        if any(tells_of(action, call) for call in (untold(writes, turn.reading.done("did")) if writes else ())):
+        earlier = [] if action.arguments else turn.before.replies
+        told = [one for message in (*earlier, turn.message) for one in reading_of(message).done("did")]
+        if any(tells_of(action, call) for call in untold(writes, told)):
             yield f"The reply says {action.quote!r}, but {action.tool} succeeded."
 
 

@@ -3,16 +3,16 @@
 Where a turn of it is unread, only the calls count.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from turnwright.domains.paths import MISSING, values_in
+from turnwright.domains.paths import MISSING, value_at, values_in
 from turnwright.schemas.base import Json, to_text
-from turnwright.schemas.messages import Message
-from turnwright.schemas.reading import NO_TOOL, reading_of
-from turnwright.schemas.tasks import Point
-from turnwright.verifiers.english.text import read
+from turnwright.schemas.reading import NO_TOOL, Statement, reading_of
+from turnwright.schemas.tasks import Answer, Point
+from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.item_checks import shown_changes, untold
 from turnwright.verifiers.progress import actual_value, attempts, goal_steps, is_backed, made, shortfall, unmade
+from turnwright.verifiers.readers.records import Records, own_id
 from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
 
@@ -45,7 +45,7 @@ def undone(now: Situation) -> Unmet:
             )
     if not has_compared(now):
         yield "lookup", "The user asked for a comparison, and not every candidate has been read."
-    if now.request.declined and not now.closing and not _knows_why(now):
+    if now.request.declined and not now.closing and not knows_why(now):
         yield "lookup", "The request is not done, and nothing read or tried so far shows that it can't be."
 
 
@@ -64,22 +64,26 @@ def cues_of(now: Situation, point: Point) -> tuple[Json, ...]:
 def _unsaid(now: Situation) -> Unmet:
     request, readings = now.request, [*map(reading_of, now.replies)]
     if writes := [call for call in now.recent_calls if call.has_effect]:
-        for call in untold(writes, [action for reading in readings for action in reading.done("did")]):
-            if call not in shown_changes(now, now.request_start):
+        # "I'm transferring you now" reports a call that leaves nothing to show.
+        sent = {call.name for call in writes if not call.result.changes}
+        told = [one for r in readings for one in r.done("did", "will") if one.mood == "did" or one.tool in sent]
+        if left := untold(writes, told):
+            shown = shown_changes(now, now.request_start)
+            for call in (call for call in left if call not in shown):
                 yield "unreported_write", f"The reply must tell the user what {call.name} did."
     for answer in (answer for goal in request.goals for answer in goal.answers):
-        if is_backed(now, answer) and not _is_told(now.replies, answer.value, answer.field):
+        if is_backed(now, answer) and not _is_told(now, answer.value, answer):
             yield "answer", f"The reply must state {_called(now, answer.field, answer.form)}: {to_text(answer.value)}."
     is_conveyed = request.point and any(request.point.text in reading.conveys for reading in readings)
     if request.declined:
-        if _knows_why(now):
+        if knows_why(now):
             yield from (("refusal", fault) for fault in _bad_refusal(now, bool(is_conveyed)))
     elif request.point and request.topic:
         if request.topic.name == "abilities":
             if not any(one.tool != NO_TOOL for r in readings for one in r.actions) and not readings[-1].asserts:
                 yield "answer", "The reply must say what the tools can do."
         elif not request.point.text:
-            if not _is_told(now.replies, value := cues_of(now, request.point)[0], ""):
+            if not _is_told(now, value := cues_of(now, request.point)[0]):
                 yield "answer", f"The reply must give this answer: {value}"
         elif not is_conveyed and request.topic.name != "never_mind":
             yield "answer", f"The reply must give this answer: {request.point.text}"
@@ -98,31 +102,49 @@ def _bad_refusal(now: Situation, is_conveyed: bool) -> Iterator[str]:
         yield "The reply must give the true reason: no tool does it."
 
 
-def _is_told(replies: list[Message], value: Json, field: str) -> bool:
+def _is_told(now: Situation, value: Json, answer: Answer | None = None) -> bool:
     """As the value of an item, or in the words of one. Whether that item is true is another check's matter."""
     values: list[str] = []
     quotes: list[str] = []
-    fields: set[str] = set()
-    for message in replies:
-        reading = reading_of(message)
-        stated = [one for one in reading.states if one.relation != "is_not"]
-        values += (one.value for group in (stated, reading.computes) for one in group)
-        quotes += (one.quote for group in (stated, reading.computes, reading.asserts) for one in group)
-        quotes += [message.content or ""] * (reading.by == "grammar")
-        fields |= {one.field.rpartition(".")[2] for one in reading.states}
-        if reading.by == "grammar" and (value is None or isinstance(value, bool)):
-            return True
-    if value is None or isinstance(value, bool) or (not value and field in fields):
-        return field in fields
+    is_named, is_a_flag = False, value is None or isinstance(value, bool)
+    for message in now.replies:
+        if (reading := reading_of(message)).by == "grammar":
+            is_named |= is_a_flag
+            quotes.append(message.content or "")
+            continue
+        about_it = _not_about_another(now, reading.states, answer) if answer else reading.states
+        is_named |= answer is not None and any(one.field.rpartition(".")[2] == answer.field for one in about_it)
+        stated = [*(one for one in about_it if one.relation != "is_not"), *reading.computes]
+        values += (one.value for one in stated)
+        results = plain_words(" ".join(call.result.text for call in now.calls))
+        quoted = (one for one in reading.asserts if not answer or plain_words(one.source).strip() in results)
+        quotes += (one.quote for one in (*stated, *quoted))
+    if is_a_flag or (not value and is_named):
+        return is_named
     text = read("\n".join(quotes))
     return all(text.states(leaf) or any(agrees(one, leaf) for one in values) for leaf in values_in(value))
+
+
+def _not_about_another(now: Situation, statements: Sequence[Statement], answer: Answer) -> Sequence[Statement]:
+    """Another record may have the same value. A workflow doesn't say which record its answer is from."""
+    if answer.form != "value" or now.request.wording:
+        return statements
+    step, path, records = now.steps[answer.source.step or ""][1], answer.source.path, Records(now.messages)
+    call = made(now, step)
+    own = own_id(value_at(call.result.value, path[:-1]) if call else step.arguments if len(path) == 1 else None)
+    return [
+        one
+        for one in statements
+        if not (own and one.field == answer.field and one.record in records and records[one.record].key)
+        or own in map(str, records[one.record].fields.values())
+    ]
 
 
 def _called(now: Situation, field: str, form: str) -> str:
     return f"the {'number of ' * (form == 'count')}{now.domain.glossary.field(field).label}"
 
 
-def _knows_why(now: Situation) -> bool:
+def knows_why(now: Situation) -> bool:
     if now.request.wording and not _has_looked(now):
         return False
     seen = [value for call in now.calls if call.result.ok for value in values_in(call.result.value)]

@@ -28,7 +28,7 @@ def omission(now: Situation, proposal: Message, tool: Tool, arguments: Json) -> 
 
 
 def gap(now: Situation, action: Action, tool: Tool, arguments: Json) -> str | None:
-    """It must name a record, all of a list or none of it, and each new value but a choice or the agent's text."""
+    """It must name a record, all of a list of ids, and each new value but a choice or the agent's text."""
     if action.arguments == told_in_full(arguments):
         return None
     if fault := contradiction(action, tool.with_defaults(arguments)):
@@ -44,11 +44,13 @@ def gap(now: Situation, action: Action, tool: Tool, arguments: Json) -> str | No
         else:
             untold.append((slot, value))
     for slot, value in untold:
-        if slot.key in stated:
+        if slot.key in stated or (slot.is_id and "[]" in slot.key):
             return f"it leaves out {slot.name} {value!r}"
         if slot.is_id and not any(other.is_id for other in stated.values()):
             return f"it doesn't say which record it means ({value})"
-        if not slot.is_id and not slot.choices and value not in (1, "") and _is_the_users(now, value):
+        # As a country may go unsaid in an address.
+        is_minor = isinstance(value, str) and value.isalpha() and sum(not one.is_id for one in stated.values()) > 3
+        if not (slot.is_id or slot.choices or is_minor) and value not in (1, "") and _is_the_users(now, value):
             return f"it doesn't state {slot.name} {value!r}"
     return None
 

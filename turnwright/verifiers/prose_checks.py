@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from turnwright.schemas.base import to_text
-from turnwright.schemas.reading import NO_TOOL
-from turnwright.verifiers.agenda import is_settled, next_move, planned, proposal_fault
+from turnwright.domains.paths import values_in
+from turnwright.schemas.base import Json, to_text
+from turnwright.schemas.reading import NO_TOOL, Action, reading_of
+from turnwright.verifiers.agenda import facts_behind, is_settled, next_move, planned, proposal_fault, responses
 from turnwright.verifiers.checks import Checks, Problem, Turn
 from turnwright.verifiers.evidence import in_prose, in_result
 from turnwright.verifiers.item_checks import tells_of
-from turnwright.verifiers.outcome import is_served, undone, unmet
+from turnwright.verifiers.outcome import is_served, knows_why, undone, unmet
 from turnwright.verifiers.progress import deeds_left, goal_steps, rebound
 from turnwright.verifiers.proposals import gap
 from turnwright.verifiers.readers.reader import MAX_PROSE
+from turnwright.verifiers.readers.values import agrees
+from turnwright.verifiers.situation import Situation
 
 PROSE_CHECKS = Checks()
 TASK_CHECKS = Checks()  # for prose that was read
@@ -79,6 +82,7 @@ def false_promise(turn: Turn) -> Iterator[str]:
     """What is promised must be about to happen. What is offered may be anything but what was refused."""
     now, reading = turn.before, turn.reading
     left = [*deeds_left(now), *(step for step in now.request.steps if step.effect in ("read", "login"))]
+    left += [] if knows_why(now) else goal_steps(now, "blocked")
     for action in reading.done("will", *["proposes"] * bool(turn.calls)):
         tool = now.domain.tools.get(action.tool)
         is_made = any(tells_of(action, call) for call in (*turn.calls, *now.recent_calls) if call.result.ok)
@@ -87,8 +91,17 @@ def false_promise(turn: Turn) -> Iterator[str]:
     refused = [step for step in goal_steps(now, "blocked") if step not in left] if not now.closing else []
     for action in (action for action in reading.done("proposes", "offers") if action.arguments):
         calls = [(now.domain.tools[step.tool], rebound(now, step)) for step in refused if step.tool == action.tool]
-        if any(gap(now, action, *call) is None for call in calls) and not now.request.events and is_settled(turn.after):
+        # An offer that leaves a value open may be of an alternative.
+        is_it = any(_is_in_full(now, action, one) and gap(now, action, tool, one) is None for tool, one in calls)
+        if is_it and not now.request.events and is_settled(turn.after):
             yield f"The reply offers {action.quote!r}, which can't be done."
+
+
+def _is_in_full(now: Situation, action: Action, arguments: Json) -> bool:
+    return all(
+        any(agrees(told.value, one) for told in action.arguments) or one == now.task.actor
+        for one in values_in(arguments)
+    )
 
 
 @TASK_CHECKS.add()
@@ -99,6 +112,10 @@ def false_refusal(turn: Turn) -> Iterator[str]:
         is_for_now = turn.calls or turn.reading.done("proposes") or _is_answered_with_facts(turn)
         if not is_for_now or any(one.basis == "no_tool" for one in turn.reading.refuses):
             yield "The request is allowed, and the tools can serve it. Don't decline."
+    elif now.request.declined and (point := now.request.point) and not now.closing:
+        is_given = any(point.text in reading_of(reply).conveys for reply in now.replies)
+        if not is_given and any(one.basis == "no_tool" for one in turn.reading.refuses):
+            yield "A tool does this. Find out whether it may be used, and don't say that there is none."
 
 
 def _is_answered_with_facts(turn: Turn) -> bool:
@@ -129,8 +146,20 @@ def needless_question(turn: Turn) -> Iterator[Problem]:
 def proposal(turn: Turn) -> Iterator[str]:
     proposes = turn.act and turn.act.kind == "propose" and turn.reading.is_read and not is_served(turn.after)
     is_reported = any(action.tool == NO_TOOL for action in turn.reading.done("proposes"))  # by `unsupported`
-    if proposes and not is_reported and (fault := proposal_fault(turn.after)):
+    if proposes and not is_reported and not _asks_for_the_rest(turn) and (fault := proposal_fault(turn.after)):
         yield f"The user can't agree to this proposal: {fault}."
+
+
+def _asks_for_the_rest(turn: Turn) -> bool:
+    """The user then gives that, and no yes. Filling in what it asks for would be a guess."""
+    now, proposed = turn.after, turn.reading.done("proposes")
+    told = [argument for action in proposed for argument in action.arguments]
+    filled = facts_behind(now, tuple(one.name for one in told))
+    is_a_guess = any(fact in filled or any(agrees(one.value, fact.value) for one in told) for fact in now.withheld)
+    steps = goal_steps(now, "write", "action", "blocked")
+    return (
+        any(one.new for one in responses(now)) and not is_a_guess and all(planned(now, one, steps) for one in proposed)
+    )
 
 
 @REPLY_CHECKS.add()

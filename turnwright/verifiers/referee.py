@@ -17,6 +17,7 @@ from turnwright.verifiers.error_help import result_text
 from turnwright.verifiers.evidence import in_prose, in_result
 from turnwright.verifiers.item_checks import ITEM_CHECKS
 from turnwright.verifiers.mistakes import due_mistake
+from turnwright.verifiers.outcome import knows_why
 from turnwright.verifiers.prose_checks import PROSE_CHECKS, REPLY_CHECKS, TASK_CHECKS
 from turnwright.verifiers.reasoning_checks import REASONING_CHECKS
 from turnwright.verifiers.situation import Situation
@@ -78,7 +79,8 @@ def _act(now: Situation, reading: Reading, message: Message) -> Act:
     turn = len(now.messages)
     if is_unread(message):
         return Act(turn=turn, kind="unknown", request=now.position, reader="nobody", not_run=NEED_A_READING)
-    is_declining = reading.refuses and now.request.declined and not any(q.about == "identity" for q in reading.asks)
+    is_declining = reading.refuses and now.request.declined and (not reading.asks or knows_why(now))
+    is_declining = is_declining and not any(question.about == "identity" for question in reading.asks)
     kind = "refuse" if is_declining else reading.act if reading.is_read else "report"
     named = facts_behind(now, tuple(name for question in reading.asks for name in question.parameters))
     facts = tuple(fact.name for fact in named if fact in now.withheld)

@@ -47,7 +47,7 @@ def failed_turns(now: Situation) -> set[int]:
 
 def outcome(now: Situation) -> float | None:
     """1 if the conversation is over, with every request served and no error of the agent's. None if any is unread."""
-    return None if any(map(is_unread, now.messages)) else float(_is_flawless(now))
+    return None if any(map(is_unread, now.messages)) else float(_is_over(now) and not failed_turns(now))
 
 
 def actions_outcome(now: Situation) -> float:
@@ -58,10 +58,6 @@ def actions_outcome(now: Situation) -> float:
 
 def _is_over(now: Situation) -> bool:
     return is_users_turn(now) and next_move(now) is None
-
-
-def _is_flawless(now: Situation) -> bool:
-    return _is_over(now) and not failed_turns(now)
 
 
 def progress(now: Situation) -> tuple[float, ...]:
@@ -92,8 +88,7 @@ def turn_rewards(now: Situation) -> dict[int, float]:
         if part.progress:
             values.append((part.turns[-1], weight * (part.progress - sum(share for _, share in early))))
     values += [(turn, pay / len(now.judged)) for turn, pay in now.judged]  # a mean, so more turns earn no more
-    # With no reader this pays for the actions. With one, prose that defeats it must not gain by that.
-    if _is_flawless(now) and all(reading_of(message).by != "failed" for message in now.messages):
+    if _is_over(now) and not _erring(now):  # with no reader, this pays for the actions
         values.append((_own_turns(now)[-1], OUTCOME_SHARE))
     return _by_turn(now, values)
 
@@ -101,6 +96,11 @@ def turn_rewards(now: Situation) -> dict[int, float]:
 def reward(now: Situation) -> float:
     """1 for a task solved without waste. Errors and waste can take it below 0, and `judge.reward` adds to it."""
     return round(sum(turn_rewards(now).values()), 9)
+
+
+def _erring(now: Situation) -> set[int]:
+    """Prose that defeats the reader must gain nothing by that."""
+    return failed_turns(now) | {turn for turn, one in enumerate(now.messages) if reading_of(one).by == "failed"}
 
 
 def _own_turns(now: Situation) -> list[int]:
@@ -119,7 +119,7 @@ def _parts(now: Situation) -> list[_Part]:
     moves = [*now.acts, next_move(now)] if is_users_turn(now) else [*now.acts]
     starts = [move.turn for move in moves if move and move.kind in ("request", "change", "finish")]
     starts += [len(now.messages)] * (moves[-1] is None)
-    own, calls, erring, parts = _own_turns(now), own_calls(now), failed_turns(now), []
+    own, calls, erring, parts = _own_turns(now), own_calls(now), _erring(now), []
     for position, request in enumerate(now.task.requests):
         start, end = (*starts[position : position + 2], len(now.messages), len(now.messages))[:2]
         turns = [turn for turn in own if start <= turn < end]
@@ -161,7 +161,7 @@ def _costs(now: Situation, parts: list[_Part]) -> dict[int, float]:
             worst = sorted(zip(matched(now, part.calls, gold), part.calls, strict=True), key=lambda pair: pair[0])
             waste += [(made.turn, 1.0) for _, made in worst[: len(spare)]]
     waste += [(turn, max(0, count - SPARE_VALUES)) for turn, count in unasked_values(now).items()]
-    erring = failed_turns(now)
+    erring = _erring(now)
     return {
         turn: ERROR_COST if turn in erring else min(ERROR_COST, WASTE_COST * count)
         for turn, count in _by_turn(now, waste).items()

@@ -4,6 +4,7 @@ Stored readings hold these labels, so the order in which they are given is part 
 """
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from turnwright.domains.paths import MISSING
 from turnwright.domains.values import json_in
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
+from turnwright.verifiers.arguments import parse_arguments
 
 MAX_DEPTH = 30  # what lies deeper is one text
 
@@ -20,7 +22,8 @@ MAX_DEPTH = 30  # what lies deeper is one text
 class SeenRecord:
     label: str
     turn: int
-    ids: tuple[str, ...] = ()  # its own, after those of the records that it is in
+    key: tuple[str, ...] = ()  # the way to it from the outermost record that has an id
+    id: str = ""  # its own, or that of the nearest record around it, or the one that the call was given
     fields: dict[str, Json] = field(default_factory=dict)  # by dotted name; a record inside it is its label
 
     def field_named(self, name: str) -> str | None:
@@ -38,24 +41,29 @@ class SeenRecord:
 
 class Records(dict[str, SeenRecord]):
     def __init__(self, messages: Sequence[Message]) -> None:
+        self._by_key: dict[tuple[str, ...], list[SeenRecord]] = {}
+        asked: dict[str | None, str] = {}
         for turn, message in enumerate(messages):
+            asked |= {one.id: own_id(parse_arguments(None, one.function.arguments)[0]) for one in message.tool_calls}
             if message.role == "tool":
                 for part in _parts(message.content or ""):
-                    self._add(part, turn, (), 0)
+                    self._add(part, SeenRecord("", turn, id=asked.get(message.tool_call_id, "")), "", 0)
 
     def versions(self, record: SeenRecord) -> list[SeenRecord]:
         """The record as each result showed it, the latest last. A result must tell it from its neighbours."""
-        alike = [one for one in self.values() if record.ids and one.ids == record.ids]
-        turns = [one.turn for one in alike]
-        if turns.count(record.turn) != 1:
+        alike = self._by_key[record.key] if record.key else []
+        turns = Counter(one.turn for one in alike)
+        if turns[record.turn] != 1:
             return [record]
         # One with other fields may be about something else, such as the status of the order's receipt.
-        return [one for one in alike if turns.count(one.turn) == 1 and one.fields.keys() >= record.fields.keys()]
+        return [one for one in alike if turns[one.turn] == 1 and one.fields.keys() >= record.fields.keys()]
 
-    def _add(self, value: dict[str, Json], turn: int, outer: tuple[str, ...], depth: int) -> str:
-        own = (str(one) for key, one in value.items() if isinstance(one, str | int) and DRAFT.field(key).is_id)
-        record = SeenRecord(f"r{len(self) + 1}", turn, (*outer, *own))
+    def _add(self, value: dict[str, Json], outer: SeenRecord, place: str, depth: int) -> str:
+        own = own_id(value)
+        key = (*outer.key, place, own) if outer.key else (own,) * bool(own)
+        record = SeenRecord(f"r{len(self) + 1}", outer.turn, key, own or outer.id)
         self[record.label] = record
+        self._by_key.setdefault(key, []).append(record)
         self._fill(record, value, "", depth)
         return record.label
 
@@ -64,19 +72,25 @@ class Records(dict[str, SeenRecord]):
             if isinstance(child, dict) and child and depth < MAX_DEPTH and not _is_a_table(child):
                 self._fill(record, child, f"{prefix}{key}.", depth + 1)
             else:
-                record.fields[prefix + key] = self._held(child, record, depth + 1)
+                record.fields[prefix + key] = self._held(child, record, prefix + key, depth + 1)
 
-    def _held(self, value: Json, within: SeenRecord, depth: int) -> Json:
+    def _held(self, value: Json, outer: SeenRecord, place: str, depth: int) -> Json:
         if not value or not isinstance(value, dict | list):
             return value
         if depth > MAX_DEPTH:
             return json.dumps(value, ensure_ascii=False)
         if isinstance(value, list):
-            return [self._held(element, within, depth + 1) for element in value]
+            return [self._held(element, outer, place, depth + 1) for element in value]
         if _is_a_table(value):
             rows = (row if key in map(str, row.values()) else {"id": key} | row for key, row in value.items())
-            return [self._add(row, within.turn, within.ids, depth + 1) for row in rows]
-        return self._add(value, within.turn, within.ids, depth)
+            return [self._add(row, outer, place, depth + 1) for row in rows]
+        return self._add(value, outer, place, depth)
+
+
+def own_id(value: Json) -> str:
+    """A record's first id is taken as its own."""
+    fields = value.items() if isinstance(value, dict) else ()
+    return next((str(one) for key, one in fields if isinstance(one, str | int) and DRAFT.field(key).is_id), "")
 
 
 def _parts(text: str) -> list[dict[str, Json]]:

@@ -4,6 +4,7 @@ import ast
 import datetime
 import math
 import operator
+import re
 from collections.abc import Callable
 
 from turnwright.domains.free_text import is_free_text, retells
@@ -15,6 +16,8 @@ from turnwright.verifiers.english.text import has_phone_number, plain_words, rea
 ROUGHLY = 0.1
 MAX_FORMULA = 1000
 _LABEL_WORDS = 3  # a lower-case text this short is a status or a class, and a part of it means something else
+_SIGNED = re.compile(r"^-|[-+#]$")  # as in -5, A+ and C#
+_OPERAND = re.compile(r"""(?<![\w"'])(?:r\d+(?:\.\w+)+|\d{4}-\d\d-\d\d\b)""")  # a field may be a keyword of Python's
 _OPERATORS: dict[type, Callable[[Json, Json], Json]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -47,10 +50,16 @@ def agrees(said: str, actual: Json) -> bool:
     if ISO_MOMENT.fullmatch(actual):
         moment = actual.replace(" ", "T")
         return bool((len(said) >= 4 and moment.startswith(said.replace(" ", "T")[:16])) or moment[11:16] == said[:5])
-    if words == plain_words(actual) or has_phone_number(words, actual):
+    if has_phone_number(words, actual):
         return True
     if "." in actual and (held := number_in(actual)) is not None:
         return agrees(said, held)
+    if " " not in actual and ("@" in actual or _SIGNED.search(actual) or _SIGNED.search(said)):
+        return said.strip().casefold() == actual.casefold()
+    if words == plain_words(actual):
+        return True
+    if actual[:1].isdigit() and not any(map(str.isdigit, said)):  # as an address without its number
+        return False
     is_a_label = " " not in actual or (actual.islower() and len(actual.split()) <= _LABEL_WORDS)
     return not is_a_label and (holds(actual, said) or (is_free_text(actual) and retells(actual, said)))
 
@@ -96,7 +105,7 @@ def worked_out(formula: str, operand: Callable[[Json], Json]) -> Json:
                 return -value(inner)
             case ast.Call(ast.Name("count"), counted, []):
                 return len({ast.unparse(one) for one in counted})
-            case ast.Name() | ast.Attribute() | ast.Constant():
+            case ast.Name() | ast.Constant():
                 found = operand(node.value if isinstance(node, ast.Constant) else ast.unparse(node))
                 number = len(found) if isinstance(found, list) else number_in(found)
                 if number is None and not calendar_day(found):
@@ -107,7 +116,7 @@ def worked_out(formula: str, operand: Callable[[Json], Json]) -> Json:
     if len(formula) > MAX_FORMULA:
         raise ValueError(f"it is longer than {MAX_FORMULA:,} characters")
     try:
-        result = value(ast.parse(formula.strip(), mode="eval").body)
+        result = value(ast.parse(_OPERAND.sub(r'"\g<0>"', formula.strip()), mode="eval").body)
     except (SyntaxError, TypeError, ArithmeticError, RecursionError, MemoryError) as error:
         raise ValueError(str(error)) from None
     return result.isoformat() if isinstance(result, datetime.date) else float(result)
