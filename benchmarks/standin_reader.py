@@ -47,7 +47,7 @@ class ScriptReader:
         now, turn = next((now, turn) for now, turn, shown in _in_view if texts[1].startswith(f"{shown}\n\n"))
         known = [items for words, items in self.meanings.items() if words in turn.content]
         items = known[0] if known else {} if turn.tool_calls else _as_planned(now, texts[1])
-        items = {"asserts": [{"source": "Policy"}]} | items
+        items = dict.fromkeys(Items.model_fields, ()) | {"asserts": [{"source": "Policy"}]} | items
         quoted = {
             name: [one if isinstance(one, str) else one | {"quote": turn.content} for one in group]
             for name, group in items.items()

@@ -27,6 +27,13 @@ def test_generate_then_verify(cli, tmp_path):
     assert (broken.exit_code, "it is missing" in broken.stdout) == (1, True)
 
 
+@pytest.mark.parametrize("command", [["preview"], ["generate", "--out", "run"]])
+def test_a_reader_is_named_by_flags(cli, command):
+    with StandInServer(models=["one", "other"]) as server:
+        result = cli(*command, "library", *SCRIPTED, "--reader-base-url", server.url, "--reader-model", "other")
+    assert result.exit_code == 2 and "other doesn't qualify as a reader" in result.stderr
+
+
 def test_a_stopped_run_still_prints_its_manifest(cli, tmp_path):
     (tmp_path / "recipe.yaml").write_text("domain: library\nn: 2\nout: run\nbudget: {tasks: 3}\n")
     result = cli("generate", "recipe.yaml", "-n", "9", "--json", *SCRIPTED)
@@ -92,7 +99,7 @@ def test_the_public_names_all_load():
     assert [getattr(turnwright, name).__name__ for name in turnwright.__all__] == names.split()
 
 
-def test_a_served_model_that_never_passes_fails_the_gate_and_keeps_sound_rows(cli, tmp_path, monkeypatch):
+def test_a_served_model_that_never_passes_fails_the_gate_and_keeps_sound_rows(cli, tmp_path, monkeypatch, reader):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     with StandInServer(lambda body: "Your loan LN-99999 is renewed.") as server:
         flags = ["--base-url", server.url, "--user", "scripted", "--embedding-model", "none", "--json"]

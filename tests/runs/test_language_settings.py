@@ -23,7 +23,7 @@ def editor(body):
 
 
 def test_a_run_with_every_language_setting_verifies(tmp_path, reader):
-    run = tmp_path / "run"
+    run, reader.agrees = tmp_path / "run", lambda asked: "I've extend " not in asked
     settings = {"one_shot": True, "reasoning": True, "language": "de", "phrase_bank": "write", "review": {"votes": 1}}
     with StandInServer(lambda body: reader.reply_to(body) or editor(body)) as server:
         turnwright.generate(

@@ -35,6 +35,7 @@ COUNT = 6  # phrasings asked for at once
 TASKS_PER_TOOL, MAX_TASKS = 6, 600
 RIVALS = 7  # other options in a read-back
 AT_ONCE = 16
+_FRAMES = {"phrases": "I'd like to {}.", "reports": "I've {}.", "questions": "{}?", "says": "{}"}
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,8 @@ async def _passes(
 
 async def _means_the_same(need: _Need, text: str, usual: Trajectory, played: Trajectory, reader: Reader) -> bool:
     """The phrasing alone, and then each turn that it changed."""
-    pairs = [(need.sample or f"The reason is: {need.subject}.", fill(text, need.slots))]
+    frame = _FRAMES[need.kind]
+    pairs = [(frame.format(need.sample or f"The reason is: {need.subject}."), frame.format(fill(text, need.slots)))]
     for old, new in zip(usual.messages, played.messages, strict=False):
         if old.role == new.role != "tool" and old.content != new.content:
             pairs.append((f"{old.role}: {old.content}", f"{new.role}: {new.content}"))
