@@ -112,7 +112,7 @@ class WriteChecks:
     async def _is_a_yes(self, messages: Sequence[Message], proposal: _Proposal) -> bool | None:
         texts = {"agent": messages[proposal.turn].content or "", "action": proposal.action.quote}
         answer = await self._ask(IS_A_YES, texts | {"answer": proposal.answer})
-        return answer and answer.yes
+        return None if answer is None else answer.yes
 
     async def _forbidden(self, messages: Sequence[Message], write: Made, policy: str) -> Finding | None:
         """One question for all the sentences, whose answer must quote the one that is broken."""
@@ -150,7 +150,7 @@ def _proposals(messages: Sequence[Message], write: Made, earlier: Sequence[Made]
     proposals: list[_Proposal] = []
     for turn, message in enumerate(messages[: write.turn]):
         actions = [one for one in reading_of(message).done("proposes", "will", "offers") if one.tool == write.call.name]
-        if answers := actions and [one.content or "" for one in messages[turn : write.turn] if one.role == "user"]:
+        if actions and (answers := [one.content or "" for one in messages[turn : write.turn] if one.role == "user"]):
             proposals[:0] = (_Proposal(turn, action, "\n".join(answers)) for action in actions)
     for other in earlier:
         told = [one for one in proposals if one.turn < other.turn and tells_of(one.action, other.call)]
