@@ -131,9 +131,10 @@ def with_a_reader(folder, url):
     print({key: document[key] for key in ("reader", "unread_turns", "unanswered")})
     labels = yaml.safe_load(Path(__file__).with_name("audit_labels.yaml").read_text())
     judged = {key: verdict for verdict in ("cause", "right", "wrong") for key in labels["findings"][verdict]}
-    added = {}
+    added, alike = {}, Counter()
     for one in (one for one in document["findings"] if tuple(one.values()) not in before):
-        added[key := f"{one['id']} {one['turn']} {one['check']}"] = one
+        alike[key := f"{one['id']} {one['turn']} {one['check']}"] += 1
+        added[key := key + f" {alike[key]}" * (alike[key] > 1)] = one
         print(f"{judged.get(key, 'UNJUDGED')}: {key}, {one['severity']}: {one['message']}")
     for name, group in groups.items():
         for severities in (("error",), ("error", "warning")):

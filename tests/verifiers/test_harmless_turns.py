@@ -148,6 +148,7 @@ ROUTES = {
                 fact("r6.total", "1249.50"),
                 computes=[
                     {"formula": "r6.total + r9.total", "value": "1337.75"},
+                    {"formula": "1337.75 * 2", "value": "2675.5"},
                     {"formula": "today - r6.placed_on", "value": "4"},
                     {"formula": "count(r3, r5)", "value": "2"},
                 ],

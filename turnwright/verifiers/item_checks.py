@@ -10,7 +10,7 @@ from turnwright.schemas.reading import NO_TOOL, Action, Statement, reading_of
 from turnwright.verifiers.checks import Checks, Problem, Turn
 from turnwright.verifiers.evidence import in_prose
 from turnwright.verifiers.readers.records import Records, SeenRecord
-from turnwright.verifiers.readers.values import agrees, relates, worked_out
+from turnwright.verifiers.readers.values import agrees, number_in, relates, worked_out
 from turnwright.verifiers.situation import Call, Situation
 
 ITEM_CHECKS = Checks()
@@ -108,13 +108,20 @@ def wrong_value(turn: Turn) -> Iterator[str]:
     now, records = turn.before, Records(turn.before.messages)
     yield from filter(None, (_misstatement(now, records, one) for one in turn.reading.states))
 
+    earlier: list[float | None] = []  # what the turn has worked out so far, each checked in its own right
+
     def operand(name: Json) -> Json:
         if name == "today":  # other people's data has no clock but its system message
             days = _TODAY.findall(now.messages[0].content or "") if not now.task.id else ()
             return days[-1] if days else now.domain.now.date().isoformat()
         if isinstance(name, str) and (label := name.partition(".")[0]) in records:
             return records[label].value(name.partition(".")[2])
-        if name in _UNITS or now.evidence.has(name) or (isinstance(name, float) and now.evidence.has(name * 100)):
+        if (
+            name in _UNITS
+            or name in earlier
+            or now.evidence.has(name)
+            or (isinstance(name, float) and now.evidence.has(name * 100))
+        ):
             return name
         if any(name in values_in(call.arguments) for call in now.calls) or in_prose(now.tools_text).has(name):
             return name
@@ -127,6 +134,7 @@ def wrong_value(turn: Turn) -> Iterator[str]:
                 yield f"The reply says {one.quote!r}, but that comes to {shown}."
         except ValueError as error:
             yield f"The reply says {one.quote!r}, but {error}."
+        earlier.append(number_in(one.value))
 
 
 def _misstatement(now: Situation, records: Records, said: Statement) -> str | None:
