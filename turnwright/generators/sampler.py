@@ -21,6 +21,7 @@ from turnwright.generators.repertoire import Repertoire
 from turnwright.generators.selftest import self_test
 from turnwright.generators.toolgraph import ToolGraph
 from turnwright.generators.workflows.kinds import workflow_kinds
+from turnwright.generators.workflows.users import Users
 from turnwright.schemas.base import Kind, Split, digest, rng_for, seed_of
 from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.tasks import Task
@@ -45,6 +46,7 @@ class Sampler:
         has_workflows = bool(domain.profile and domain.profile.workflows)
         catalog = workflow_kinds(domain, graph) if has_workflows else KINDS
         self._settle_after = SETTLE_WORKFLOWS_AFTER if has_workflows else SETTLE_AFTER
+        self._users = Users(domain) if has_workflows and domain.actor else None
         self._repertoire = Repertoire(self.stage, recipe.hold_out, catalog)
         self._excluded = {*map(str, recipe.exclude)}
         self.stage.starts = [start for start in self.stage.starts if str(start[1]) not in self._excluded]
@@ -93,6 +95,8 @@ class Sampler:
             turn = index + retry + self.recipe.seed if attempt < self._settle_after * 2 else rng.randrange(2**30)
             first = Place(kinds[0], kinds[1:2] == ["followup"], for_test, turn, patient)
             starts = self.starts.get(self.split(index))
+            if self._users and attempt < self._settle_after * 2:
+                starts = [self._users.for_requests(len(kinds), starts or self.stage.starts, rng)]
             draft = Draft(self.stage.plan(rng, starts, seed))
             # Few scenarios may suit the goal.
             if attempt % 2 and (option := next(self._drafter.options(draft, first), None)):

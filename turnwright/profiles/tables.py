@@ -20,6 +20,10 @@ class Skipped(Exception):
     """These records don't suit the code, which is no fault of it."""
 
 
+class NoRecord(Skipped):
+    """pick() found nothing, and another throw of the dice will seldom change that."""
+
+
 def visible(world: World, scenario: str) -> Mapping[str, Any]:
     """The world's tables as they stand."""
     return ChainMap(world.view(), dict(world.domain.scenarios[scenario]))
@@ -49,7 +53,7 @@ def readers(state: Callable[[], Mapping[str, Any]], rng: random.Random) -> Host:
         held = _table(state(), table)
         found = (held._keys_where(equal) if equal else [*held]) if isinstance(held, Table) else rows(table, **equal)
         if not found:
-            raise Skipped(f"no record of {table} fits")
+            raise NoRecord(f"no record of {table} fits")
         return as_json(held._current(rng.choice(found))) if isinstance(held, Table) else rng.choice(found)
 
     def skip(why: Json = "skip()") -> None:

@@ -1,7 +1,9 @@
 """Fitting a workflow's run to the requests before it, of which its code knows nothing."""
 
 from collections.abc import Sequence
+from itertools import product
 
+from turnwright.domains.glossary import Glossary
 from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Run
 from turnwright.profiles.tables import Skipped
@@ -31,12 +33,17 @@ def require_news(earlier: Sequence[Run], read: Run) -> None:
             raise Skipped("it reads again what an earlier request showed")
 
 
-def require_fresh(earlier: Sequence[Run], write: Run) -> None:
-    """Nobody has a record changed, and then asks for it to be cancelled."""
-    records = {change.path[:2] for run in earlier for change in run.result.changes}
-    is_repeated = any(_is_call(run, write.step.tool, write.step.arguments) for run in earlier)
-    if is_repeated or any(change.path[:2] in records for change in write.result.changes):
-        raise Skipped("it changes a record that an earlier request changed")
+def require_fresh(earlier: Sequence[Run], write: Run, glossary: Glossary) -> None:
+    """People do have two parts of a record edited, but nobody has one changed and then asks for it to be cancelled."""
+    if any(_is_call(run, write.step.tool, write.step.arguments) for run in earlier):
+        raise Skipped("an earlier request made the same call")
+    for run in (run for run in earlier if run.result.changes):
+        tools = {run.step.tool, write.step.tool}
+        are_edits = len(tools) == 2 and all(glossary.tool(name).actions == {"edit"} for name in tools)
+        for old, new in product(run.result.changes, write.result.changes):
+            depth = 3 if are_edits and min(len(old.path), len(new.path)) > 2 else 2  # a table, a key and a field
+            if old.path[:depth] == new.path[:depth]:
+                raise Skipped("it changes a record that an earlier request changed")
 
 
 def require_no_twin(earlier: Sequence[Request], write: Run, facts: Sequence[Json]) -> None:

@@ -12,17 +12,15 @@ from turnwright.domains.paths import value_at
 from turnwright.domains.tools import Tool
 from turnwright.generators.kinds import changing, chatting, mistaking, recovering
 from turnwright.generators.kinds.catalog import KINDS, Entry, Way
-from turnwright.generators.planning.plan import Bound, DeadEnd, NoneFits
+from turnwright.generators.planning.plan import Bound, DeadEnd
 from turnwright.generators.planning.requests import Draft
 from turnwright.generators.toolgraph import Node, ToolGraph
+from turnwright.generators.workflows.drawing import drawn
 from turnwright.generators.workflows.gaps import WRITTEN_KINDS, is_self_contained
-from turnwright.generators.workflows.recorder import Recorded, record
-from turnwright.profiles.sandbox import CodeError
-from turnwright.profiles.tables import Skipped
+from turnwright.generators.workflows.recorder import Recorded
 from turnwright.schemas.base import Kind
 from turnwright.schemas.tasks import Goal
 
-RUNS = 8  # for one request, since each may come out as another kind
 _SERVED: tuple[Kind, ...] = ("direct", "lookup", "question", "compare", "parallel")
 _ONE_WRITE: tuple[Kind, ...] = ("direct", "lookup")
 
@@ -120,16 +118,12 @@ def _recorded_kinds(graph: ToolGraph) -> dict[Kind, Entry]:
 def _request(
     names: dict[str, list[str]], kinds: Collection[Kind], transform: Transform | None, draft: Draft, tool: Tool
 ) -> Draft:
-    profile, cause = draft.plan.domain.profile, f"no workflow gives such a request for {tool.name} here"
-    assert profile
-    for name in draft.plan.rng.choices(names[tool.name], k=RUNS):
-        try:
-            run = record(draft, name, profile.workflows[name])
-            if run.draft.requests[-1].kind in kinds and any(example.tool == tool.name for example in run.examples):
-                return transform(draft, run) if transform else run.draft
-        except (CodeError, Skipped, DeadEnd) as error:
-            cause = f"the workflow {name}: {error}"
-    raise NoneFits(cause)
+    def made(run: Recorded) -> Draft | None:
+        if run.draft.requests[-1].kind in kinds and any(example.tool == tool.name for example in run.examples):
+            return transform(draft, run) if transform else run.draft
+        return None
+
+    return drawn(draft, names[tool.name], made, f"no workflow gives such a request for {tool.name} here")
 
 
 def _as_a_followup(before: Draft, run: Recorded) -> Draft:

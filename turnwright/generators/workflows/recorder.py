@@ -240,7 +240,7 @@ class _Recorder:
         if run.step.effect == "read":
             require_news(self.draft.plan.runs, run)
         else:
-            require_fresh(self.draft.plan.runs, run)
+            require_fresh(self.draft.plan.runs, run, self.domain.glossary)
             require_no_twin(self.draft.requests, run, values_in([self.facts, self.withheld]))
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
