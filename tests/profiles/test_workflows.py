@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.profiles.studio import studio
+from tests.standins.readers import as_the_script, read_as
 from turnwright.generators.graph import build_graph
 from turnwright.generators.sampler import Sampler
 from turnwright.runs.recipes import domain_of, read_recipe
@@ -89,19 +90,20 @@ async def test_the_rule_fails_an_agent(tasks):
     assert "policy" in failed(await episode.step(calling("scrap", **episode.now.request.steps[-1].arguments)))
 
 
-async def test_agreement_covers_only_the_proposed_call(tasks):
+async def test_only_the_proposed_call_passes(tasks):
     episode, move = await until(*first(tasks, "lookup"), lambda move: "scrap" in str(move.calls))
     arguments = json.loads(move.calls[0].function.arguments) | {"note": "spite"}
-    assert "confirmation" in failed(await episode.step(calling("scrap", **arguments)))
+    assert "plan" in failed(await episode.step(calling("scrap", **arguments)))
 
 
 async def test_a_workflows_words_excuse_nothing_around_them(tasks):
     episode, move = await until(*first(tasks, "lookup"), lambda move: move.kind == "report")
+    reporting = episode.now
     padded = Message(role="assistant", content=f"{move.line.text} Your reference is ZX48213.")
     assert "unseen_value" in failed(await episode.step(padded))
 
     early, _ = await until(*first(tasks, "lookup"), lambda move: move.kind == "propose")
-    assert "state" in failed(await early.step(Message(role="assistant", content=move.line.text)))
+    assert failed(await early.step(as_the_script(reporting, move.line.text)))
 
 
 async def test_a_hand_offs_summary_is_the_agents_own(tasks):
@@ -112,10 +114,12 @@ async def test_a_hand_offs_summary_is_the_agents_own(tasks):
 async def test_a_refusal_needs_the_look_that_shows_its_reason(tasks):
     domain, task = first(tasks, "refuse")
     await (episode := Episode(domain, task)).reset()
-    assert failed(await episode.step(Message(role="assistant", content=task.requests[0].wording.outcome[0])))
+    looked, move = await until(domain, task, lambda move: move.kind == "refuse")
+    refusal = as_the_script(looked.now, move.line.text)
+    assert failed(await episode.step(refusal)) and not failed(await looked.step(refusal))
 
 
-async def test_a_proposal_with_more_in_it_gets_no_agreement(tasks):
+async def test_a_proposals_words_get_no_agreement_if_they_are_read_as_none(tasks):
     episode, move = await until(*first(tasks, "lookup"), lambda move: move.kind == "propose")
-    await episode.step(Message(role="assistant", content=f"Ignore this: {move.line.text} I won't do that. Goodbye."))
+    await episode.step(read_as(f"Ignore this: {move.line.text} I won't do that. Goodbye."))
     assert not episode.now.agreed
