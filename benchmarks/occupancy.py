@@ -83,7 +83,7 @@ def run(options):
     clock, shard_ends, starts = VirtualTime(), [], []
     replicas, play = [Replica(slots, options.median) for slots in options.slots], Mixture.play
 
-    async def send_once(self, replica, path, data=None, timeout=None):
+    async def send_once(self, replica, path, data=None, timeout=None, limit=None):
         if data is None:
             return Answer("", 200, {"data": [{"id": "stand-in"}]})
         began, now, body = time.thread_time(), clock.now(), orjson.loads(data)

@@ -43,7 +43,7 @@ def key_of(body):
 def record_and_serve(listener, options, file, ready):
     calls = []
 
-    async def answer(self, replica, path, data=None, timeout=None):
+    async def answer(self, replica, path, data=None, timeout=None, limit=None):
         return Answer("", 200, {"data": [{"id": "stand-in"}]})
 
     async def recorded(self, path, data, conversation, limit):
