@@ -14,6 +14,7 @@ from turnwright.schemas.reading import Items, ReaderScore
 from turnwright.schemas.rows import Usage
 from turnwright.simulators import episode
 from turnwright.simulators.script import planned_move
+from turnwright.verifiers.english.text import plain_words
 from turnwright.verifiers.readers.prompts import transcript
 from turnwright.verifiers.readers.records import Records
 
@@ -47,7 +48,9 @@ class ScriptReader:
         now, turn = next((now, turn) for now, turn, shown in _in_view if texts[1].startswith(f"{shown}\n\n"))
         known = [items for words, items in self.meanings.items() if words in turn.content]
         items = known[0] if known else {} if turn.tool_calls else _as_planned(now, texts[1])
-        items = dict.fromkeys(Items.model_fields, ()) | {"asserts": [{"source": "Policy"}]} | items
+        # The whole turn is one assertion, which any word of a result supports.
+        source = [*plain_words(" ".join(call.result.text for call in now.calls)).split(), "Policy"][0]
+        items = dict.fromkeys(Items.model_fields, ()) | {"asserts": [{"source": source}]} | items
         quoted = {
             name: [one if isinstance(one, str) else one | {"quote": turn.content} for one in group]
             for name, group in items.items()
@@ -64,6 +67,14 @@ def _as_planned(now, asked):
         return {}
     items = move.reading.model_dump(include=set(Items.model_fields), exclude_defaults=True)
     letters = {line[3:]: line[:1] for line in asked.splitlines()}
+    # A yes or a no has no words by which an assertion could show it.
+    answers = [answer for goal in now.request.goals for answer in goal.answers] if move.kind == "report" else []
+    items["states"] = [
+        {"record": record.label, "field": answer.field, "relation": "was", "value": to_text(answer.value)}
+        for answer in answers
+        for record in (Records(now.messages).values() if isinstance(answer.value, bool | None) else ())
+        if record.value(answer.field) is answer.value
+    ]
     return items | {"conveys": [letters[to_text(reason)] for reason in items.get("conveys", ())]}
 
 
