@@ -273,7 +273,9 @@ class Check:
         def rewarded(rollout):
             return replace(scored(rollout), rewards=(stand_in_reward(rollout.tokens),) * len(rollout.turns))
 
-        with patch.object(Rollout, "scored", rewarded):
+        # Random weights write only prose. As with a reader, all of it is trained on.
+        as_if_read = patch("turnwright.training.rollouts.is_unread", lambda message: False)
+        with patch.object(Rollout, "scored", rewarded), as_if_read:
             yield self._fit(job)
         played = [
             task for step in range(shape.steps["grpo"]) for task in tasks_at(step, job._arena.tasks, job._settings)

@@ -39,9 +39,8 @@ def main() -> None:
         make_tiny_model(run, folder / "random", width=64, layers=2, vocabulary=900)
     start = trained("sft", run, folder / "random", folder / "sft", **FULL, **SETTINGS["sft"])
     before = evaluated(run, start, folder / "sft.json", **SCORING)
-    print(
-        f"sft, on {before.tasks} test tasks: reward {shown(before, 'reward', 1)}, actions^1 {shown(before, 'actions^1')}"
-    )
+    figures = f"reward {shown(before, 'reward', 1)}, actions^1 {shown(before, 'actions^1')}"
+    print(f"sft, on {before.tasks} test tasks: {figures}")
     # New tasks, since SFT has its own by heart. The pairs are the SFT model's wrong turns, each with its repair,
     # and it makes few of those unless it is sampled hot.
     own = {"model": str(start), "max_tokens": 48, "max_scripted_share": 1, "seed": 1, "repair": {"resamples": 1}}
@@ -53,9 +52,8 @@ def main() -> None:
             after = evaluated(run, model, folder / f"{method}-{seed}.json", **SCORING)
             gain = compared(after, before)
             reward = f"reward {after.reward:.3f}, {shown(gain, 'reward', 1, '+')}"
-            print(
-                f"{method} {seed}: {reward}; actions^1 {100 * after.actions_1:.1f}, {shown(gain, 'actions^1', sign='+')}"
-            )
+            actions = f"actions^1 {100 * after.actions_1:.1f}, {shown(gain, 'actions^1', sign='+')}"
+            print(f"{method} {seed}: {reward}; {actions}")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from typer.testing import CliRunner
 
 from tests.standins.episodes import reading_with
 from tests.standins.models import says
-from tests.standins.readers import StandInReader
+from tests.standins.readers import StandInReader, read_as
 from tests.standins.server import StandInServer, calls
 from turnwright import verify
 from turnwright.api.training import evaluate, train
@@ -179,9 +179,17 @@ def test_unread_prose_of_a_run_is_not_trained_on(run, tiny):
     assert examples.left_out["pairs whose chosen prose is unread"] == 1
 
 
+class Fickle(StandInReader):
+    """Hears a question in half of the tiny model's babble, so that its episodes earn different rewards."""
+
+    async def read(self, messages, tools, **_):
+        asks = [{"about": "identity", "parameters": [], "options": []}] * (len(text := messages[-1].content) % 2)
+        return messages[-1].model_copy(update={"reading": read_as(text, asks=asks).reading})
+
+
 def test_grpo_plays_real_episodes_and_changes_the_weights(run, tuned, tmp_path):
     settings = PLAYING | {"batch_size": 2, "advantage": "shared_state", "branch": "failure", "beta": 0.1}
-    with StandInServer(models=["reader"]) as server, reading_with(StandInReader()):
+    with StandInServer(models=["reader"]) as server, reading_with(Fickle()):
         record = train("grpo", run, model=tuned, out=tmp_path, reader_base_url=server.url, **settings)
     curves = record["curves"]
     assert (len(curves["reward"]), {"kl", "actions", "success"} <= curves.keys()) == (2, True)
