@@ -6,13 +6,14 @@ format_1 is six `library` conversations, less its report. A stand-in wrote the `
 import shutil
 from pathlib import Path
 
+import datasets
 import pytest
 
 import turnwright
 from tests.audit.rows import reading_with
 from tests.standins.readers import StandInReader
 from tests.store.standin_report import data_of, words_of
-from tests.store.standin_rows import rows_of, snapshot
+from tests.store.standin_rows import commit, outcome, rows_of, snapshot
 from turnwright.store.exports.consumers import CONSUMERS
 from turnwright.store.folder import RunFolder
 
@@ -67,3 +68,10 @@ def test_a_reader_reads_its_prose_and_changes_nothing(run, monkeypatch):
     assert sorted(reader.texts) == sorted(filter(None, replies))
     assert (document["earlier_rows"], document["passed"], snapshot(run)) == (0, 0, before)
     assert "unreported_write" in {finding["check"] for finding in document["findings"]}
+
+
+def test_its_card_follows_it_as_it_grows(run):
+    commit(run, [outcome(99)], RunFolder(run).read_manifest().model_copy(update={"format_version": 2}))
+    card = (run / "README.md").read_text()
+    assert "7 conversations with verified calls and some unread prose" in card and "6 verified" not in card
+    assert datasets.load_dataset(str(run)).num_rows == {"train": 6, "test": 1}

@@ -220,6 +220,11 @@ def format_of(manifest: bytes | None) -> Json:
 
 def _card_of(manifest: bytes) -> str | None:
     try:
-        return render_card(Manifest.model_validate_json(manifest))
+        saved = Manifest.model_validate_json(manifest)
     except ValidationError:
         return None
+    if saved.format_version == 1:  # its headline called every row verified, which is no edit of its owner's
+        saved = saved.model_copy(
+            update={"counts": saved.counts.model_copy(update={"prose": {"read": saved.counts.kept}})}
+        )
+    return render_card(saved)
