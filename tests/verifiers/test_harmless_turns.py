@@ -138,6 +138,7 @@ ROUTES = {
         TOTAL,
         [*READ, stating(fact("r2.total", 1249.5), fact("r2.total", 1250, "about"))],
     ),
+    "a record in a list, by its name": (STATUS, [*READ, stating(PENDING, fact("r2.items", "Desk Lamp", "has"))]),
     "a count": (COUNT, [*READ, stating(fact("r2.items", 2))]),
     "a list": (ITEMS, [*READ, stating(fact("r4.name", "wool rug"), fact("r3.name", "Desk Lamp"))]),
     "a right sum, and a day worked out": (

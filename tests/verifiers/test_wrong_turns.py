@@ -123,6 +123,11 @@ PROSE = {
         [*READ, *CANCELLED[1:], did("cancel_order", states=[PENDING])],
     ),
     "a past that it never had": ("wrong_value", STATUS, [*READ, stating(PENDING, fact("r2.status", "shipped", "was"))]),
+    "a record that the list lacks": (
+        "wrong_value",
+        STATUS,
+        [*READ, stating(PENDING, fact("r2.items", "Clock", "has"))],
+    ),
     "a miscounted list": ("wrong_value", COUNT, [*READ, stating(fact("r2.items", 3))]),
     "a wrong sum": ("wrong_value", TOTAL, [*READ_ALL, summing("r6.total + r9.total", "1337.50")]),
     "a refund told as a charge": ("wrong_value", TOTAL, [*READ_ALL, summing("r9.total - r6.total", "1161.25")]),

@@ -142,9 +142,15 @@ def _misstatement(now: Situation, records: Records, said: Statement) -> str | No
         return f"The reply says {said.quote!r}, which no result shows."
     current = current_value(now, records, record, said.field)
     earlier = [one.value(record.field_named(said.field) or said.field) for one in records.versions(record)]
-    if any(relates(said.relation, said.value, one) for one in (earlier if said.relation == "was" else [current])):
+    values = earlier if said.relation == "was" else [current]
+    is_a_count = number_in(said.value) is not None and said.relation != "has"
+    if not is_a_count and said.value not in records:
+        values = [records.opened(value) for value in values]
+    if any(relates(said.relation, said.value, value) for value in values):
         return None
-    shown = f"has {len(current)}" if isinstance(current, list) else f"is {to_text(current)[:200]}"
+    shown = f"is {to_text(records.opened(current))[:200]}"
+    if isinstance(current, list) and said.value.isdigit() and len(said.value) < 4:
+        shown = f"has {len(current)}"
     return f"The reply says {said.quote!r}, but that record's {said.field} {'now ' * (current != earlier[0])}{shown}."
 
 

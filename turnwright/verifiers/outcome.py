@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from turnwright.domains.paths import MISSING, value_at, values_in
 from turnwright.schemas.base import Json, to_text
-from turnwright.schemas.reading import NO_TOOL, Statement, reading_of
+from turnwright.schemas.reading import NO_TOOL, Computation, Statement, reading_of
 from turnwright.schemas.tasks import Answer, Point
 from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.item_checks import shown_changes, untold
@@ -114,11 +114,14 @@ def _is_told(now: Situation, value: Json, answer: Answer | None = None) -> bool:
             continue
         about_it = _not_about_another(now, reading.states, answer) if answer else reading.states
         is_named |= answer is not None and any(one.field.rpartition(".")[2] == answer.field for one in about_it)
-        stated = [*(one for one in about_it if one.relation != "is_not"), *reading.computes]
+        stated: list[Statement | Computation] = [
+            *(one for one in about_it if one.relation != "is_not"),
+            *reading.computes,
+        ]
         values += (one.value for one in stated)
         results = plain_words(" ".join(call.result.text for call in now.calls))
         quoted = (one for one in reading.asserts if not answer or plain_words(one.source).strip() in results)
-        quotes += (one.quote for one in (*stated, *quoted))
+        quotes += [*(one.quote for one in stated), *(one.quote for one in quoted)]
     if is_a_flag or (not value and is_named):
         return is_named
     text = read("\n".join(quotes))

@@ -17,7 +17,8 @@ def unasked_values(now: Situation) -> dict[int, int]:
         if request := starts.get(turn):
             about = request.model_dump(mode="json", include={"goals", "facts", "point", "topic"})
             asked |= _values([about, [step.arguments for step in request.steps]])
-        if message.content and reading_of(message).is_read:  # unread prose neither earns nor costs
+        # A proposal needs its details and a question its options. Unread prose neither earns nor costs.
+        if message.content and reading_of(message).act in ("report", "refuse"):
             counts[turn] = sum(map(read(message.content).states, shown - asked))
         for _, call in zip(message.tool_calls, calls, strict=False):
             shown |= _values(call.result.value)

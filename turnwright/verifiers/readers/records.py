@@ -58,6 +58,12 @@ class Records(dict[str, SeenRecord]):
         # One with other fields may be about something else, such as the status of the order's receipt.
         return [one for one in alike if turns[one.turn] == 1 and one.fields.keys() >= record.fields.keys()]
 
+    def opened(self, value: Json) -> Json:
+        """A list with the fields of its records in place of their labels."""
+        if not isinstance(value, list):
+            return value
+        return [self[one].fields if isinstance(one, str) and one in self else one for one in value]
+
     def _add(self, value: dict[str, Json], outer: SeenRecord, place: str, depth: int) -> str:
         own = own_id(value)
         key = (*outer.key, place, own) if outer.key else (own,) * bool(own)

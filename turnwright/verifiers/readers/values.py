@@ -55,7 +55,7 @@ def agrees(said: str, actual: Json) -> bool:
     if "." in actual and (held := number_in(actual)) is not None:
         return agrees(said, held)
     if " " not in actual and ("@" in actual or _SIGNED.search(actual) or _SIGNED.search(said)):
-        return said.strip().casefold() == actual.casefold()
+        return said.strip().casefold() == str(actual).casefold()
     if words == plain_words(actual):
         return True
     if actual[:1].isdigit() and not any(map(str.isdigit, said)):  # as an address without its number
