@@ -46,9 +46,7 @@ class StandInEditor:
 async def main(options):
     domain = load_domain(options.domain)
     graph = build_graph(domain, "none")
-    print(
-        "mode, turns spoiled: mean calls, most calls, prompt characters, reader's calls, kept and replayed; by calls"
-    )
+    print("mode, turns spoiled: mean calls, most calls, prompt characters, reader's calls, kept and replayed; by calls")
     for one_shot, spoils in (False, 0), (True, 0), (True, 0.2):
         producer = Producer(domain, graph, Recipe(domain=domain.name, agent="guided", one_shot=one_shot))
         model = StandInEditor(spoils)

@@ -19,7 +19,7 @@ class Unrepaired(Conversation):
                 turn = (await agent.take_turn(self.episode))[-1]
                 self.attempts.append(Attempt(rung=turn.rung, failed=tuple(error.check for error in turn.errors)))
                 self.episode = turn.episode
-                if any(error.blame == "server" or error.check == "copied_draft" for error in turn.errors):  # never run
+                if any(error.blame == "server" for error in turn.errors):  # it was never run, so nothing answers it
                     break
                 if not self.episode.now.faults:
                     self._journal(journal)
