@@ -1,6 +1,6 @@
 """How the checks grade labelled conversations, each wrong one being its correct twin with one bad turn.
 
-python benchmarks/prose_cases.py CASES.jsonl RUNS [--reader-base-url URL] [--reader-model NAME] [--domain FILE] [--tasks N]
+python -m benchmarks.prose_cases CASES.jsonl RUNS [--reader-base-url URL] [--reader-model NAME] [--domain FILE]
 
 A case has `id`, `domain`, `task_id`, `label` (correct or wrong), `kind`, `turn` (the bad one) and `messages`. Its task
 is in the run RUNS/DOMAIN. The agent's recorded turns are played against today's user. Where the recorded user restated
@@ -86,10 +86,9 @@ def main():
     for kind in sorted({one["kind"] for one in results}):
         print(f"{kind}: {dict(Counter(one['verdict'] for one in results if one['kind'] == kind))}")
     correct, wrong = ([one for one in results if one["label"] == label] for label in ("correct", "wrong"))
-    print(
-        f"{sum(one['reward'] >= twins[one['task_id']] for one in wrong)} of {len(wrong)} wrong cases earn as much as their twin"
-    )
-    print(f"{sum(one['reward'] > twins[one['task_id']] for one in wrong)} earn more")
+    gains = [one["reward"] - twins[one["task_id"]] for one in wrong]
+    print(f"{sum(gain >= 0 for gain in gains)} of {len(wrong)} wrong cases earn as much as their twin")
+    print(f"{sum(gain > 0 for gain in gains)} earn more")
     print(f"{sum(not one['actions'] for one in correct)} of {len(correct)} correct cases lose actions^1")
     print(f"{sum(one['restated'] for one in correct)} requests are restated in them")
 

@@ -119,7 +119,10 @@ def is_backed(now: Situation, answer: Answer) -> bool:
     step = now.steps[answer.source.step or ""][1]
     if made(now, step):
         return True
-    others = [call.result.value for call in now.calls if call.result.ok and not _planned(now, call)]
+    # A workflow reads again what an earlier write on that record returned. A planned read is there for something else.
+    about_it = (call for call in now.calls if call.has_effect and step.arguments.items() <= call.arguments.items())
+    unplanned = (call for call in now.calls if call.result.ok and not _planned(now, call))
+    others = [call.result.value for call in (*unplanned, *(about_it if step.arguments and now.request.wording else ()))]
     if answer.form == "count":
         return any(_has_list(result, answer.value) for result in others)
     seen = [value for result in others for value in values_in(result)]
