@@ -1,18 +1,23 @@
 """What keeps a profile's tasks varied, and free of needless calls and clumsy words."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.profiles.studio import CANCEL, studio
 from tests.profiles.test_workflows import sampler
 from turnwright.generators.graph import build_graph
 from turnwright.generators.sampler import Sampler
+from turnwright.generators.workflows import history
 from turnwright.generators.workflows.trials import try_workflow, workflow_graph
 from turnwright.profiles.applying import with_profile
 from turnwright.profiles.files import read_profile
 from turnwright.profiles.sandbox import CodeError
 from turnwright.profiles.summaries import tables_text
+from turnwright.profiles.tables import Skipped
 from turnwright.runs.recipes import read_recipe
 from turnwright.schemas.profile import ToolEntry, Workflow
+from turnwright.schemas.tasks import Change, Fact, Request
 
 SET_NOTE = """
 def want(me):
@@ -138,3 +143,17 @@ def test_nobody_logs_in_only_to_read_what_is_public(written, is_public, code, lo
     profile = read_profile(written[0]).model_copy(update={"workflows": {"price": workflow}})
     domain = with_profile(base, profile, read_recipe(base, {}))
     assert (workflow_graph(domain).nodes["whois"].effect == "login") == logs_in
+
+
+def test_a_later_request_neither_looks_up_what_was_dictated_nor_describes_what_was_changed():
+    earlier = [Request(kind="direct", facts=[Fact(name="to", label="to", value={"street": "1 Elm", "city": "Oslo"})])]
+    moved = {"member": "M1", "street": "1 Elm", "city": "Oslo"}
+    history.require_no_echo(earlier, moved, ["1 Elm", "Oslo"])
+    history.require_no_echo(earlier, moved | {"street": "2 Oak"}, [])
+    with pytest.raises(Skipped, match="has just said"):
+        history.require_no_echo(earlier, moved, [])
+    runs = [SimpleNamespace(result=SimpleNamespace(changes=[Change(op="replace", path=("bookings", "B1", "status"))]))]
+    history.require_named(runs, {"booking_id": "B1"}, ["B1"])
+    history.require_named(runs, {"booking_id": "B2"}, [])
+    with pytest.raises(Skipped, match="describes a record"):
+        history.require_named(runs, {"booking_id": "B1"}, [])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from turnwright.domains.glossary import Glossary
+from turnwright.domains.paths import values_in
 from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Run
 from turnwright.profiles.tables import Skipped
@@ -54,6 +55,20 @@ def require_no_twin(earlier: Sequence[Request], write: Run, facts: Sequence[Json
         old, new = {str(fact.value) for fact in request.facts if not fact.personal}, {*map(str, facts)}
         if 2 * len(old & new) > min(len(old), len(new)):
             raise Skipped("it makes nearly what an earlier request made")
+
+
+def require_no_echo(earlier: Sequence[Request], arguments: dict[str, Json], facts: Sequence[Json]) -> None:
+    """Who has just dictated an address says "that one too", and doesn't send the agent to look it up."""
+    told = [value for one in earlier for fact in one.facts if not fact.personal for value in values_in(fact.value)]
+    if sum(isinstance(value, str) and value in told and value not in facts for value in values_in(arguments)) > 1:
+        raise Skipped("it has the agent look up what the user has just said")
+
+
+def require_named(earlier: Sequence[Run], arguments: dict[str, Json], known: Sequence[Json]) -> None:
+    """Nobody describes a record as if it were another, just after having it changed."""
+    changed = [change.path[1] for run in earlier for change in run.result.changes if len(change.path) > 1]
+    if any(value in changed and value not in known for value in values_in(arguments)):
+        raise Skipped("it describes a record that an earlier request changed")
 
 
 def _is_call(run: Run, tool: str, arguments: dict[str, Json]) -> bool:

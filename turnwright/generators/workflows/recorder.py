@@ -16,7 +16,14 @@ from turnwright.domains.tools import Tool
 from turnwright.domains.world import World
 from turnwright.generators.planning.plan import Bound, DeadEnd, Run
 from turnwright.generators.planning.requests import Draft
-from turnwright.generators.workflows.history import require_fresh, require_news, require_no_twin, seen_before
+from turnwright.generators.workflows.history import (
+    require_fresh,
+    require_named,
+    require_news,
+    require_no_echo,
+    require_no_twin,
+    seen_before,
+)
 from turnwright.generators.workflows.literals import unknown_literal
 from turnwright.generators.workflows.texts import checked_texts, require_grounded, require_no_stutter, states, stating
 from turnwright.profiles.sandbox import CodeError, run_code
@@ -242,6 +249,7 @@ class _Recorder:
         else:
             require_fresh(self.draft.plan.runs, run, self.domain.glossary)
             require_no_twin(self.draft.requests, run, values_in([self.facts, self.withheld]))
+            require_no_echo(self.draft.requests, arguments, values_in([self.facts, self.withheld]))
             self.untouched = self.untouched if self.goals else before
             self.goals.append(Goal(step=run.step.id, reads=self._reads()))
             if "proposal" in self.texts:
@@ -388,7 +396,9 @@ class _Recorder:
         example = Example(self.plan.world.fork(), self.plan.actor, name, arguments)
         if not (self._breaks_the_schema(name, arguments) or self.labelling or is_refused(example)):
             raise CodeError(f"solve() refuses {example.text}, which the tool and the policy's rules allow.")
-        seen = dict.fromkeys(values_in([run.result.value for run in self.runs if run.step.effect == "read"]))
+        require_named(self.draft.plan.runs, arguments, values_in([self.facts, self.withheld, self.plan.actor]))
+        results = [values_in(run.result.value) for run in self.runs if run.step.effect == "read"]
+        seen = dict.fromkeys(values_in(results))
         grounds = [
             v for v in seen if v and not isinstance(v, bool) and not _find(self.sources, v) and states(texts[0], v)
         ]
@@ -397,8 +407,10 @@ class _Recorder:
             raise Skipped("the agent asks for more, and then refuses with no further look")
         self.goals.append(Goal(step=run.step.id, reads=reads))
         self.examples.append(example)
+        # One record with all of several values may already be as the user wants it, and nobody insists on that.
+        is_so = len(wanted := values_in(arguments)) > 1 and any(all(v in one for v in wanted) for one in results)
         point = Point(text=texts[0], grounds=tuple(grounds))
-        self.fields |= {"point": point, "declined": True, "insists": self.rng.random() < 0.3}
+        self.fields |= {"point": point, "declined": True, "insists": self.rng.random() < 0.3 and not is_so}
         raise _Ended
 
     def _breaks_the_schema(self, name: str, arguments: dict[str, Json]) -> bool:
