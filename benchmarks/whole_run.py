@@ -10,8 +10,9 @@ import argparse
 import asyncio
 import bisect
 import json
-import os
+import operator
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 from transformers import AutoTokenizer
@@ -40,9 +41,8 @@ class Meter:
         text = self.tokenizer.apply_chat_template(wire, tools=tools, tokenize=False, add_generation_prompt=True)
         ids = self.tokenizer.encode(text)
         place = bisect.bisect(self.seen, ids)
-        shared = max(
-            (len(os.path.commonprefix([ids, one])) for one in self.seen[max(place - 1, 0) : place + 1]), default=0
-        )
+        neighbours = self.seen[max(place - 1, 0) : place + 1]
+        shared = max((len([*takewhile(bool, map(operator.eq, ids, one))]) for one in neighbours), default=0)
         self.seen.insert(place, ids)
         written = len(self.tokenizer.encode(reply))
         self.counts.setdefault(role, Counter()).update(repeated=shared, new=len(ids) - shared, written=written)
