@@ -68,7 +68,7 @@ async def until(domain, task, wanted):
     """The episode just before the plan's first move that is `wanted`, and that move."""
     await (episode := Episode(domain, task)).reset()
     while not wanted(move := planned_move(episode.now)):
-        await episode.step(Message(role="assistant", content=move.line.text or None, tool_calls=move.calls))
+        await episode.step(move.message())
     return episode, move
 
 
@@ -90,10 +90,10 @@ async def test_the_rule_fails_an_agent(tasks):
     assert "policy" in failed(await episode.step(calling("scrap", **episode.now.request.steps[-1].arguments)))
 
 
-async def test_only_the_proposed_call_passes(tasks):
+async def test_agreement_covers_only_the_proposed_call(tasks):
     episode, move = await until(*first(tasks, "lookup"), lambda move: "scrap" in str(move.calls))
     arguments = json.loads(move.calls[0].function.arguments) | {"note": "spite"}
-    assert "plan" in failed(await episode.step(calling("scrap", **arguments)))
+    assert "confirmation" in failed(await episode.step(calling("scrap", **arguments)))
 
 
 async def test_a_workflows_words_excuse_nothing_around_them(tasks):
@@ -103,7 +103,7 @@ async def test_a_workflows_words_excuse_nothing_around_them(tasks):
     assert "unseen_value" in failed(await episode.step(padded))
 
     early, _ = await until(*first(tasks, "lookup"), lambda move: move.kind == "propose")
-    assert failed(await early.step(as_the_script(reporting, move.line.text)))
+    assert "state" in failed(await early.step(as_the_script(reporting, move.line.text)))
 
 
 async def test_a_hand_offs_summary_is_the_agents_own(tasks):
