@@ -91,7 +91,10 @@ def shown_changes(now: Situation, start: int) -> list[Call]:
     statements = [one for message in now.messages[start:] for one in reading_of(message).states]
     if not statements:
         return []
-    records, results = Records(now.messages), [turn for turn, one in enumerate(now.messages) if one.role == "tool"]
+    records, results = (
+        Records(now.messages, now.domain.glossary),
+        [turn for turn, one in enumerate(now.messages) if one.role == "tool"],
+    )
     return [
         call
         for turn, call in zip(results, now.calls, strict=False)
@@ -105,7 +108,7 @@ def shown_changes(now: Situation, start: int) -> list[Call]:
 def wrong_value(turn: Turn) -> Iterator[str]:
     if not (turn.reading.states or turn.reading.computes):
         return
-    now, records = turn.before, Records(turn.before.messages)
+    now, records = turn.before, Records(turn.before.messages, turn.before.domain.glossary)
     yield from filter(None, (_misstatement(now, records, one) for one in turn.reading.states))
 
     earlier: list[float | None] = []  # what the turn has worked out so far, each checked in its own right

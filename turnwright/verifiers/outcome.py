@@ -132,9 +132,14 @@ def _not_about_another(now: Situation, statements: Sequence[Statement], answer: 
     """Another record may have the same value. A workflow doesn't say which record its answer is from."""
     if answer.form != "value" or now.request.wording:
         return statements
-    step, path, records = now.steps[answer.source.step or ""][1], answer.source.path, Records(now.messages)
+    step, path, records = (
+        now.steps[answer.source.step or ""][1],
+        answer.source.path,
+        Records(now.messages, now.domain.glossary),
+    )
     call = made(now, step)
-    own = own_id(value_at(call.result.value, path[:-1]) if call else step.arguments if len(path) == 1 else None)
+    record = value_at(call.result.value, path[:-1]) if call else step.arguments if len(path) == 1 else None
+    own = own_id(record, now.domain.glossary)
     return [
         one
         for one in statements

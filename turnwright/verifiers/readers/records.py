@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from turnwright.domains.glossary import DRAFT
+from turnwright.domains.glossary import DRAFT, Glossary
 from turnwright.domains.paths import MISSING
 from turnwright.domains.values import json_in
 from turnwright.schemas.base import Json
@@ -40,11 +40,15 @@ class SeenRecord:
 
 
 class Records(dict[str, SeenRecord]):
-    def __init__(self, messages: Sequence[Message]) -> None:
+    def __init__(self, messages: Sequence[Message], glossary: Glossary = DRAFT) -> None:
+        """The glossary says which fields are ids. The labels don't depend on it."""
+        self._glossary = glossary
         self._by_key: dict[tuple[str, ...], list[SeenRecord]] = {}
         asked: dict[str | None, str] = {}
         for turn, message in enumerate(messages):
-            asked |= {one.id: own_id(parse_arguments(None, one.function.arguments)[0]) for one in message.tool_calls}
+            asked |= {
+                one.id: own_id(parse_arguments(None, one.function.arguments)[0], glossary) for one in message.tool_calls
+            }
             if message.role == "tool":
                 for part in _parts(message.content or ""):
                     self._add(part, SeenRecord("", turn, id=asked.get(message.tool_call_id, "")), "", 0)
@@ -65,7 +69,7 @@ class Records(dict[str, SeenRecord]):
         return [self[one].fields if isinstance(one, str) and one in self else one for one in value]
 
     def _add(self, value: dict[str, Json], outer: SeenRecord, place: str, depth: int) -> str:
-        own = own_id(value)
+        own = own_id(value, self._glossary)
         key = (*outer.key, place, own) if outer.key else (own,) * bool(own)
         record = SeenRecord(f"r{len(self) + 1}", outer.turn, key, own or outer.id)
         self[record.label] = record
@@ -93,10 +97,10 @@ class Records(dict[str, SeenRecord]):
         return self._add(value, outer, place, depth)
 
 
-def own_id(value: Json) -> str:
+def own_id(value: Json, glossary: Glossary) -> str:
     """A record's first id is taken as its own."""
     fields = value.items() if isinstance(value, dict) else ()
-    return next((str(one) for key, one in fields if isinstance(one, str | int) and DRAFT.field(key).is_id), "")
+    return next((str(one) for key, one in fields if isinstance(one, str | int) and glossary.field(key).is_id), "")
 
 
 def _parts(text: str) -> list[dict[str, Json]]:
