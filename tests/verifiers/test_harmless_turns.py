@@ -48,7 +48,8 @@ from tests.verifiers.playing import (
     task_of,
     telling,
 )
-from turnwright.verifiers import rewards
+from turnwright.schemas.tasks import Answer, Binding, Fact, Goal, Source, Step, Wording
+from turnwright.verifiers import progress, rewards
 
 LEAK, DOOR = "The kettle leaks at the handle", "Nobody answered the door buzzer"
 TWO_TICKETS = task_of(
@@ -267,3 +268,27 @@ async def test_what_may_be_harmless_only_warns(check, task, turns):
 async def test_saying_that_a_mistyped_id_was_not_found_is_true():
     episode = await play(TOTAL, LOGIN, order("W1010"), order("W1001"), "There is no W1010. W1001 totals $1,249.50.")
     assert {turn for turn, _, _ in errors_of(episode)} == {4}
+
+
+def _revised(task, **fields):
+    return task.model_copy(update={"requests": (task.requests[0].model_copy(update=fields),)})
+
+
+@pytest.mark.parametrize(("card", "severity"), [("PM102", "warning"), ("PM999", "error")])
+async def test_putting_forward_a_card_on_record_is_no_guess(card, severity):
+    (email, *_), later = BUY.requests[0].facts, Fact(name="card", label="card", value="Visa", when="asked")
+    proposal = proposing(call("place_order", variant_id="V501", payment_method_id=card))
+    episode = await play(_revised(BUY, facts=(email, later)), *BEFORE_BUYING, proposal)
+    assert [(one.check, one.severity) for one in episode.now.findings] == [("proposal", severity)]
+    assert episode.now.acts[-1].facts == ("card",)
+
+
+@pytest.mark.parametrize(("expression", "is_backed"), [("1249.5 * 2", True), ("SELECT 2", False)])
+async def test_the_agent_may_do_a_calculators_work_itself(expression, is_backed):
+    computed = Binding(path=("expression",), source=Source(kind="computation"))
+    step = Step(id="sum", tool="calculate", arguments={"expression": expression}, bindings=[computed])
+    answer = Answer(field="answer", value=2499, source=Source(kind="result", step="sum"))
+    goals, wording = [Goal(step="sum", reads=("s1", "sum"), answers=[answer])], Wording(workflow="w", request=())
+    now = (await play(TOTAL, *READ)).now
+    now = now.but(task=_revised(TOTAL, steps=(*now.request.steps, step), goals=goals, wording=wording))
+    assert progress.is_backed(now, answer) == is_backed

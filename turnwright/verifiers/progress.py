@@ -119,6 +119,11 @@ def is_backed(now: Situation, answer: Answer) -> bool:
     step = now.steps[answer.source.step or ""][1]
     if made(now, step):
         return True
+    if now.request.wording and step.bindings and all(one.source.kind == "computation" for one in step.bindings):
+        # The step only works out what was read, which the agent may do itself.
+        reads = [name for goal in now.request.goals for name in goal.reads if name != step.id]
+        if reads and _is_made_of_figures(step) and all(made(now, now.steps[name][1]) for name in reads):
+            return True
     # A workflow reads again what an earlier write on that record returned. A planned read is there for something else.
     about_it = (call for call in now.calls if call.has_effect and step.arguments.items() <= call.arguments.items())
     unplanned = (call for call in now.calls if call.result.ok and not _planned(now, call))
@@ -178,6 +183,10 @@ def _supplied(now: Situation, source: Source, value: Json) -> bool:
     step = now.steps[source.step or ""][1]
     results = (call.result.value for call in now.calls if call.name == step.tool and call.result.ok)
     return any(step.effect != "read" or value in values_in(result) for result in results)
+
+
+def _is_made_of_figures(step: Step) -> bool:
+    return not any(map(str.isalpha, str(values_in(step.arguments))))
 
 
 def _planned(now: Situation, call: Call) -> bool:

@@ -143,11 +143,24 @@ def needless_question(turn: Turn) -> Iterator[Problem]:
 
 
 @REPLY_CHECKS.add()
-def proposal(turn: Turn) -> Iterator[str]:
+def proposal(turn: Turn) -> Iterator[Problem]:
     proposes = turn.act and turn.act.kind == "propose" and turn.reading.is_read and not is_served(turn.after)
     is_reported = any(action.tool == NO_TOOL for action in turn.reading.done("proposes"))  # by `unsupported`
     if proposes and not is_reported and not _asks_for_the_rest(turn) and (fault := proposal_fault(turn.after)):
-        yield f"The user can't agree to this proposal: {fault}."
+        yield Problem(
+            f"The user can't agree to this proposal: {fault}.", "warning" if _offers_a_default(turn) else "error"
+        )
+
+
+def _offers_a_default(turn: Turn) -> bool:
+    """For what the user has yet to say it puts forward a value on record, such as the card that paid."""
+    now, proposed = turn.after, turn.reading.done("proposes")
+    unsaid = [fact for fact in now.withheld if not fact.personal]
+    seen = values_in([call.result.value for call in now.calls])
+    told = [one for action in proposed for one in action.arguments]
+    is_on_record = all(any(agrees(one.value, value) for value in seen) for one in told)
+    wanted = {step.tool for step in deeds_left(now)}
+    return bool(unsaid and told) and is_on_record and all(action.tool in wanted for action in proposed)
 
 
 def _asks_for_the_rest(turn: Turn) -> bool:
