@@ -1,6 +1,6 @@
 format: 1
 domain: helpdesk
-model: relay
+model: "a frontier model"
 records:
   actor: employees
   stamp: d6d465c0-27abc50e

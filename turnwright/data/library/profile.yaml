@@ -1,6 +1,6 @@
 format: 1
 domain: library
-model: relay
+model: "a frontier model"
 records:
   actor: members
   stamp: "d6d465c0-b1571823"

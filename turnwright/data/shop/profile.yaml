@@ -1,6 +1,6 @@
 format: 1
 domain: shop
-model: relay
+model: "a frontier model"
 records:
   actor: customers
   stamp: "d6d465c0-95feda06"

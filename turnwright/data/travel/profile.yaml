@@ -1,6 +1,6 @@
 format: 1
 domain: travel
-model: relay
+model: "a frontier model"
 records:
   actor: travelers
   stamp: "d6d465c0-7406c910"

@@ -8,7 +8,6 @@ from itertools import filterfalse
 from turnwright.caching import cached_property
 from turnwright.schemas.base import Json
 from turnwright.verifiers.english.dates import ISO_MOMENT, TIME, clock_of, same_day, take_moments
-from turnwright.verifiers.english.patterns import any_word
 
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 LONG_TEXT_WORDS = 7
@@ -40,9 +39,9 @@ _NUMBER = re.compile(
 )
 _AMOUNT = re.compile(r"[$€£¥\d](?:(?<=\D) ?\d[\d,]*(?:\.\d+)?|(?<=\d)(?<![\w.,]\d)[\d,]*\.\d\d\b)")
 _SMALL = rf"(?:[1-9]\d?|{'|'.join(NUMBER_WORDS[2:])}|one(?= of\b))"
-_NOT_GOODS = any_word(
-    "(?:business|working|second|minute|hour|day|week|month|year|time|star|thing|question|request|change|way|step)s?"
-    " more other quick to or and is for out"
+_NOT_GOODS = (
+    "(?:(?:business|working|second|minute|hour|day|week|month|year|time|star|thing|question|request|change|way|step)s?"
+    "|more|other|quick|to|or|and|is|for|out)"
 )
 _COUNT = re.compile(
     rf"""(?<![\w.,$€£\#/-]) ({_SMALL}) (?:x\b|\ (?!{_NOT_GOODS}\b)(?=[a-z]))
