@@ -44,6 +44,7 @@ from tests.verifiers.playing import (
     telling,
 )
 from tests.verifiers.sampled import moments, tasks_of
+from turnwright.schemas.tasks import Point, Topic
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
 
@@ -268,3 +269,9 @@ async def test_a_refusal_gives_its_one_true_reason_and_does_not_give_in(reasons,
         conveys = [now.request.point.text if is_true else "Your passport has lapsed."]
         turn = telling("offers", *[(step.tool, step.arguments)] * offers_it, refuses=refuses, conveys=conveys)
         assert [finding.check for finding in await episode.act(turn)] == checks
+
+
+async def test_an_empty_reply_to_a_question_about_abilities_is_an_error_and_not_a_crash():
+    asked = {"kind": "chat", "goals": (), "steps": (), "topic": Topic(name="abilities"), "point": Point()}
+    task = STATUS.model_copy(update={"requests": (STATUS.requests[0].model_copy(update=asked),)})
+    assert {check for _, check, _ in errors_of(await play(task, ""))} == {"empty_reply", "answer"}

@@ -80,7 +80,8 @@ def _unsaid(now: Situation) -> Unmet:
             yield from (("refusal", fault) for fault in _bad_refusal(now, bool(is_conveyed)))
     elif request.point and request.topic:
         if request.topic.name == "abilities":
-            if not any(one.tool != NO_TOOL for r in readings for one in r.actions) and not readings[-1].asserts:
+            names_a_tool = any(one.tool != NO_TOOL for reading in readings for one in reading.actions)
+            if not names_a_tool and not any(reading.asserts for reading in readings[-1:]):
                 yield "answer", "The reply must say what the tools can do."
         elif not request.point.text:
             if not _is_told(now, value := cues_of(now, request.point)[0]):
