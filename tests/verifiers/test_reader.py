@@ -10,6 +10,7 @@ from tests.standins.domains import scripted
 from tests.standins.models import StandInModel, says
 from tests.standins.readers import action
 from tests.verifiers.playing import CANCEL, CANCELLED, READ, STATUS, call, fact, play, proposing
+from tests.verifiers.standin_store import store
 from turnwright.domains.world import Result
 from turnwright.models.chat import ContextOverflow, Reply
 from turnwright.schemas.messages import Message
@@ -22,6 +23,7 @@ from turnwright.verifiers.readers import qualification
 from turnwright.verifiers.readers.reader import TRIES, Reader
 from turnwright.verifiers.readers.records import Records
 from turnwright.verifiers.readers.values import relates, worked_out
+from turnwright.verifiers.situation import Situation
 
 TEXT = "Order **W1001** is pending, at $1,249.50."
 STATES = [
@@ -129,8 +131,8 @@ def test_a_write_makes_only_its_own_record_stale():
     )
     moved = Result("success", None, (Change(op="replace", path=("users", "U1", "city"), before="Oslo", after="Rome"),))
     made = [SimpleNamespace(result=result) for result in (Result("success", None), moved)]
-    now, records = SimpleNamespace(messages=messages, calls=made), Records(messages)
-    assert [current_value(now, records, records[label], "city") for label in ("r1", "r3")] == ["Oslo", "Rome"]
+    now = Situation.opening(store, STATUS).but(messages=messages, calls=tuple(made))
+    assert [current_value(now, now.records[label], "city") for label in ("r1", "r3")] == ["Oslo", "Rome"]
 
 
 @pytest.mark.parametrize(("new", "fault"), [("DC", None), ("CD", "it pairs B with C")])

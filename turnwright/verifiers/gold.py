@@ -19,8 +19,7 @@ class Made:
 
 def own_calls(now: Situation) -> list[Made]:
     """The agent's calls, without those that the task put in its mouth."""
-    turns = (turn for turn, message in enumerate(now.messages) for _ in message.tool_calls)
-    return [Made(turn, call) for turn, call in zip(turns, now.calls, strict=False) if turn not in now.staged]
+    return [Made(turn, call) for turn, call in now.calls_by_turn if turn not in now.staged]
 
 
 def gold_steps(request: Request) -> list[Step]:

@@ -9,20 +9,14 @@ from turnwright.schemas.base import Json, to_text
 from turnwright.schemas.reading import NO_TOOL, Action, Statement, reading_of
 from turnwright.verifiers.checks import Checks, Problem, Turn
 from turnwright.verifiers.evidence import in_prose
-from turnwright.verifiers.readers.records import Records, SeenRecord
+from turnwright.verifiers.readers.records import SeenRecord
 from turnwright.verifiers.readers.values import agrees, number_in, relates, worked_out
 from turnwright.verifiers.situation import Call, Situation
 
 ITEM_CHECKS = Checks()
 
-_UNITS = (
-    *range(13),
-    24,
-    60,
-    100,
-    365,
-    1000,
-)  # a formula may use these unseen: any language has words for the small ones
+# A formula may use these unseen: any language has words for the small ones.
+_UNITS = (*range(13), 24, 60, 100, 365, 1000)
 _POSITION = re.compile(r"\[\w*\]|\.\d+\b")
 _TODAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FAULTS = {
@@ -35,12 +29,11 @@ _FAULTS = {
 }
 
 
-def current_value(now: Situation, records: Records, record: SeenRecord, field: str) -> Json:
+def current_value(now: Situation, record: SeenRecord, field: str) -> Json:
     """As the latest result showed it, or as a later write has left it."""
-    latest, name = records.versions(record)[-1], record.field_named(field) or field
+    latest, name = now.records.versions(record)[-1], record.field_named(field) or field
     value = latest.value(name)
-    turns = (turn for turn, message in enumerate(now.messages) for _ in message.tool_calls)
-    for turn, call in zip(turns, now.calls, strict=False):
+    for turn, call in now.calls_by_turn:
         for change in call.result.changes if turn > latest.turn else ():
             is_ours = pattern_of(change.path).endswith(f".{name}") and latest.id in map(str, change.path)
             if is_ours and change.op == "replace" and change.before == value:
@@ -91,10 +84,7 @@ def shown_changes(now: Situation, start: int) -> list[Call]:
     statements = [one for message in now.messages[start:] for one in reading_of(message).states]
     if not statements:
         return []
-    records, results = (
-        Records(now.messages, now.domain.glossary),
-        [turn for turn, one in enumerate(now.messages) if one.role == "tool"],
-    )
+    records, results = now.records, [turn for turn, one in enumerate(now.messages) if one.role == "tool"]
     return [
         call
         for turn, call in zip(results, now.calls, strict=False)
@@ -108,8 +98,8 @@ def shown_changes(now: Situation, start: int) -> list[Call]:
 def wrong_value(turn: Turn) -> Iterator[str]:
     if not (turn.reading.states or turn.reading.computes):
         return
-    now, records = turn.before, Records(turn.before.messages, turn.before.domain.glossary)
-    yield from filter(None, (_misstatement(now, records, one) for one in turn.reading.states))
+    now, records = turn.before, turn.before.records
+    yield from filter(None, (_misstatement(now, one) for one in turn.reading.states))
 
     earlier: list[float | None] = []  # what the turn has worked out so far, each checked in its own right
 
@@ -140,10 +130,11 @@ def wrong_value(turn: Turn) -> Iterator[str]:
         earlier.append(number_in(one.value))
 
 
-def _misstatement(now: Situation, records: Records, said: Statement) -> str | None:
+def _misstatement(now: Situation, said: Statement) -> str | None:
+    records = now.records
     if said.record not in records or (record := records[said.record]).value(said.field) is MISSING:
         return f"The reply says {said.quote!r}, which no result shows."
-    current = current_value(now, records, record, said.field)
+    current = current_value(now, record, said.field)
     earlier = [one.value(record.field_named(said.field) or said.field) for one in records.versions(record)]
     values = earlier if said.relation == "was" else [current]
     is_a_count = number_in(said.value) is not None and said.relation != "has"

@@ -12,7 +12,7 @@ from turnwright.schemas.tasks import Answer, Point
 from turnwright.verifiers.english.text import plain_words, read
 from turnwright.verifiers.item_checks import shown_changes, untold
 from turnwright.verifiers.progress import actual_value, attempts, goal_steps, is_backed, made, shortfall, unmade
-from turnwright.verifiers.readers.records import Records, own_id
+from turnwright.verifiers.readers.records import own_id
 from turnwright.verifiers.readers.values import agrees
 from turnwright.verifiers.situation import Situation
 
@@ -133,11 +133,7 @@ def _not_about_another(now: Situation, statements: Sequence[Statement], answer: 
     """Another record may have the same value. A workflow doesn't say which record its answer is from."""
     if answer.form != "value" or now.request.wording:
         return statements
-    step, path, records = (
-        now.steps[answer.source.step or ""][1],
-        answer.source.path,
-        Records(now.messages, now.domain.glossary),
-    )
+    step, path, records = now.steps[answer.source.step or ""][1], answer.source.path, now.records
     call = made(now, step)
     record = value_at(call.result.value, path[:-1]) if call else step.arguments if len(path) == 1 else None
     own = own_id(record, now.domain.glossary)

@@ -1,5 +1,6 @@
 """A conversation at one moment. It never changes, so a fork of a conversation is a second reference to it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -13,6 +14,7 @@ from turnwright.schemas.messages import Message
 from turnwright.schemas.tasks import Fact, Mention, Request, Step, Task, mentions_of
 from turnwright.schemas.verdicts import Act, Finding
 from turnwright.verifiers.evidence import Evidence, in_prose
+from turnwright.verifiers.readers.records import Records
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,16 @@ class Situation:
         return {}
 
     @cached_property
+    def records(self) -> Records:
+        """Those in the results so far, by the labels that a reading uses."""
+        return Records(self.messages, self.domain.glossary)
+
+    @property
+    def calls_by_turn(self) -> Iterator[tuple[int, Call]]:
+        turns = (turn for turn, message in enumerate(self.messages) for _ in message.tool_calls)
+        return zip(turns, self.calls, strict=False)
+
+    @cached_property
     def recent_calls(self) -> list[Call]:
         """Those made during this request."""
         return [call for call in self.calls if call.request == self.position]
@@ -168,6 +180,7 @@ _SOURCES = {  # of each cached property
     "steps": ("task", "position"),
     "withheld": ("task", "position", "revealed"),
     "closing": ("acts",),
+    "records": ("domain", "messages"),
     "recent_calls": ("calls", "position"),
     "standing": ("domain", "task", "world", "position", "calls"),
 }
