@@ -13,7 +13,6 @@ stored. A turn that the server refuses has no fallback.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from turnwright.data import resource
 from turnwright.models.chat import ChatModel, Reply
 from turnwright.models.replies import is_missing
 from turnwright.schemas.base import seed_of
@@ -22,8 +21,8 @@ from turnwright.schemas.reading import is_unread
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.rewording import Speaker, is_copy, rewording_prompt, tidy
 from turnwright.simulators.script import Move, planned_move
+from turnwright.simulators.turn_hints import finding_hint, plan_hint, with_hint
 from turnwright.simulators.wording.action_phrases import Line
-from turnwright.simulators.wording.grammar import fill
 from turnwright.verifiers.checks.prose_checks import reasoning_faults
 from turnwright.verifiers.episode_state import EpisodeState
 from turnwright.verifiers.turn_runner import errors, new_findings, with_error
@@ -92,7 +91,7 @@ class Agent(Speaker):
             return await _play(episode, level, move.message("scripted" if level == "scripted" else "plan"))
         if level == "guided":
             return await self._reword(episode, move, seed)
-        messages = now.messages if level == "free" else _with_hint(now.messages, move, earlier)
+        messages = now.messages if level == "free" else with_hint(now.messages, _hint(move, earlier))
         model = self.student if self.student and level == "free" else self.model
         assert model is not None
         reply = await model.chat(self.prompt(now, messages, seed, [tool.spec for tool in now.tools.values()]))
@@ -172,14 +171,7 @@ def _failed(episode: Episode, played: Try, check: str, blame: Blame, message: st
     return Try(played.level, played.episode, played.turn, new_findings(episode.now, played.episode.now))
 
 
-def _with_hint(messages: Sequence[Message], move: Move, earlier: Sequence[Try]) -> list[Message]:
-    """The first hint is what went wrong; a later one is the plan's next step. It rides on the last message."""
-    faults = [finding.message for finding in earlier[-1].errors if finding.blame == "agent"] if earlier else []
-    if faults and earlier[-1].level == "free":
-        advice = f"An earlier reply of yours was rejected. {' '.join(faults[:2])}"
-    elif move.calls:
-        advice = "Now call " + " and ".join(f"{c.function.name} with {c.function.arguments}" for c in move.calls) + "."
-    else:
-        advice = f"Make no call now. Tell the user this in your own words: {move.line.text}"
-    hint = fill(resource("prompts")["hint"], {"advice": advice})
-    return [*messages[:-1], messages[-1].model_copy(update={"content": f"{messages[-1].content}\n\n{hint}"})]
+def _hint(move: Move, earlier: Sequence[Try]) -> str:
+    """The first hint is what went wrong; a later one is the plan's next step."""
+    is_first = earlier and earlier[-1].level == "free"
+    return finding_hint(earlier[-1].findings if is_first else ()) or plan_hint(move)
