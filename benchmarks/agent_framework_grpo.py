@@ -19,7 +19,7 @@ from tokenizers import Tokenizer, normalizers
 from benchmarks.agent_framework import EXAMPLE
 from benchmarks.toy_training import FULL, SETTINGS, TASKS
 from benchmarks.training_steps import TOY_DOMAIN, generated, trained, untrained
-from turnwright.training import grpo
+from turnwright.training.on_policy import episode_trainer as grpo
 
 
 @contextmanager

@@ -36,11 +36,11 @@ import turnwright
 from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
 from turnwright.models.network import Network, free_memory, load_weights
 from turnwright.schemas.messages import Finding
-from turnwright.schemas.model_settings import SETTINGS
 from turnwright.schemas.rows import Preference, Trajectory
+from turnwright.schemas.training_settings import SETTINGS
 from turnwright.simulators.user import User
-from turnwright.training.grpo import tasks_at
-from turnwright.training.rollouts import Rollout, tools_of
+from turnwright.training.on_policy.episode_trainer import tasks_at
+from turnwright.training.on_policy.rollouts import Rollout, tools_of
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import NoTelemetry
 from turnwright.training.training_job import TrainingJob
@@ -273,7 +273,7 @@ class Check:
             return replace(scored(rollout), rewards=(stand_in_reward(rollout.tokens),) * len(rollout.turns))
 
         # Random weights write only prose. As with a reader, all of it is trained on.
-        as_if_read = patch("turnwright.training.rollouts.is_unread", lambda message: False)
+        as_if_read = patch("turnwright.training.on_policy.rollouts.is_unread", lambda message: False)
         with patch.object(Rollout, "scored", rewarded), as_if_read:
             yield self._fit(job)
         played = [

@@ -6,8 +6,9 @@ from threading import Event
 
 import turnwright
 from standins.tiny_model import make_tiny_model
-from turnwright.schemas.model_settings import SETTINGS, EvalSettings
+from turnwright.schemas.model_settings import EvalSettings
 from turnwright.schemas.results import Evaluation
+from turnwright.schemas.training_settings import SETTINGS
 from turnwright.store.result_files import read_result
 from turnwright.training.evaluation import Evaluator
 from turnwright.training.task_set import RunData

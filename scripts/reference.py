@@ -16,15 +16,9 @@ from typer.main import get_command
 
 from turnwright.cli import app
 from turnwright.schemas.json_schemas import published_schemas
-from turnwright.schemas.model_settings import (
-    DpoSettings,
-    Endpoint,
-    EvalSettings,
-    GrpoSettings,
-    SftSettings,
-    TrainSettings,
-)
+from turnwright.schemas.model_settings import Endpoint, EvalSettings
 from turnwright.schemas.recipe import TASK_FIELDS, Recipe
+from turnwright.schemas.training_settings import DpoSettings, GrpoSettings, SftSettings, TrainSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 LISTED_ELSEWHERE = {"domains": [Recipe], "schedule.train": [TrainSettings], "schedule.evaluate": [EvalSettings]}

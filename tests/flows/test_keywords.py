@@ -9,8 +9,9 @@ from pydantic import ConfigDict, TypeAdapter
 import turnwright
 from turnwright import InputError, Recipe
 from turnwright.schemas.domain_settings import SynthSettings
-from turnwright.schemas.model_settings import SETTINGS, EvalSettings
+from turnwright.schemas.model_settings import EvalSettings
 from turnwright.schemas.recipe import Rounds
+from turnwright.schemas.training_settings import SETTINGS
 
 SERVING = "host port split max_episodes idle_seconds on_ready"
 COMMANDS = {  # the settings that each takes, and its other keywords

@@ -12,8 +12,8 @@ from typing import get_args
 
 import pytest
 
-from turnwright.schemas.model_settings import Advantage
-from turnwright.training.advantages import ADVANTAGES, ScoredEpisode, has_signal
+from turnwright.schemas.training_settings import Advantage
+from turnwright.training.on_policy.advantages import ADVANTAGES, ScoredEpisode, has_signal
 
 GROUP = [
     ScoredEpisode((0, 1), ("s", "a"), True),

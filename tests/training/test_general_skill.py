@@ -13,8 +13,8 @@ from turnwright.errors import InputError
 from turnwright.flows.train import train
 from turnwright.models.chat import Reply
 from turnwright.schemas.messages import Function, Message, ToolCall
-from turnwright.schemas.model_settings import TrainSettings
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.schemas.validator import Validator
 from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.general_check import general_check

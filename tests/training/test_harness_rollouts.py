@@ -11,14 +11,14 @@ from standins.processes import AGENT_PROGRAM
 from standins.readers import StandInReader
 from turnwright import train
 from turnwright.schemas.messages import Message
-from turnwright.schemas.model_settings import GrpoSettings
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
-from turnwright.training import grpo
 from turnwright.training.harness.agent_program import agent_program
 from turnwright.training.harness.chat_endpoint import ChatRequest
 from turnwright.training.harness.harness_episode import HarnessEpisode, unstaged
 from turnwright.training.harness.harness_rollouts import HarnessSampler
+from turnwright.training.on_policy import episode_trainer as grpo
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
 from turnwright.verifiers import rewards

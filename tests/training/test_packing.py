@@ -13,8 +13,8 @@ from tests.models.test_engine import ARCHITECTURES as SETTINGS
 from tests.models.test_engine import SIZES, tokens
 from turnwright.flows.train import train
 from turnwright.models.attention import PackedLayout
-from turnwright.schemas.model_settings import TrainSettings
 from turnwright.schemas.rows import Trajectory
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.training import packing
 from turnwright.training.examples import Examples
 from turnwright.training.packing import ARCHITECTURES, PrefixTree, can_pack, pack_batches

@@ -6,12 +6,12 @@ from standins.models import calls, says
 from standins.readers import StandInReader
 from turnwright.models.chat import ContextOverflow, Prompt
 from turnwright.models.replies import read_reply
-from turnwright.schemas.model_settings import GrpoSettings
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
-from turnwright.training.grpo import parser_for, tasks_at
-from turnwright.training.rollouts import RolloutSampler, outside_prose, tools_of
+from turnwright.training.on_policy.episode_trainer import parser_for, tasks_at
+from turnwright.training.on_policy.rollouts import RolloutSampler, outside_prose, tools_of
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
 from turnwright.verifiers import rewards

@@ -30,14 +30,14 @@ from turnwright.errors import InputError, TurnwrightError
 from turnwright.flows.evaluate import evaluate
 from turnwright.flows.train import train
 from turnwright.schemas.messages import Finding
-from turnwright.schemas.model_settings import TrainSettings
 from turnwright.schemas.rows import Preference, Trajectory
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.simulators.script import planned_move
 from turnwright.simulators.user import User
 from turnwright.store.result_files import trainings
 from turnwright.training.examples import Examples
-from turnwright.training.grpo import EpisodeTrainer
-from turnwright.training.rollouts import TokenRow
+from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
+from turnwright.training.on_policy.rollouts import TokenRow
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
 from turnwright.training.training_job import ProgressCallback
@@ -228,6 +228,8 @@ def test_a_grpo_step_follows_the_gradient_of_each_tokens_own_advantage(run, tiny
 class StandInVllm(StandInServer):
     """The three routes that rollouts use. Its replies ask for an email or log in with it, at random."""
 
+    sampled = 0
+
     def __init__(self, model, takes_adapters=True):
         super().__init__(models=[])
         self.tokenizer, self.takes_adapters, self.adapters = (
@@ -257,7 +259,8 @@ class StandInVllm(StandInServer):
         email = re.search(r"[\w.]+@[\w.]+\w", self.tokenizer.decode(body["prompt"]))
         call = json.dumps({"name": "find_member", "arguments": {"email": email and email[0]}})
         text = f"<tool_call>{call}</tool_call>" if body["seed"] % 4 == 0 else "What is your email address?"
-        return web.json_response({"choices": [{"token_ids": self.tokenizer.encode(text) + body["stop_token_ids"]}]})
+        self.sampled += len(tokens := self.tokenizer.encode(text) + body["stop_token_ids"])
+        return web.json_response({"choices": [{"token_ids": tokens}]})
 
 
 def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path):
@@ -269,6 +272,15 @@ def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path)
     first, second = server.adapters
     assert any(not torch.equal(first[name], second[name]) for name in first)
     assert (len({body["model"] for body in server.requests}), server.models) == (2, [])
+
+
+def test_a_budget_of_sampled_tokens_ends_a_training_and_a_larger_one_goes_on(run, tiny, tmp_path):
+    settings = PLAYING | {"max_steps": None, "max_failed_turns": 1, "model": tiny, "out": tmp_path}
+    with StandInVllm(tiny) as server:
+        for budget in 300, 600:
+            record = train("grpo", run, base_url=server.url, max_sampled_tokens=budget, **settings)
+            *_, (_, before), (steps, total) = record["curves"]["sampled_tokens"]
+            assert before < budget <= total == server.sampled == record["sampled_tokens"] and steps == record["steps"]
 
 
 def test_a_server_samples_for_an_agent_program_too(run, tiny, tmp_path):

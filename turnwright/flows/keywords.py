@@ -13,7 +13,7 @@ from typing import Any, Literal, Required, TypedDict
 
 from turnwright.flows.command import PathLike
 from turnwright.schemas.base import Kind, Record, Split
-from turnwright.schemas.model_settings import Advantage, Method
+from turnwright.schemas.training_settings import Advantage, Method
 
 Section = Mapping[str, Any] | Record  # a key with keys of its own, as in budget={"minutes": 10}
 OneOrMore = str | Sequence[str]
@@ -180,6 +180,7 @@ class TrainKeywords(_Players, _Reader, total=False):
     sft_weight: float
     # For grpo
     group_size: int
+    max_sampled_tokens: int | None
     advantage: Advantage
     discount: float
     branch: Literal["never", "failure", "after_failure", "random"]

@@ -11,7 +11,7 @@ from turnwright.flows.keywords import TrainKeywords
 from turnwright.flows.prefect.pages import show_training
 from turnwright.flows.prefect.steps import run_flow, step
 from turnwright.interrupts import handling_signals, stop_flag
-from turnwright.schemas.model_settings import SETTINGS, Method, TrainSettings
+from turnwright.schemas.training_settings import SETTINGS, Method, TrainSettings
 from turnwright.store.recipe_file import Source
 from turnwright.store.result_files import model_label
 from turnwright.training.task_set import RunData

@@ -23,14 +23,13 @@ from turnwright.schemas.model_settings import (
     OR_ONE,
     Endpoint,
     EvalSettings,
-    Method,
     ModelName,
     ModelSettings,
-    TrainSettings,
     Urls,
     VariableName,
     Vllm,
 )
+from turnwright.schemas.training_settings import Method, TrainSettings
 
 DEFAULT_CONCURRENCY = 32  # for each server, until its queue says otherwise
 

@@ -10,9 +10,9 @@ from turnwright.schemas.base import Json, Kind, Split
 from turnwright.schemas.domain_settings import Focus
 from turnwright.schemas.manifest import DomainStamp, Section
 from turnwright.schemas.messages import Blame, Finding, Message, Severity
-from turnwright.schemas.model_settings import Method
 from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.tasks import Request, edges_of
+from turnwright.schemas.training_settings import Method
 
 EVALS_FOLDER, TRAINING_FOLDER = "evals", "training"
 MOST_SPOILED = 0.1  # of the episodes. The lost ones are seldom a fair sample, so beyond this there is no score
@@ -199,6 +199,7 @@ class Training(Section):
     real_data: bool = Field(default=True, description="Whether the run may hold real records.")
     status: Literal["audited", "running", "stopped", "complete"]
     steps: int = 0
+    sampled_tokens: int = 0
     updated: datetime
     fingerprint: str = Field(description="Of the tokens or tasks, which a resumed training must share.")
     settings: dict[str, Json] = Field(description="Without local paths or addresses.")

@@ -12,7 +12,7 @@ from datasets import Dataset  # type: ignore[import-untyped]
 from trl.trainer.dpo_config import DPOConfig
 from trl.trainer.dpo_trainer import DPOTrainer
 
-from turnwright.schemas.model_settings import DpoSettings, TrainSettings
+from turnwright.schemas.training_settings import DpoSettings, TrainSettings
 from turnwright.training.examples import Examples
 from turnwright.training.trainer_setup import NoTelemetry, StartingModel, offline_arguments, offline_trainer
 

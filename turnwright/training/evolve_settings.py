@@ -21,9 +21,10 @@ from turnwright.models.vllm_plan import DoesNotFit, Learner, plan_servers
 from turnwright.schemas.base import Json, Split, seed_of
 from turnwright.schemas.domain_settings import Focus
 from turnwright.schemas.manifest import DomainStamp
-from turnwright.schemas.model_settings import NO_MODEL, TrainSettings
+from turnwright.schemas.model_settings import NO_MODEL
 from turnwright.schemas.recipe import TASK_FIELDS, EvolveSettings, PlaySettings, Recipe, RunSettings, ScheduleSettings
 from turnwright.schemas.results import Evolution, Round
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.store.evolution_folder import EvolutionFolder
 from turnwright.store.privacy import public_name, public_recipe, public_text
 from turnwright.store.remote_folder import is_url

@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from trl.models.utils import prepare_deepspeed, prepare_fsdp
 
-from turnwright.schemas.model_settings import TrainSettings
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.packing import can_pack, only_at, pack_batches, without_adapter
 from turnwright.training.trainer_setup import StartingModel

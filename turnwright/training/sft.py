@@ -14,7 +14,7 @@ from datasets import Dataset  # type: ignore[import-untyped]
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
-from turnwright.schemas.model_settings import TrainSettings
+from turnwright.schemas.training_settings import TrainSettings
 from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.packing import can_pack, only_at, without_adapter
 from turnwright.training.trainer_setup import NoTelemetry, StartingModel, offline_arguments, offline_trainer

@@ -28,7 +28,7 @@ from turnwright.models.pretrained import (
     from_pretrained,
     stop_tokens_of,
 )
-from turnwright.schemas.model_settings import Method, TrainSettings
+from turnwright.schemas.training_settings import Method, TrainSettings
 from turnwright.training.examples import Examples
 from turnwright.training.packing import (
     Checkpointing,

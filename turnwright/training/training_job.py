@@ -29,9 +29,9 @@ from turnwright.models.network import accelerator
 from turnwright.models.roles import check_models
 from turnwright.progress import ProgressLog
 from turnwright.schemas.base import Split
-from turnwright.schemas.model_settings import GrpoSettings, Method, SftSettings, Target, TrainSettings
 from turnwright.schemas.results import TRAINING_FOLDER, Training
 from turnwright.schemas.rows import Preference
+from turnwright.schemas.training_settings import GrpoSettings, Method, SftSettings, Target, TrainSettings
 from turnwright.store.card import write_model_card
 from turnwright.store.recipe_file import Source
 from turnwright.store.result_files import file_name, learns_real_data, model_label, read_result, write_result
@@ -42,8 +42,8 @@ from turnwright.training.episode_reader import refuse_own_reading
 from turnwright.training.examples import Examples
 from turnwright.training.general_check import general_check
 from turnwright.training.general_rows import general_rows
-from turnwright.training.grpo import grpo_trainer, playable
 from turnwright.training.harness.agent_program import checked_program
+from turnwright.training.on_policy.episode_trainer import grpo_trainer, playable
 from turnwright.training.rehearsal import MAX_ROWS, rehearse, rows_a_step
 from turnwright.training.sft import sft_trainer
 from turnwright.training.targets.target_rows import LESSONS, target_rows
@@ -54,7 +54,7 @@ log = logging.getLogger(__name__)
 
 MAX_POINTS = 500
 _CURVES = """loss eval_loss grad_norm learning_rate entropy kl mean_token_accuracy rewards/margins rewards/accuracies
-reward actions success unread dropped_groups spoiled trained_tokens general_kl""".split()
+reward actions success unread dropped_groups spoiled sampled_tokens trained_tokens general_kl""".split()
 
 
 VALIDATION_EXAMPLES = 128
@@ -63,7 +63,8 @@ _PRIVATE |= {"reader_model", "reader_base_url", "reader_api_key_env", "endpoint"
 _PRIVATE |= {"agent_command", "agent_seconds"}
 _NO_READER = "With no reader, only actions are paid, and prose is left out of the loss."
 _NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
-_MAY_CHANGE = {"max_steps", "epochs", "save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
+_LENGTHS = {"max_steps", "epochs", "max_sampled_tokens"}
+_MAY_CHANGE = _LENGTHS | {"save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
 _MAY_CHANGE |= {"general_check"}
 _NO_DATA = {
     "sft": "The train split has no turn that is marked for training.",
@@ -253,7 +254,7 @@ class TrainingJob:
         differing = [name for name, differs in others.items() if differs] or sorted(changed - _MAY_CHANGE)
         if differing and (self._last_checkpoint() or saved.status == "complete"):
             raise InputError(f"{self._out} holds a training with another {differing[0]}. Choose another --out.")
-        if saved.status == "complete" and not changed & {"max_steps", "epochs"}:
+        if saved.status == "complete" and not changed & _LENGTHS:
             log.warning("%s is already trained.", self._out)
             self.record, self.has_work = saved, False
         elif saved.status == "complete" and not self._last_checkpoint():
@@ -266,7 +267,9 @@ class TrainingJob:
 
     def _write_progress(self, status: str) -> None:
         state = self._trainer.state
-        self._write(status=status, steps=state.global_step, curves=curves(state.log_history))
+        found = curves(state.log_history)
+        sampled = int(found.get("sampled_tokens", [(0, 0)])[-1][1])
+        self._write(status=status, steps=state.global_step, sampled_tokens=sampled, curves=found)
 
     def _write(self, **changes: Any) -> None:
         audit = self.record.audit.model_copy(update={"example": ()})  # a model may be published where its data isn't
@@ -320,12 +323,13 @@ class ProgressCallback(TrainerCallback):
 
 
 def curves(history: list[dict[str, Any]]) -> dict[str, tuple[tuple[int, float], ...]]:
-    """A long curve is thinned by averaging neighbours."""
+    """A long curve is thinned by averaging neighbours. `sampled_tokens` is a running total, so it keeps the last."""
     found = {}
     for name in _CURVES:
         points = [(entry["step"], entry[name]) for entry in history if entry.get(name) is not None]
         if points := [point for point in points if math.isfinite(point[1])]:
             width = math.ceil(len(points) / MAX_POINTS)
             spans = [points[start : start + width] for start in range(0, len(points), width)]
+            spans = [span[-1:] for span in spans] if name == "sampled_tokens" else spans
             found[name] = tuple((span[-1][0], sum(value for _, value in span) / len(span)) for span in spans)
     return found

@@ -17,16 +17,24 @@ from turnwright.models.chat_template import as_object
 from turnwright.models.replies import no_reply, read_reply, unreadable
 from turnwright.schemas.base import Json, seed_of
 from turnwright.schemas.messages import Message
-from turnwright.schemas.model_settings import GrpoSettings
 from turnwright.schemas.reading import is_unread
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.episode import Episode
-from turnwright.training.advantages import ScoredEpisode
 from turnwright.training.harness.agent_program import AgentProgram
 from turnwright.training.harness.chat_endpoint import warn_once
 from turnwright.training.harness.harness_episode import HarnessModel, ModelCall
+from turnwright.training.on_policy.advantages import ScoredEpisode
+from turnwright.training.on_policy.rollouts import (
+    Parse,
+    Rollout,
+    RolloutSampler,
+    Sample,
+    TokenRow,
+    outside_prose,
+    state_key,
+)
 from turnwright.training.rendering import Renderer, Unrenderable
-from turnwright.training.rollouts import Parse, Rollout, RolloutSampler, Sample, TokenRow, outside_prose, state_key
 from turnwright.training.task_set import map_concurrently, play
 from turnwright.verifiers import rewards
 

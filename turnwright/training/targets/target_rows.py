@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from turnwright.interrupts import stop_if_asked
 from turnwright.schemas.base import Split
-from turnwright.schemas.model_settings import Target
 from turnwright.schemas.rows import Preference, Trajectory
+from turnwright.schemas.training_settings import Target
 from turnwright.store.cleaned_copy import is_cleaned_copy
 from turnwright.store.recipe_file import Source
 from turnwright.training.targets.exchange import StoredConversation

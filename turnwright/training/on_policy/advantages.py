@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from statistics import fmean, pstdev
 
-from turnwright.schemas.model_settings import Advantage
+from turnwright.schemas.training_settings import Advantage
 
 _NO_SPREAD = 1e-6
 

@@ -15,11 +15,11 @@ from turnwright.models.chat import ContextOverflow, Prompt, Reply
 from turnwright.models.replies import no_reply, read_reply
 from turnwright.schemas.base import Json, digest, rng_for, seed_of
 from turnwright.schemas.messages import Message
-from turnwright.schemas.model_settings import GrpoSettings
 from turnwright.schemas.reading import is_unread
 from turnwright.schemas.rows import Usage
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.episode import Episode
-from turnwright.training.advantages import ADVANTAGES, ScoredEpisode, has_signal
+from turnwright.training.on_policy.advantages import ADVANTAGES, ScoredEpisode, has_signal
 from turnwright.training.rendering import Renderer, Unrenderable
 from turnwright.training.task_set import play
 from turnwright.verifiers import rewards
@@ -74,6 +74,7 @@ class TokenRow(NamedTuple):
 class RolloutSampler:
     def __init__(self, renderer: Renderer, parse: Parse, settings: GrpoSettings, max_length: int) -> None:
         self._renderer, self._parse, self._settings, self._max_length = renderer, parse, settings, max_length
+        self.sampled_tokens = 0
 
     async def groups(self, opened: Episode, sample: Sample, seed: int) -> list[list[Rollout]]:
         """The group that starts at the beginning, and the one that starts at a fork of it, if there is one."""
@@ -152,6 +153,7 @@ class RolloutSampler:
         if (room := min(cap, self._max_length - len(prompt))) < 1:
             raise ContextOverflow(f"The episode outgrew {self._max_length} tokens.")
         written = await sample(prompt[:], room, seed, conversation)
+        self.sampled_tokens += len(written)
         if not (stopped := written[-1] in self._renderer.stop_tokens) and room < cap:
             raise ContextOverflow(f"The episode outgrew {self._max_length} tokens.")
         return written, stopped

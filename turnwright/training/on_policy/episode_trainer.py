@@ -42,18 +42,19 @@ from turnwright.models.transport import Transport
 from turnwright.models.vllm_plan import Learner, VllmPlan, plan_servers
 from turnwright.models.vllm_server import running_vllm
 from turnwright.schemas.base import Json, rng_for, seed_of
-from turnwright.schemas.model_settings import GrpoSettings
 from turnwright.schemas.reading import is_unread
 from turnwright.schemas.tasks import Task
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.user import User
 from turnwright.training.episode_reader import names_of, refuse_own_reading, with_reader
 from turnwright.training.examples import Examples
 from turnwright.training.harness.agent_program import AgentProgram, agent_program
 from turnwright.training.harness.harness_episode import unstaged
 from turnwright.training.harness.harness_rollouts import HarnessSampler
+from turnwright.training.on_policy.rollouts import Parse, Rollout, RolloutSampler, Sample, TokenRow, tools_of
+from turnwright.training.on_policy.token_budget import TokenBudget, most_steps
 from turnwright.training.packing import units_that_fit, without_adapter
 from turnwright.training.rendering import Renderer, Unrenderable
-from turnwright.training.rollouts import Parse, Rollout, RolloutSampler, Sample, TokenRow, tools_of
 from turnwright.training.task_set import TaskSet, map_concurrently, recipe_for_models, user_of
 from turnwright.training.trainer_setup import (
     NoTelemetry,
@@ -77,8 +78,9 @@ _NO_ROW = TokenRow([0, 0], [False, False], [0.0, 0.0])
 def grpo_trainer(
     start: StartingModel, settings: GrpoSettings, checkpoints: Path, task_set: TaskSet
 ) -> Iterator["EpisodeTrainer"]:
+    bounded = settings.model_copy(update={"max_steps": most_steps(settings)})
     arguments = GRPOConfig(
-        **common_arguments("grpo", settings, checkpoints, len(task_set.tasks)),
+        **common_arguments("grpo", bounded, checkpoints, len(task_set.tasks)),
         per_device_train_batch_size=settings.group_size,
         num_generations=settings.group_size,
         temperature=settings.temperature,
@@ -155,13 +157,15 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
             raise InputError("Sharded weights can't be sampled in process. Give a vLLM --base-url.")
         speed_up(self)
         self._settings, self._task_set, self._user = settings, task_set, user
+        self.add_callback(budget := TokenBudget(settings.max_sampled_tokens))
+        self._budget = budget
         self.reader_score = task_set.reader_score
         self._runner, self._transport, self._stops = runner, transport, start.renderer.stop_tokens
         sampling = start.renderer, parser_for(start.renderer), settings, start.max_length
         self._roller = HarnessSampler(*sampling, program) if program else RolloutSampler(*sampling)
 
     def get_train_dataloader(self) -> Any:
-        return DataLoader([{}] * self.args.max_steps, batch_size=None)  # type: ignore[arg-type]
+        return DataLoader(range(self.args.max_steps), batch_size=None, collate_fn=lambda _: {})  # type: ignore[arg-type]
 
     def _prepare_inputs(self, inputs: Any) -> Any:
         return inputs
@@ -206,6 +210,9 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
         for figures in gather_object([_figures(rollout) for groups in by_task for rollout in groups[0]]):
             for name, value in figures.items():
                 metrics[name].append(value)
+        self._budget.add(sum(gather_object([self._roller.sampled_tokens])), step + 1, self.args, self.state)
+        self._roller.sampled_tokens = 0
+        metrics["sampled_tokens"].append(self._budget.spent)
         metrics["dropped_groups"] += [float(not rows) for rows in groups]
         return [row for rows in groups for row in rows]
 

@@ -1,0 +1,1 @@
+"""Training on the model's own episodes. Start at `episode_trainer`."""
