@@ -1,11 +1,12 @@
 """A randomly initialised model, with a tokenizer learned from a run's train split. It knows no language."""
 
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from turnwright.schemas.rows import Trajectory
@@ -16,8 +17,15 @@ START, END = "<|im_start|>", "<|im_end|>"
 
 
 def make_tiny_model(
-    run: Path, out: Path, width: int = 32, layers: int = 1, vocabulary: int = 1200, obeys_schemas: bool = False
+    run: Path,
+    out: Path,
+    width: int = 32,
+    layers: int = 1,
+    vocabulary: int = 1200,
+    obeys_schemas: bool = False,
+    terms: Sequence[str] = (),
 ) -> Path:
+    """Each of the `terms` is one token, the same in prose as in a call."""
     rows = [*RunData(run).rows("trajectories", "train", Trajectory)]
     words = Tokenizer(models.BPE())
     words.pre_tokenizer, words.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
@@ -34,7 +42,7 @@ def make_tiny_model(
     system = Renderer(tokenizer).prompt(rows[0].messages[:1], json.loads(rows[0].tools))
     fixed = ['<tool_call>\n{"name": "', '", "arguments": ', "}\n</tool_call>"]
     whole = [] if obeys_schemas else [system.removeprefix(START).partition(END)[0]]  # too long a token for llguidance
-    tokenizer.add_tokens([*whole, *fixed])
+    tokenizer.add_tokens([*whole, *fixed, *(AddedToken(term, single_word=term.isalnum()) for term in terms)])
     tokenizer.save_pretrained(out)
     config = LlamaConfig(
         vocab_size=len(tokenizer),
