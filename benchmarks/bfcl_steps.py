@@ -111,8 +111,7 @@ def main() -> None:
             return None
         tuned = tuned_on(run, folder / given.name, given)
     models = {given.name: tuned, "before": given.model}
-    found = {name: next_call.verdicts(steps, model, folder / f"steps-{name}.jsonl") for name, model in models.items()}
-    return next_call.print_comparison(steps, found)
+    return next_call.print_comparison(steps, next_call.verdicts_of(steps, models, folder))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ from turnwright.schemas.recipe import Recipe
 
 VERDICTS = ("right", "arguments", "extra", "other", "no_call")
 CLOSING = Message(role="assistant", content="Done.")  # the benchmarks have no gold prose to end a turn with
+AGREEMENT = Message(role="assistant", content="Shall I go ahead?"), Message(role="user", content="Yes, go ahead.")
 FEWEST_REPLY_TOKENS = 64
 
 
@@ -54,6 +55,7 @@ class Case:
     defaults: dict[str, dict] = field(default_factory=dict)  # by tool
     system: str = ""
     ordered: tuple[str, ...] = ()  # tools that no later call may overtake
+    agreed: tuple[str, ...] = ()  # tools whose gold calls follow the user's yes
 
     def plain(self, call: Call) -> Call:
         given = self.defaults.get(call.name, {}) | call.arguments
@@ -75,6 +77,11 @@ class Step:
     @property
     def id(self) -> str:
         return f"{self.case.id}/{len(self.made)}"
+
+    @property
+    def follows(self) -> str:
+        last = self.messages[-1]
+        return "a yes" if last is AGREEMENT[-1] else "a request" if last.role == "user" else "a result"
 
     @property
     def prompt(self) -> Prompt:
@@ -121,6 +128,7 @@ def steps_of(cases: list[Case]) -> list[Step]:
         for text, calls in case.requests:
             messages.append(Message(role="user", content=text))
             for place, call in enumerate(calls):
+                messages += AGREEMENT if call.name in case.agreed else ()
                 steps.append(Step(case, tuple(messages), gold[:done], calls[place:]))
                 messages += exchange(call, results[done], call_id(case.id, done))
                 done += 1
@@ -134,28 +142,32 @@ def exchange(call: Call, result: str, key: str) -> tuple[Message, Message]:
     return Message(role="assistant", tool_calls=(made,)), answer
 
 
-def verdicts(steps: list[Step], model: Path | str, out: Path, base_url: str | None = None) -> list[str]:
+def verdicts_of(steps: list[Step], models: dict[str, Path | str], folder: Path) -> dict[str, list[str]]:
+    return {name: verdicts(steps, model, folder / f"steps-{name}.jsonl") for name, model in models.items()}
+
+
+def verdicts(steps: list[Step], model: Path | str, out: Path) -> list[str]:
     """Each reply is kept in `out` as it comes, so a stopped scoring resumes. Kept replies are judged afresh."""
     out.touch()
     done = {row["id"] for row in json_lines(out)}
     if left := [step for step in steps if step.id not in done]:
-        asyncio.run(_answer(left, str(model), out, base_url))
+        asyncio.run(_answer(left, str(model), out))
     calls = {row["id"]: row["calls"] for row in json_lines(out)}
     return [step.verdict(_first_call(calls[step.id])) for step in steps]
 
 
-async def _answer(steps: list[Step], model: str, out: Path, base_url: str | None) -> None:
+async def _answer(steps: list[Step], model: str, out: Path) -> None:
     async def answer(agent, step: Step) -> None:
         reply = await agent.chat(step.prompt)
         if not reply.usage.calls:  # not the model's failure, so it must not be kept as one
             raise SystemExit(f"{step.id}: {reply.fault}")
         calls = [call.function.model_dump() for call in reply.message.tool_calls]
-        request = next(message.content for message in reversed(step.messages) if message.role == "user")
+        request = [one.content for one in step.messages if one.role == "user" and one is not AGREEMENT[-1]][-1]
         row = {"id": step.id, "request": request, "gold": step.needed, "calls": calls, "prose": reply.message.content}
         with out.open("a") as file:
             print(json.dumps(row | {"fault": reply.fault, "usage": reply.usage.model_dump()}), file=file)
 
-    recipe = Recipe(domain="none", model=model, base_url=base_url or (), agent="free", user="scripted")
+    recipe = Recipe(domain="none", model=model, agent="free", user="scripted")
     async with open_models(recipe) as models:
         await asyncio.gather(*(answer(models.agent, step) for step in steps))
 
@@ -193,12 +205,10 @@ def print_comparison(steps: list[Step], found: dict[str, list[str]]) -> None:
     for name, own in found.items():
         print(f"{name}:", ", ".join(f"{verdict} {own.count(verdict)}" for verdict in VERDICTS))
     (first, new), *others = found.items()
-    parts = {"all": ("user", "tool"), "after a user's turn": ("user",), "after a result": ("tool",)}
+    parts = {"all": {step.follows for step in steps}} | {f"after {step.follows}": {step.follows} for step in steps}
     for name, old in others:
-        for part, roles in parts.items():
-            rows = [row for row in zip(steps, old, new, strict=True) if row[0].messages[-1].role in roles]
-            if not rows:
-                continue
+        for part, following in parts.items():
+            rows = [row for row in zip(steps, old, new, strict=True) if row[0].follows in following]
             before, after = ([row[side] == "right" for row in rows] for side in (1, 2))
             changes, cases = [b - a for a, b in zip(before, after, strict=True)], [row[0].case.id for row in rows]
             low, high = clustered_interval(changes, cases)

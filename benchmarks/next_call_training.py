@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 
 from benchmarks.next_call import Case
-from turnwright.schemas.model_settings import DEFAULT_MODEL, SftSettings
+from turnwright.schemas.model_settings import DEFAULT_MODEL
+from turnwright.schemas.training_settings import SftSettings
 
 
 def add_options(parser: argparse.ArgumentParser, conversations: int, cases: int) -> None:
@@ -50,7 +51,7 @@ def training_tokens(run: Path, out: Path, given: argparse.Namespace) -> int:
     return audit.tokens
 
 
-def tuned_on(run: Path, out: Path, given: argparse.Namespace) -> Path:
+def tuned_on(run: Path, out: Path, given: argparse.Namespace, **settings) -> Path:
     from benchmarks.training_steps import trained
 
-    return trained("sft", run, given.model, out, **{"save_steps": 10} | dict(given.set))
+    return trained("sft", run, given.model, out, **{"save_steps": 10} | dict(given.set) | settings)
