@@ -39,8 +39,9 @@ from turnwright.schemas.messages import Finding
 from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.training_settings import SETTINGS
 from turnwright.simulators.user import User
-from turnwright.training.on_policy.episode_trainer import tasks_at
-from turnwright.training.on_policy.rollouts import Rollout, tools_of
+from turnwright.training.on_policy.rollouts import Rollout
+from turnwright.training.on_policy.task_pool import tasks_at
+from turnwright.training.on_policy.turn_format import tools_of
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import NoTelemetry
 from turnwright.training.training_job import TrainingJob
@@ -270,7 +271,7 @@ class Check:
         job = self._job("grpo", batch_size=tasks, group_size=shape.batch, max_tokens=shape.reply, max_failed_turns=1)
 
         def rewarded(rollout):
-            return replace(scored(rollout), rewards=(stand_in_reward(rollout.tokens),) * len(rollout.turns))
+            return replace(scored(rollout), rewards=tuple(stand_in_reward(turn.tokens) for turn in rollout.turns))
 
         # Random weights write only prose. As with a reader, all of it is trained on.
         as_if_read = patch("turnwright.training.on_policy.rollouts.is_unread", lambda message: False)

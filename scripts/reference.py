@@ -18,7 +18,7 @@ from turnwright.cli import app
 from turnwright.schemas.json_schemas import published_schemas
 from turnwright.schemas.model_settings import Endpoint, EvalSettings
 from turnwright.schemas.recipe import TASK_FIELDS, Recipe
-from turnwright.schemas.training_settings import DpoSettings, GrpoSettings, SftSettings, TrainSettings
+from turnwright.schemas.training_settings import DistillSettings, DpoSettings, GrpoSettings, SftSettings, TrainSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 LISTED_ELSEWHERE = {"domains": [Recipe], "schedule.train": [TrainSettings], "schedule.evaluate": [EvalSettings]}
@@ -71,6 +71,10 @@ DPO adds:
 GRPO takes the recipe's keys for models, and adds:
 
 {grpo}
+
+`distill` takes GRPO's, and:
+
+{distill}
 
 `eval` takes those keys too, and:
 
@@ -165,6 +169,7 @@ def reference() -> str:
         sft=settings(SftSettings, TrainSettings),
         dpo=settings(DpoSettings, TrainSettings),
         grpo=settings(GrpoSettings, TrainSettings, Recipe),
+        distill=settings(DistillSettings, GrpoSettings),
         evaluate=settings(EvalSettings, Recipe),
     )
 

@@ -68,7 +68,9 @@ class Handler(BaseHTTPRequestHandler):
             self.answer({"error": {"message": '"auto" tool choice requires --enable-auto-tool-choice'}}, 400)
         elif self.path == "/v1/completions":
             (folder / "sampled").write_text(body["model"])
-            self.answer({"choices": [{"token_ids": body["stop_token_ids"][:1]}]})
+            self.answer(
+                {"choices": [{"token_ids": body["stop_token_ids"][:1], "logprobs": {"token_logprobs": [-1.0]}}]}
+            )
         else:
             self.chat(body)
 

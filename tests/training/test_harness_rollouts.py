@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace as Policy
 
 import pytest
 from safetensors.torch import load_file
@@ -9,6 +10,7 @@ from safetensors.torch import load_file
 from standins.models import calls, says
 from standins.processes import AGENT_PROGRAM
 from standins.readers import StandInReader
+from standins.token_models import trained
 from turnwright import train
 from turnwright.schemas.messages import Message
 from turnwright.schemas.training_settings import GrpoSettings
@@ -18,7 +20,11 @@ from turnwright.training.harness.agent_program import agent_program
 from turnwright.training.harness.chat_endpoint import ChatRequest
 from turnwright.training.harness.harness_episode import HarnessEpisode, unstaged
 from turnwright.training.harness.harness_rollouts import HarnessSampler
-from turnwright.training.on_policy import episode_trainer as grpo
+from turnwright.training.on_policy.advantages import ADVANTAGES
+from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
+from turnwright.training.on_policy.token_models import Sampled
+from turnwright.training.on_policy.token_rows import rows_of
+from turnwright.training.on_policy.turn_format import TurnFormat
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
 from turnwright.verifiers import rewards
@@ -36,7 +42,7 @@ async def rolled(run, tiny, *habits, reader=None, slip=None):
     renderer, written = StartingModel(settings).renderer, [[], []]
     slip = slip or calls("no_such_tool").model_copy(update={"content": "Zq!"})
     async with agent_program(settings) as program:
-        sampler, group = HarnessSampler(renderer, grpo.parser_for(renderer), settings, 2**15, program), []
+        sampler, group = HarnessSampler(TurnFormat(renderer, 2**15), settings, program), []
         for number, own in enumerate(written):
 
             async def sample(prompt, *_, number=number, own=own):
@@ -49,14 +55,11 @@ async def rolled(run, tiny, *habits, reader=None, slip=None):
                 turn = says("A summary.") if "Sum up." in renderer.decode(prompt) else turn
                 text = renderer.turn([Message(role="user", content="Hi")], turn, [])[1].removesuffix("<|im_end|>")
                 own.append((prompt, [t for letter in text for t in renderer.encode(letter)] + [*renderer.stop_tokens]))
-                return own[-1][1]
+                return Sampled(own[-1][1])
 
-            group.append(await sampler._played(await task_set.opened(task, User()), sample, number))
-    return renderer, group, sampler.rows(group), written
-
-
-def trained(row):
-    return [token for token, on in zip(row.tokens, row.mask, strict=True) if on]
+            group.append(await sampler._played(await task_set.opened(task, User()), Policy(sample=sample), number))
+    advantages = ADVANTAGES["episode"]([rollout.scored() for rollout in group], 1)
+    return renderer, group, [row for pair in zip(group, advantages, strict=True) for row in rows_of(*pair, 1)], written
 
 
 async def test_calls_that_extend_one_another_are_one_row_of_the_sampled_ids(run, tiny):
@@ -93,15 +96,15 @@ def test_a_program_cannot_be_forked():
 
 
 def test_a_step_through_a_program_trains_on_exactly_the_ids_that_the_model_sampled(run, tiny, tmp_path, monkeypatch):
-    sampled, batches, written, batch = [], [], HarnessSampler._written, grpo.EpisodeTrainer._batch
+    sampled, batches, written, batch = [], [], HarnessSampler._written, EpisodeTrainer._batch
 
     async def watched(self, sample, prompt, *more):
-        tokens, stopped = await written(self, sample, prompt, *more)
-        sampled.append((prompt, tokens))
-        return tokens, stopped
+        turn, stopped = await written(self, sample, prompt, *more)
+        sampled.append((prompt, turn.tokens))
+        return turn, stopped
 
     monkeypatch.setattr(HarnessSampler, "_written", watched)
-    monkeypatch.setattr(grpo.EpisodeTrainer, "_batch", lambda *given: batches.append(batch(*given)) or batches[-1])
+    monkeypatch.setattr(EpisodeTrainer, "_batch", lambda *given: batches.append(batch(*given)) or batches[-1])
     # Random weights write only noise, so it is taken as read, and paid by its length.
     monkeypatch.setattr("turnwright.training.harness.harness_rollouts.is_unread", lambda turn: False)
     monkeypatch.setattr(rewards, "turn_rewards", lambda now: {2: len(now.messages[2].content or "") / 100})
@@ -155,11 +158,11 @@ async def test_a_call_in_text_is_trained_on_up_to_its_stop_and_unread_prose_in_a
 ):
     task_set, settings = RunData(run).task_set("train", None), GrpoSettings(model=tiny, out="unused")
     renderer = StartingModel(settings).renderer
-    sampler = HarnessSampler(renderer, grpo.parser_for(renderer), settings, 2**15, InThisProcess(habit))
+    sampler = HarnessSampler(TurnFormat(renderer, 2**15), settings, InThisProcess(habit))
 
     async def sample(*_):
-        return [token for letter in text for token in renderer.encode(letter)] + [*renderer.stop_tokens]
+        return Sampled([token for letter in text for token in renderer.encode(letter)] + [*renderer.stop_tokens])
 
-    rollout = await sampler._played(await task_set.opened(task_set.tasks[0], User()), sample, 0)
-    (row,) = sampler._rows_of(rollout, [1.0])
-    assert rollout.calls[0].turns and renderer.decode(trained(row)) == kept
+    rollout = await sampler._played(await task_set.opened(task_set.tasks[0], User()), Policy(sample=sample), 0)
+    rows = rows_of(rollout, [1.0], 1)
+    assert rollout.turns[0].positions and "".join(renderer.decode(trained(row)) for row in rows) == kept

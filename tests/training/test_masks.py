@@ -17,7 +17,7 @@ from turnwright.schemas.messages import Finding, Message
 from turnwright.schemas.model_settings import DEFAULT_MODEL
 from turnwright.schemas.rows import Preference, Trajectory, Usage
 from turnwright.training.examples import IGNORED, Examples
-from turnwright.training.on_policy.episode_trainer import parser_for
+from turnwright.training.on_policy.turn_format import parser_for
 from turnwright.training.rendering import Renderer, Unrenderable
 
 OURS = (files("turnwright.data") / "tool_calling.jinja").read_text()

@@ -1,86 +1,56 @@
-"""Rollouts, with a stand-in policy that follows the plan or stalls."""
+"""Groups, forks, hinted retries and prefixes, with a stand-in policy that follows the plan or slips."""
+
+from collections import Counter
+from random import Random
 
 import pytest
 
 from standins.models import calls, says
-from standins.readers import StandInReader
+from standins.token_models import PlannedPolicy, trained
 from turnwright.models.chat import ContextOverflow, Prompt
 from turnwright.models.replies import read_reply
-from turnwright.schemas.rows import Usage
-from turnwright.schemas.training_settings import GrpoSettings
-from turnwright.simulators.script import planned_move
-from turnwright.simulators.user import User
-from turnwright.training.on_policy.episode_trainer import parser_for, tasks_at
-from turnwright.training.on_policy.rollouts import RolloutSampler, outside_prose, tools_of
+from turnwright.schemas.rows import Trajectory, Usage
+from turnwright.schemas.training_settings import SETTINGS, GrpoSettings
+from turnwright.training.on_policy.prefixes import shrinking_turn, stored_turn
+from turnwright.training.on_policy.prose_mask import outside_prose
+from turnwright.training.on_policy.turn_format import parser_for, tools_of
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
 from turnwright.verifiers import rewards
 
 
-class StandInRoller(RolloutSampler):
-    """`slip(number, rollout)` may give the turn that the numbered rollout takes in place of the plan's."""
-
-    def __init__(self, model, slip, **settings):
-        settings = GrpoSettings(model=model, out="unused", group_size=3, **settings)
-        self.renderer, self.slip, self.seen, self.written = StartingModel(settings).renderer, slip, [], []
-        super().__init__(self.renderer, parser_for(self.renderer), settings, 4096)
-
-    async def _reply(self, rollout, sample, seed):
-        self.seen += [rollout] * all(rollout is not one for one in self.seen)
-        number, episode = [one is rollout for one in self.seen].index(True), rollout.episode
-
-        async def by_the_character(*_):  # which no tokenizer would give back
-            move = planned_move(episode.now)
-            turn = self.slip(number, rollout) or says(move.line.text).model_copy(update={"tool_calls": move.calls})
-            if episode.reader and not move.calls:
-                episode.reader.knows(move.message())
-            text = self.renderer.turn(episode.messages, turn, tools_of(episode))[1].removesuffix("<|im_end|>")
-            tokens = [token for character in text for token in self.renderer.encode(character)]
-            self.written.append((number, tokens := tokens + [*self.renderer.stop_tokens] * (turn.name != "cut")))
-            return tokens
-
-        return await super()._reply(rollout, by_the_character, seed)
-
-
 @pytest.fixture
-async def opened(run):
-    task_set = RunData(run).task_set("train", None).read_by(StandInReader(), None)
-    return await task_set.opened(next(task for task in task_set.tasks if task.kinds == ("mistake",)), User())
+def task(unread):
+    return next(task for task in unread.tasks if task.kinds == ("mistake",))
 
 
 def second_turn_of_the_first(turn):
     return lambda number, rollout: turn if (number, len(rollout.turns)) == (0, 1) else None
 
 
-async def test_sampled_ids_are_kept_and_all_else_is_masked(tiny, opened):
-    roller = StandInRoller(tiny, second_turn_of_the_first(calls("no_such_tool")))
-    (group,) = await roller.groups(opened, None, 0)
-    rows, decode = roller.rows(group), roller.renderer.decode
+async def test_sampled_ids_are_kept_and_all_else_is_masked(tiny, read, task):
+    policy = PlannedPolicy(tiny, second_turn_of_the_first(calls("no_such_tool")))
+    rows, group, renderer = (await policy.played(read, task)).rows, policy.rollouts, policy.form.renderer
     for number, (rollout, row) in enumerate(zip(group, rows, strict=True)):
-        sampled = [token for who, tokens in roller.written if who == number for token in tokens]
-        assert [token for token, on in zip(row.tokens, row.mask, strict=True) if on] == sampled
-        assert [advantage != 0 for advantage in row.advantages] == row.mask
-        transcript = roller.renderer.prompt(rollout.episode.messages, tools_of(opened))
-        assert transcript.startswith(decode(row.tokens))
-        assert roller.renderer.encode(decode(row.tokens), opening=True) != row.tokens
+        assert trained(row) == [token for who, tokens in policy.written if who == number for token in tokens]
+        assert [advantage != 0 for advantage in row.advantages] == row.mask == [one == -0.5 for one in row.logprobs]
+        transcript = renderer.prompt(rollout.episode.messages, tools_of(rollout.episode))
+        assert transcript.startswith(renderer.decode(row.tokens))
+        assert renderer.encode(renderer.decode(row.tokens), opening=True) != row.tokens
         assert rollout.scored().total == pytest.approx(rewards.reward(rollout.episode.now))
     (staged,) = group[1].episode.now.staged
-    assert staged not in [len(turn.before.messages) for turn in group[1].turns]
+    assert staged not in group[1].numbers
     assert [round(min(row.advantages) + max(row.advantages), 3) for row in rows] == [-1.414, 0.707, 0.707]
 
 
 @pytest.mark.parametrize("is_read", [False, True])
-async def test_prose_is_trained_on_only_where_it_was_read(tiny, opened, is_read):
-    opened.reader = opened.reader if is_read else None
-    roller = StandInRoller(tiny, second_turn_of_the_first(calls("no_such_tool").model_copy(update={"content": "Zq!"})))
-    (group,) = await roller.groups(opened, None, 0)
-    wrong, right, _ = (
-        roller.renderer.decode([token for token, on in zip(row.tokens, row.mask, strict=True) if on])
-        for row in roller.rows(group)
-    )
+async def test_prose_is_trained_on_only_where_it_was_read(tiny, read, unread, task, is_read):
+    policy = PlannedPolicy(tiny, second_turn_of_the_first(calls("no_such_tool").model_copy(update={"content": "Zq!"})))
+    played = await policy.played(read if is_read else unread, task)
+    (wrong, right, _), solved = (policy.decode(trained(row)) for row in played.rows), policy.rollouts[1]
     assert "no_such_tool" in wrong and "<tool_call>" in right
-    assert ("Zq!" in wrong, group[1].episode.messages[-1].content in right) == (is_read, is_read)
-    assert group[1].scored().solved and group[1].scored().total == pytest.approx(1)
+    assert ("Zq!" in wrong, solved.episode.messages[-1].content in right) == (is_read, is_read)
+    assert solved.scored().solved and solved.scored().total == pytest.approx(1)
 
 
 CALL = '<tool_call>{"name": "find", "arguments": {"city": "Oslo"}}</tool_call>'
@@ -109,61 +79,110 @@ def test_the_prose_around_calls_is_found_token_by_token(tiny, text, kept):
     assert renderer.decode([token for token, on in zip(written, mask, strict=True) if on]) == kept
 
 
-async def test_a_cut_off_turn_is_an_error_that_is_closed_and_ends_nothing(tiny, opened):
-    roller = StandInRoller(
-        tiny, second_turn_of_the_first(says("So").model_copy(update={"name": "cut"})), max_tokens=999
-    )
-    (group,) = await roller.groups(opened, None, 0)
-    row, end = roller.rows(group)[0], group[0].turns[1].end
-    assert ("reply", "agent") in [(fault.check, fault.blame) for fault in group[0].episode.now.faults]
-    assert (row.tokens[end] in roller.renderer.stop_tokens, row.mask[end], len(group[0].turns) > 2) == (
-        True,
-        False,
-        True,
-    )
+async def test_a_cut_off_turn_is_an_error_that_is_closed_and_ends_nothing(tiny, read, task):
+    policy = PlannedPolicy(tiny, second_turn_of_the_first(says("So").model_copy(update={"name": "cut"})))
+    row, cut = (await policy.played(read, task, max_tokens=999, max_failed_turns=None)).rows[0], policy.rollouts[0]
+    end = len(cut.turns[1].prompt + cut.turns[1].tokens)
+    assert ("reply", "agent") in [(fault.check, fault.blame) for fault in cut.episode.now.faults]
+    assert row.tokens[end] in policy.form.renderer.stop_tokens and not row.mask[end] and len(cut.turns) > 2
 
 
 @pytest.mark.parametrize("limit", [1, 2])
-async def test_an_episode_is_cut_short_after_its_failed_turns_and_still_counts_against_them(tiny, opened, limit):
+async def test_an_episode_is_cut_short_after_its_failed_turns_and_still_counts_against_them(tiny, read, task, limit):
     def slip(number, rollout):
         return calls("no_such_tool", at=len(rollout.turns)) if number == 0 and rollout.turns else None
 
-    (group,) = await (roller := StandInRoller(tiny, slip, max_failed_turns=limit)).groups(opened, None, 0)
-    assert len(group[0].turns) == 1 + limit
-    assert [rollout.episode.succeeded for rollout in group] == [False, True, True]  # the staged mistake isn't theirs
-    assert [max(row.advantages) > 0 for row in roller.rows(group)] == [False, True, True]
+    played = await (policy := PlannedPolicy(tiny, slip)).played(read, task, max_failed_turns=limit)
+    assert len(policy.rollouts[0].turns) == 1 + limit
+    assert [one.episode.succeeded for one in policy.rollouts] == [False, True, True]  # the staged mistake isn't theirs
+    assert [max(row.advantages) > 0 for row in played.rows] == [False, True, True]
 
 
-def test_a_fork_after_a_failure_needs_a_turn_to_follow_it():
-    with pytest.raises(ValueError, match="nowhere to fork"):
-        GrpoSettings(model="m", out="o", branch="after_failure", max_failed_turns=1)
+@pytest.mark.parametrize(
+    ("method", "settings", "message"),
+    [
+        ("grpo", {"branch": "after_failure", "max_failed_turns": 1}, "nowhere to fork"),
+        ("grpo", {"agent_command": "agent", "hint_below": 0.5}, "can't be forked.*hint_below"),
+        ("grpo", {"agent_command": "agent", "teacher": "self"}, "its own prompts"),
+        ("grpo", {"agent_command": "agent", "advantage": "likelihood"}, "its own prompts"),
+        ("grpo", {"task_pool": 8, "prefix": "stored"}, "no stored conversation"),
+        ("grpo", {"teacher": "big", "prefix": "takeover"}, "needs `train distill`"),
+        ("grpo", {"teacher": "big", "temperature": 0.7}, "needs temperature: 1"),
+        ("grpo", {"max_staleness": 1, "temperature": 0.7}, "needs temperature: 1"),
+        ("grpo", {"teacher": "plan", "teacher_base_url": "http://127.0.0.1:1"}, "on no server"),
+        ("distill", {}, "needs a teacher"),
+        ("distill", {"teacher": "plan", "prefix": "takeover"}, "a model as the teacher"),
+        ("distill", {"teacher": "big", "advantage": "critic"}, "pays no reward"),
+        ("distill", {"teacher": "big", "task_pool": 8}, "can't vary"),
+    ],
+)
+def test_settings_that_combine_badly_are_refused(method, settings, message):
+    with pytest.raises(ValueError, match=message):
+        SETTINGS[method](model="m", out="o", **settings)
 
 
-async def test_a_spoiled_episode_is_left_out_and_the_equal_rest_dropped(tiny, opened):
+async def test_a_spoiled_episode_is_left_out_and_the_equal_rest_dropped(tiny, read, task):
     def slip(number, rollout):
         if number == 0 and rollout.turns:
             raise ContextOverflow("too long")
 
-    (group,) = await (roller := StandInRoller(tiny, slip)).groups(opened, None, 0)
-    assert [rollout.counts for rollout in group] == [False, True, True]
-    assert roller.rows(group) == []
+    played = await PlannedPolicy(tiny, slip).played(read, task)
+    assert (played.figures["spoiled"], played.figures["dropped_groups"], played.rows) == ([1, 0, 0], [1], [])
 
 
-@pytest.mark.parametrize(("branch", "turn"), [("failure", 1), ("after_failure", 2)])
-async def test_a_branch_starts_at_the_failed_turn_and_trains_only_on_its_own(tiny, opened, branch, turn):
+@pytest.mark.parametrize(("branch", "turn"), [("failure", 1), ("after_failure", 2), ("entropy", 2)])
+async def test_a_branch_starts_at_its_turn_and_trains_only_on_its_own(tiny, read, task, branch, turn):
     def slip(number, rollout):
         return calls("no_such_tool", by=number) if (number, len(rollout.turns)) in [(0, 1), (3, 0)] else None
 
-    first, forked = await (roller := StandInRoller(tiny, slip, branch=branch)).groups(opened, None, 0)
-    start = first[0].turns[turn].start
-    for row in roller.rows(forked):
-        assert row.tokens[:start] == first[0].tokens[:start]
-        assert row.mask.index(True) == start
-    assert [max(row.advantages) > 0 for row in roller.rows(forked)] == [False, True, True]
-    assert forked[1].episode.succeeded == (branch == "failure")
+    def logprob(number, rollout):  # the surprise of each token decides, and not that of a whole turn
+        return -0.51 if (number, len(rollout.turns)) == (0, 2) else -0.5
+
+    policy = PlannedPolicy(tiny, slip, logprob)
+    forked = (await policy.played(read, task, branch=branch, max_failed_turns=None)).rows[3:]
+    prompt = policy.rollouts[0].turns[turn].prompt
+    assert [row.tokens[: row.mask.index(True)] for row in forked] == [prompt] * 3
+    assert [max(row.advantages) > 0 for row in forked] == [False, True, True]
+    assert policy.rollouts[4].episode.succeeded == (branch == "failure")
 
 
-def test_each_epoch_plays_every_task_once():
-    settings = GrpoSettings(model="m", out="o", batch_size=2)
-    played = [task for step in range(5) for task in tasks_at(step, [*"abcde"], settings)]
-    assert sorted(played[:5]) == sorted(played[5:]) == [*"abcde"]
+@pytest.mark.parametrize(
+    ("failing", "below", "hint", "told"),
+    [
+        (3, 0.1, "finding", "no_such_tool"),
+        (2, 0.5, "plan", "Tell the user"),
+        (2, 0.3, "plan", None),
+        (3, 0, "plan", None),
+    ],
+)
+async def test_a_group_that_mostly_fails_is_sampled_again_with_a_hint(tiny, unread, lookup, failing, below, hint, told):
+    def slip(number, rollout):
+        is_due = rollout.episode.now.calls
+        return calls("no_such_tool") if is_due and (number < failing or number == 3) else None
+
+    policy = PlannedPolicy(tiny, slip)
+    played = await policy.played(unread, lookup, hint_below=below, hint=hint, max_failed_turns=1)
+    assert len(played.rows) == 3 * (failing < 3) + 3 * bool(told) and len(played.figures["reward"]) == 3
+    for row, rollout in zip(played.rows[-3:], policy.rollouts[3:], strict=True) if told else ():
+        context = policy.decode(row.tokens[: row.mask.index(True)])
+        assert told in context.partition("<hint>")[2] and policy.decode(row.tokens).count("<hint>") == 1
+        assert rollout.start.calls and "<hint>" not in str(rollout.episode.messages)
+        assert (max(row.advantages) > 0) == rollout.is_solved == (rollout is not policy.rollouts[3])
+
+
+def test_early_stored_turns_come_up_more_often_and_a_shrinking_prefix_is_gone_half_way():
+    drawn = Counter(stored_turn(3, rng) for rng in [Random(0)] * 6100)
+    assert [drawn[turn] for turn in range(3)] == pytest.approx([2500, 2000, 1600], rel=0.05)  # 1 : 0.8 : 0.64
+    assert [shrinking_turn(4, progress) for progress in (0, 0.1, 0.2, 0.3, 0.4, 0.5, 1)] == [3, 3, 2, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("prefix", "progress"), [("stored", 0), ("shrinking", 0), ("shrinking", 0.5)])
+async def test_an_episode_starts_inside_its_stored_conversation(run, tiny, read, task, prefix, progress):
+    row = next(row for row in RunData(run).rows("trajectories", "train", Trajectory) if row.task_id == task.id)
+    policy, settings = PlannedPolicy(tiny), {"prefix": prefix, "group_size": 1}
+    played = await policy.played(read, task, "distill", policy, {task.id: row}, progress, **settings)
+    (rollout,), own = policy.rollouts, sum(message.train for message in row.messages if message.role == "assistant")
+    assert rollout.start.messages == row.messages[: len(rollout.start.messages)] and not rollout.failed
+    assert len(rollout.turns) == (own if progress else 1) and "reward" not in played.figures
+    assert prefix == "stored" or rollout.episode.succeeded
+    assert trained(played.rows[0]) == [token for _, tokens in policy.written for token in tokens]

@@ -2,21 +2,21 @@
 
 import asyncio
 import json
+import math
 import os
-import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import torch
-from aiohttp import web
 from safetensors.torch import load_file
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 from typer.testing import CliRunner
 
 from standins.episodes import reading_with
@@ -24,6 +24,7 @@ from standins.models import says
 from standins.processes import AGENT_PROGRAM
 from standins.readers import StandInReader, read_as
 from standins.server import StandInServer, calls
+from standins.token_models import StandInVllm, plain_logprobs
 from turnwright import verify
 from turnwright.cli import app
 from turnwright.errors import InputError, TurnwrightError
@@ -37,10 +38,10 @@ from turnwright.simulators.user import User
 from turnwright.store.result_files import trainings
 from turnwright.training.examples import Examples
 from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
-from turnwright.training.on_policy.rollouts import TokenRow
+from turnwright.training.on_policy.token_rows import TokenRow
 from turnwright.training.task_set import RunData
 from turnwright.training.trainer_setup import StartingModel
-from turnwright.training.training_job import ProgressCallback
+from turnwright.training.training_progress import ProgressCallback
 
 PLAIN = {"precision": "fp32", "general_share": 0, "general_check": False}
 SMALL = PLAIN | {"batch_size": 2, "max_steps": 2, "learning_rate": 0.01}
@@ -54,14 +55,6 @@ def weights(folder):
 def changed(before, after):
     before, after = weights(before), weights(after)
     return {name for name in before if not torch.equal(before[name], after[name])}
-
-
-@pytest.fixture(scope="module")
-def tuned(run, tiny, tmp_path_factory):
-    """Trained just enough to end a turn now and then."""
-    out = tmp_path_factory.mktemp("tuned")
-    train("sft", run, model=tiny, out=out, lora_rank=0, **SMALL | {"max_steps": 60, "learning_rate": 0.02})
-    return out
 
 
 def test_sft_lowers_the_loss_and_leaves_a_model_a_card_and_curves(run, tiny, tuned):
@@ -206,18 +199,19 @@ def test_grpo_plays_real_episodes_and_changes_the_weights(run, tuned, tmp_path):
     assert changed(tuned, tmp_path)
 
 
+ROWS = [
+    TokenRow([5, 6, 7, 8, 9], [False, False, True, False, True], [0, 0, 1.0, 9.0, -2.0], [0, 0, -30.0, 0, -6.0]),
+    TokenRow([5, 10, 11], [False, True, True], [0, -1.0, 0.5], [0, -5.0, math.nan]),
+    TokenRow([5, 6, 7, 12], [False, False, False, True], [0, 0, 0, 0.3], [0, 0, 0, -7.0]),
+]
+
+
 def test_a_grpo_step_follows_the_gradient_of_each_tokens_own_advantage(run, tiny, tmp_path, monkeypatch):
-    rows = [
-        TokenRow([5, 6, 7, 8, 9], [False, False, True, False, True], [0, 0, 1.0, 9.0, -2.0]),
-        TokenRow([5, 10, 11], [False, True, True], [0, -1.0, 0.5]),
-        TokenRow([5, 6, 7, 12], [False, False, False, True], [0, 0, 0, 0.3]),
-    ]
-    monkeypatch.setattr(EpisodeTrainer, "_rows", lambda self: rows)
+    monkeypatch.setattr(EpisodeTrainer, "_rows", lambda self: ROWS)
     record = train("grpo", run, model=tiny, out=tmp_path, **PLAYING | {"max_steps": 1, "lora_rank": 0})
     model = AutoModelForCausalLM.from_pretrained(tiny)
-    for tokens, mask, advantages in (map(torch.tensor, row) for row in rows):
-        chances = model(tokens[None]).logits[0, :-1].log_softmax(-1).gather(1, tokens[1:, None])[:, 0]
-        (-(chances * advantages[1:] * mask[1:]).sum() / 5).backward()
+    for tokens, mask, advantages, _ in ROWS:
+        (-(plain_logprobs(model, tokens) * torch.tensor(advantages[1:]) * torch.tensor(mask[1:])).sum() / 5).backward()
     expected = torch.cat([weight.grad.flatten() for weight in model.parameters()]).norm()
     assert record["curves"]["grad_norm"][0][1] == pytest.approx(float(expected), rel=1e-3)
     name = "model.layers.0.mlp.down_proj.weight"
@@ -225,42 +219,51 @@ def test_a_grpo_step_follows_the_gradient_of_each_tokens_own_advantage(run, tiny
     assert (moved.sign() == -gradient.sign()).float().mean() > 0.99
 
 
-class StandInVllm(StandInServer):
-    """The three routes that rollouts use. Its replies ask for an email or log in with it, at random."""
+def test_a_servers_tokens_are_weighted_by_their_truncated_ratio(run, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(EpisodeTrainer, "_rows", lambda self: ROWS)
+    with StandInVllm(tiny) as server:
+        settings = PLAYING | {"max_steps": 1, "base_url": server.url, "max_importance_ratio": 3}
+        record = train("grpo", run, model=tiny, out=tmp_path, **settings)
+    model = AutoModelForCausalLM.from_pretrained(tiny)
+    first, second, third = (plain_logprobs(model, row.tokens).tolist() for row in ROWS)
+    ratios = [math.exp(gap) for gap in (first[1] + 30, first[3] + 6, second[0] + 5, third[2] + 7)]
+    assert ratios[0] > 3 > max(ratios[1:])
+    weighted = 3 * 1.0 + ratios[1] * -2.0 + ratios[2] * -1.0 + 0.5 + ratios[3] * 0.3  # the 0.5 was never sampled
+    assert record["curves"]["loss"][0][1] == pytest.approx(-weighted / 5, abs=1e-3)
 
-    sampled = 0
 
-    def __init__(self, model, takes_adapters=True):
-        super().__init__(models=[])
-        self.tokenizer, self.takes_adapters, self.adapters = (
-            AutoTokenizer.from_pretrained(model),
-            takes_adapters,
-            [],
-        )
+def test_overlapped_rollouts_are_one_update_old_and_need_a_server(run, tiny, tmp_path, monkeypatch):
+    settings, update = PLAYING | {"model": tiny, "batch_size": 4, "max_steps": 3}, EpisodeTrainer._update
+    with pytest.raises(InputError, match="can't overlap"):
+        train("grpo", run, out=tmp_path, max_staleness=1, **settings)
+    seen, adapters = [], {}
 
-    async def _listen(self):
-        app = web.Application()
-        app.add_routes([web.get("/v1/models", self._list), web.post("/v1/completions", self._complete)])
-        app.add_routes([web.post("/v1/{way:load|unload}_lora_adapter", self._adapter)] * self.takes_adapters)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.port = self._runner.addresses[0][1]
+    def once_the_next_step_is_under_way(trainer, *given):
+        step, deadline = trainer.state.global_step, time.monotonic() + 60
+        while step < 2 and len({body["model"] for body in server.requests}) < step + 2 and time.monotonic() < deadline:
+            time.sleep(0.02)
+        seen.append(len({body["model"] for body in server.requests}))
+        return update(trainer, *given)
 
-    async def _adapter(self, request):
-        body = await request.json()
-        self.models = [body["lora_name"]] * (request.match_info["way"] == "load")
-        self.adapters += [{k: v.clone() for k, v in weights(body["lora_path"]).items()} for _ in self.models]
-        return web.Response(text="Success")
+    for staleness in 0, 1:
+        with StandInVllm(tiny) as server:
+            train("grpo", run, out=tmp_path / f"{staleness}", base_url=server.url, max_staleness=staleness, **settings)
+        adapters[staleness] = [torch.cat([each.flatten() for each in one.values()]) for one in server.adapters]
+        monkeypatch.setattr(EpisodeTrainer, "_update", once_the_next_step_is_under_way)
+    start, after_one, _ = adapters[0]
+    assert seen == [2, 3, 3] and not start.equal(after_one) and server.models == []
+    assert torch.allclose(torch.stack(adapters[1]), torch.stack([start, start, after_one]), atol=1e-5)
 
-    async def _complete(self, request):
-        self.requests.append(body := await request.json())
-        assert [body["model"]] == self.models
-        email = re.search(r"[\w.]+@[\w.]+\w", self.tokenizer.decode(body["prompt"]))
-        call = json.dumps({"name": "find_member", "arguments": {"email": email and email[0]}})
-        text = f"<tool_call>{call}</tool_call>" if body["seed"] % 4 == 0 else "What is your email address?"
-        self.sampled += len(tokens := self.tokenizer.encode(text) + body["stop_token_ids"])
-        return web.json_response({"choices": [{"token_ids": tokens}]})
+
+def test_the_pool_and_the_critic_go_on_from_a_checkpoint(run, tiny, tmp_path):
+    settings = PLAYING | {"model": tiny, "batch_size": 4, "task_pool": 3, "advantage": "critic", "max_failed_turns": 2}
+    with StandInVllm(tiny) as server:
+        for out, steps in ("straight", 3), ("stopped", 2), ("stopped", 3):
+            record = train("grpo", run, out=tmp_path / out, base_url=server.url, **settings | {"max_steps": steps})
+    straight, stopped = (json.loads(file.read_bytes()) for file in tmp_path.glob("*/*/checkpoint-3/episodes.json"))
+    assert straight == stopped and 0 < len(stopped["pool"]) <= 3 and any(stopped["critic"].values())
+    assert [share > 0 for _, share in record["curves"]["variants"]] == [False, True, True]
+    assert not changed(tmp_path / "straight", tmp_path / "stopped")
 
 
 def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path):

@@ -238,7 +238,7 @@ def training_audit(audit: Document, has_colour: bool) -> Pieces:
 def train(document: Document, out: str | None) -> Pieces:
     from turnwright.schemas.results import OTHER_ROLES, GeneralCheck
 
-    for name in ("loss", "eval_loss", "reward", "actions", "success"):
+    for name in ("loss", "eval_loss", "reward", "actions", "success", "teacher_kl"):
         if curve := document["curves"].get(name):
             ends = (f"{value:.3g} at step {step}" for step, value in dict([curve[0], curve[-1]]).items())
             yield f"{name}: {', '.join(ends)}"

@@ -202,7 +202,9 @@ def report(
 
 
 def train(
-    method: Annotated[str, Argument(metavar="sft|dpo|grpo", help="On conversations, preference pairs or tasks.")],
+    method: Annotated[
+        str, Argument(metavar="sft|dpo|grpo|distill", help="On conversations, pairs, rewards or a teacher.")
+    ],
     run: options.Run,
     model: Annotated[str | None, Option(metavar="NAME", help="The model or folder to start from.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The trained model's folder.")] = None,
@@ -230,8 +232,20 @@ def train(
     advantage: Annotated[
         str | None, Option(metavar="NAME", help="For grpo: how rewards become advantages. Default: episode.")
     ] = None,
+    max_sampled_tokens: Annotated[
+        int | None, Option(metavar="N", help="For grpo and distill: end once this many tokens are sampled.")
+    ] = None,
     base_url: Annotated[
-        list[str] | None, Option(metavar="URL", help="For grpo: a vLLM server that samples the rollouts.")
+        list[str] | None, Option(metavar="URL", help="For grpo and distill: a vLLM server that samples the rollouts.")
+    ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="NAME", help="For grpo and distill: a model with the same tokenizer, self or plan.")
+    ] = None,
+    teacher_base_url: Annotated[
+        list[str] | None, Option(metavar="URL", help="The teacher's vLLM server. Default: in process.")
+    ] = None,
+    teacher_api_key_env: Annotated[
+        str | None, Option(metavar="VAR", help="The environment variable with that server's key.")
     ] = None,
     agent_command: options.AgentCommand = None,
     user: options.EpisodeUser = None,
@@ -309,7 +323,9 @@ def evolve(
     out: Annotated[str | None, Option(metavar="DIR", help="The folder for its data, models and report.")] = None,
     rounds: Annotated[int | None, Option(metavar="R", help="Rounds of data and training. Default: 3.")] = None,
     n: Annotated[int | None, Option("-n", metavar="N", help="Conversations a round. Default: 100.")] = None,
-    method: Annotated[str | None, Option(metavar="sft|dpo|grpo", help="How each round trains. Default: sft.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="How each round trains: sft, dpo, grpo or distill. Default: sft.")
+    ] = None,
     model: Annotated[
         str | None, Option(metavar="NAME|none", help="The teacher, or none to script it. Default: as for generate.")
     ] = None,

@@ -13,7 +13,7 @@ from typing import Any, Literal, Required, TypedDict
 
 from turnwright.flows.command import PathLike
 from turnwright.schemas.base import Kind, Record, Split
-from turnwright.schemas.training_settings import Advantage, Method
+from turnwright.schemas.training_settings import Advantage, Branch, Hint, Method, Prefix, TeacherTurns
 
 Section = Mapping[str, Any] | Record  # a key with keys of its own, as in budget={"minutes": 10}
 OneOrMore = str | Sequence[str]
@@ -153,7 +153,7 @@ class EvalKeywords(_Players, _Reader, total=False):
 
 
 class TrainKeywords(_Players, _Reader, total=False):
-    """Of the inherited keys, `model` and `seed` are for every method, and the rest for grpo."""
+    """Of the inherited keys, `model` and `seed` are for every method, and the rest for grpo and distill."""
 
     out: PathLike
     max_steps: int | None
@@ -174,20 +174,34 @@ class TrainKeywords(_Players, _Reader, total=False):
     general_check: bool
     # For sft
     target: Literal["agent", "user", "tool", "reader", "conversation"]
-    # For dpo and grpo
+    # For all but sft
     beta: float
     # For dpo
     sft_weight: float
-    # For grpo
+    segment_turns: int
+    # For grpo and distill
     group_size: int
     max_sampled_tokens: int | None
     advantage: Advantage
     discount: float
-    branch: Literal["never", "failure", "after_failure", "random"]
+    branch: Branch
+    hint_below: float
+    hint: Hint
+    task_pool: int
+    teacher: PathLike | None
+    teacher_base_url: OneOrMore
+    teacher_api_key_env: str | None
+    teacher_turns: TeacherTurns
+    teacher_weight: float
+    prefix: Prefix
+    max_importance_ratio: float
+    max_staleness: int
     max_failed_turns: int | None
     agent_command: OneOrMore
     agent_seconds: float
     concurrency: int
+    # For distill
+    takeover_below: float
 
 
 class SynthKeywords(TypedDict, total=False):

@@ -1,4 +1,4 @@
-"""`train`: SFT, DPO or GRPO on a run."""
+"""`train`: SFT, DPO, GRPO or distillation on a run."""
 
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
@@ -29,7 +29,7 @@ def train(
     on_audit: Callable[[dict[str, Any]], object] | None = None,
     **keywords: Unpack[TrainKeywords],
 ) -> dict[str, Any]:
-    """Train `model` on a run by sft, dpo or grpo, into the folder `out`. Call it again to resume.
+    """Train `model` on a run by sft, dpo, grpo or distill, into the folder `out`. Call it again to resume.
 
     `config` is a YAML file of settings, which the keywords override. `on_audit` gets the audit before any weight is
     loaded, and `dry_run` stops there. Returns what the folder's training.json holds.

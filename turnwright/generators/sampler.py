@@ -223,7 +223,7 @@ class AimedSampler(Sampler):
     def task(self, index: int, retry: int = 0) -> Task:
         focus = self._focus_at(index) if (retry + 1) % PLAIN_RETRY else None
         with many_calls():
-            aimed = self._aimed(focus, index, retry) if focus else None
+            aimed = self.aimed(focus, index, retry) if focus else None
         task = aimed or self._plain(index, retry)
         share = self.recipe.helpful_errors
         if share and task.split == "train" and rng_for(task.seed, "errors").random() < share:
@@ -269,7 +269,8 @@ class AimedSampler(Sampler):
         place = at_fraction(shares | {-1: max(1 - sum(shares.values()), 0)}, (index + 1) * _GOLDEN % 1)
         return self.focuses[place] if place >= 0 else None
 
-    def _aimed(self, focus: Focus, index: int, retry: int) -> Task | None:
+    def aimed(self, focus: Focus, index: int, retry: int) -> Task | None:
+        """A task of the train split that has the structure, if one can be made."""
         identity = (self.domain.name, self.recipe.seed, index, retry, focus.requests, focus.needs)
         rng, seed, starts = rng_for(*identity), seed_of(*identity), self.starts.get("train")
         focus = self._as_requests(focus, rng) if focus.workflow else focus

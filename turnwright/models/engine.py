@@ -1,7 +1,8 @@
 """Continuous batching on one thread: each step adds a token to every reply and reads some of the new prompts.
 
 `PrefixCache` keeps earlier sequences' keys and values, `TokenSampler` chooses one request's tokens, and `BatchEngine`
-schedules the steps. When a GPU runs out of memory, it halves its limits and goes on with the same replies.
+schedules the steps. When a GPU runs out of memory, it halves its limits and goes on with the same replies. It also
+scores given tokens, for the trainers.
 
 transformers' own continuous batching took 1.9 times as long on a CPU with the better of two page sizes
 (`benchmarks/embedded_model.py`). It also draws every request's tokens from one random stream, and has no way of its own
@@ -161,6 +162,7 @@ class Completion(NamedTuple):
     tokens: list[int]
     cached_tokens: int
     finished: bool  # false if the cap ended it
+    logprobs: Sequence[float] = ()  # of `tokens`, if they were asked for
 
 
 @dataclass(eq=False)
@@ -175,6 +177,11 @@ class EngineRequest:
     computed: int = 0
     cached: int = 0
     state: RecurrentState = field(default_factory=dict)
+    given: dict[int, int] = field(default_factory=dict)  # tokens to score, by the position that predicts each
+    logprobs: dict[int, float] | None = None  # by the same positions; None if they are not wanted
+
+    def completion(self, tokens: list[int], finished: bool) -> Completion:
+        return Completion(tokens, self.cached, finished, [*(self.logprobs or {}).values()])
 
     @property
     def unread(self) -> int:
@@ -188,6 +195,17 @@ class EngineRequest:
                 self.result.set_exception(outcome)
             else:
                 self.result.set_result(outcome)
+
+
+def _note_logprobs(chosen: Sequence[tuple[EngineRequest, int, int]], logits: Tensor) -> None:
+    """For each row of logits: its request, its position and a token."""
+    if any(request.logprobs is not None for request, _, _ in chosen):
+        scaled = logits / logits.new_tensor([[max(one.sampler.temperature, GREEDY_BELOW)] for one, _, _ in chosen])
+        tokens = torch.tensor([token for _, _, token in chosen], device=logits.device)
+        losses = torch.nn.functional.cross_entropy(scaled, tokens, reduction="none").tolist()
+        for (request, position, _), loss in zip(chosen, losses, strict=True):
+            if request.logprobs is not None:
+                request.logprobs[position] = -loss
 
 
 class BatchEngine:
@@ -204,10 +222,24 @@ class BatchEngine:
         self._thread = threading.Thread(target=self._serve, name="turnwright-model", daemon=True)
         self._thread.start()
 
-    def submit(self, prompt: Sequence[int], max_tokens: int, sampler: TokenSampler) -> Future[Completion]:
-        """Cancelling the future drops the request at the next step."""
+    def submit(
+        self, prompt: Sequence[int], max_tokens: int, sampler: TokenSampler, *, logprobs: bool = False
+    ) -> Future[Completion]:
+        """Cancelling the future drops the request at the next step. `logprobs` are at the sampler's temperature."""
         # The last token is always computed, for its logits.
         request = EngineRequest(list(prompt), len(prompt), len(prompt) + max_tokens, sampler, self._names(prompt[:-1]))
+        request.logprobs = {} if logprobs else None
+        return self._queued(request)
+
+    def score(self, tokens: Sequence[int], places: Sequence[int]) -> Future[Completion]:
+        """The log-probabilities of the tokens at these places, which ascend from at least 1. Nothing is sampled."""
+        prompt, given = list(tokens[: places[-1]]), {place - 1: tokens[place] for place in places}
+        names = self._names(prompt[: places[0] - 1])
+        return self._queued(
+            EngineRequest(prompt, len(prompt), len(prompt), TokenSampler(1), names, given=given, logprobs={})
+        )
+
+    def _queued(self, request: EngineRequest) -> Future[Completion]:
         with self._changed:
             if self._stopped:
                 raise ServerDown(self._stopped)
@@ -289,8 +321,14 @@ class BatchEngine:
             if span.start < request.prompt_length:
                 self._remember(request)
         writing = [request for request, span in work if span.wants_logits]
-        for request, token in zip(writing, draw([request.sampler for request in writing], logits), strict=True):
+        drawn = draw([request.sampler for request in writing], logits[: len(writing)])
+        chosen = [(request, request.computed - 1, token) for request, token in zip(writing, drawn, strict=True)]
+        _note_logprobs([*chosen, *((one, at, one.given[at]) for one, span in work for at in span.scored)], logits)
+        for request, token in zip(writing, drawn, strict=True):
             self._extend(request, token)
+        for request, _ in work:
+            if request.given and not request.unread:
+                request.resolve(request.completion([*request.given.values()], True))
 
     def _admit(self) -> None:
         """Start requests while this step has room for their prompts; a later start may find more in the cache."""
@@ -352,8 +390,10 @@ class BatchEngine:
                 room -= size
             if size:
                 end = request.computed + size
-                tokens, is_last = request.tokens[request.computed : end], end == len(request.tokens)
-                work.append((request, TokenSpan(tokens, request.computed, request.offset, is_last, request.state)))
+                start, writes = request.computed, end == len(request.tokens) and not request.given
+                scored = [place for place in request.given if start <= place < end]
+                span = TokenSpan(request.tokens[start:end], start, request.offset, writes, request.state, scored)
+                work.append((request, span))
         return work
 
     def _extend(self, request: EngineRequest, token: int) -> None:
@@ -368,7 +408,7 @@ class BatchEngine:
             try:
                 self._remember(request)  # the next turn's prompt starts with this reply
             finally:
-                request.resolve(Completion(request.tokens[request.prompt_length :], request.cached, finished))
+                request.resolve(request.completion(request.tokens[request.prompt_length :], finished))
             self._replies += 1
             if self._halvings and self._replies % _REPLIES_TO_RECOVER == 0:
                 self._halvings -= 1

@@ -31,6 +31,7 @@ class TokenSpan(NamedTuple):
     offset: int
     wants_logits: bool
     state: RecurrentState | None = None  # of the sequence so far, which the pass advances
+    scored: Sequence[int] = ()  # further positions in the sequence whose logits are wanted
 
 
 def has_plain_attention(config: Any) -> bool:
@@ -62,9 +63,14 @@ class Network:
         return torch.empty(shape, dtype=self._model.dtype, device=self.device)
 
     def forward(self, spans: Sequence[TokenSpan], pool: Tensor) -> Tensor:
-        """Add the spans' keys and values to the pool. Returns the next token's logits for each span that wants them."""
+        """Add the spans' keys and values to the pool.
+
+        Returns the next token's logits for each span that wants them, and after those, the logits at each `scored`.
+        """
         sizes = [len(span.tokens) for span in spans]
-        wanted = [end - 1 for span, end in zip(spans, accumulate(sizes), strict=True) if span.wants_logits]
+        ends = [*zip(spans, accumulate(sizes), strict=True)]
+        wanted = [end - 1 for span, end in ends if span.wants_logits]
+        wanted += [end - len(span.tokens) + place - span.start for span, end in ends for place in span.scored]
         places = [
             (token, position, span.offset + position)
             for span in spans

@@ -5,12 +5,18 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from turnwright.schemas.base import REQUIRED, Record, setting
-from turnwright.schemas.model_settings import EpisodeSettings
+from turnwright.schemas.model_settings import NO_MODEL, EpisodeSettings, ModelName, Urls, VariableName
 
-Method = Literal["sft", "dpo", "grpo"]
-ON_POLICY: tuple[Method, ...] = ("grpo",)  # the methods that play episodes
+Method = Literal["sft", "dpo", "grpo", "distill"]
+ON_POLICY: tuple[Method, ...] = ("grpo", "distill")  # the methods that play episodes
 Target = Literal["agent", "user", "tool", "reader", "conversation"]
-Advantage = Literal["episode", "leave_one_out", "discounted", "mixed", "gated", "shared_state"]
+Advantage = Literal[
+    "episode", "leave_one_out", "discounted", "mixed", "gated", "shared_state", "data_flow", "likelihood", "critic"
+]
+Branch = Literal["never", "failure", "after_failure", "random", "entropy"]
+Hint = Literal["finding", "plan"]
+TeacherTurns = Literal["auto", "all", "failure"]
+Prefix = Literal["own", "stored", "shrinking", "takeover"]
 
 
 class TrainSettings(Record):
@@ -20,7 +26,7 @@ class TrainSettings(Record):
     epochs: float = setting(1, "Passes over the data.", gt=0, le=1000)
     learning_rate: float | None = setting(
         None,
-        "Default: 2e-4 for SFT, else 1e-5; a tenth for full weights. Up to triple for a narrow model's LoRA SFT.",
+        "Default: 2e-4 for SFT, 1e-4 for distill, else 1e-5; a tenth for full weights. SFT's is higher if narrow.",
         gt=0,
         le=1,
     )
@@ -71,6 +77,7 @@ class SftSettings(TrainSettings):
 class DpoSettings(TrainSettings):
     beta: float = setting(0.1, "DPO's beta. A higher one stays closer to the starting model.", gt=0, le=100)
     sft_weight: float = setting(1, "The weight of the chosen turn's own SFT loss.", ge=0, le=100)
+    segment_turns: int = setting(1, "The agent's turns in each side of a pair, from the wrong one on.", ge=1, le=16)
 
 
 class GrpoSettings(TrainSettings, EpisodeSettings):
@@ -79,25 +86,97 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     general_share: float = setting(0, "The share of rows about other tools.", ge=0, le=0.9)
     group_size: int = setting(8, "Episodes of each task in a step.", ge=2, le=1024)
     max_sampled_tokens: int | None = setting(None, "End at the step that has sampled this many tokens in all.", ge=1)
-    advantage: Advantage = setting("episode", "How a group's rewards become each turn's advantage.")
-    discount: float = setting(0.9, "The discount on later turns' rewards, for advantages that use returns.", ge=0, le=1)
-    branch: Literal["never", "failure", "after_failure", "random"] = setting(
-        "never", "Where to fork one episode of each task, for a second group."
-    )
     max_failed_turns: int | None = setting(None, "End an episode after this many failed turns.", ge=1)
     beta: float = setting(0, "The weight of the KL penalty.", ge=0, le=100)
+    # Credit
+    advantage: Advantage = setting("episode", "How a group's rewards become each turn's advantage.")
+    discount: float = setting(0.9, "The discount on later turns' rewards, for advantages that use returns.", ge=0, le=1)
+    # Exploration
+    branch: Branch = setting("never", "Where to fork one episode of each task, for a second group.")
+    hint_below: float = setting(0, "Sample a group again, hinted, if less than this share is faultless.", ge=0, le=1)
+    hint: Hint = setting("finding", "What a hint tells: a failed turn's `finding`, or the `plan`.")
+    task_pool: int = setting(
+        0, "Keep this many tasks whose rewards vary, and play new variants of them.", ge=0, le=4096
+    )
+    # The teacher
+    teacher: ModelName | None = setting(None, "A model with the student's tokenizer, `self`, `plan` or `none`.")
+    teacher_base_url: Urls = setting((), "The teacher's vLLM servers. Default: in process.")
+    teacher_api_key_env: VariableName | None = setting(None, "The environment variable with their key.")
+    teacher_turns: TeacherTurns = setting(
+        "auto", "`all`, or the first `failure` and its recovery. `auto` is `all` only for a model."
+    )
+    teacher_weight: float = setting(1, "The weight of the teacher's term.", gt=0, le=100)
+    prefix: Prefix = setting("own", "Who plays the turns before the student's.")
+    # Rollouts on vLLM
+    max_importance_ratio: float = setting(2, "The cap on a token's correction for vLLM's probabilities.", ge=1, le=100)
+    max_staleness: int = setting(0, "With 1, vLLM samples the next step during this one's update.", ge=0, le=1)
+
+    @property
+    def teacher_kind(self) -> Literal["model", "self", "plan"] | None:
+        if self.teacher_base_url or self.teacher not in (None, NO_MODEL, "self", "plan"):
+            return "model"
+        return "self" if self.teacher == "self" else "plan" if self.teacher == "plan" else None
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
         if self.base_url and not self.lora_rank:
             raise ValueError("a server gets new weights as a LoRA adapter, so base_url needs a lora_rank above 0")
-        if self.agent_command and self.branch != "never":
-            raise ValueError("an agent program can't be forked in the middle, so agent_command needs branch: never")
         if self.branch == "after_failure" and self.max_failed_turns == 1:
             raise ValueError("with max_failed_turns 1 no turn follows a failure, so after_failure has nowhere to fork")
         if self.user == "model" and not (self.user_model or self.user_base_url):
             raise ValueError("the user mode 'model' needs user_model or user_base_url")
+        if self.task_pool and self.prefix in ("stored", "shrinking"):
+            raise ValueError(f"a new task has no stored conversation, so task_pool rules out prefix: {self.prefix}")
+        if self.prefix == "takeover" and (self.teacher_kind != "model" or not isinstance(self, DistillSettings)):
+            raise ValueError("prefix: takeover needs `train distill`, with a model as the teacher")
+        if self.teacher_base_url and self.teacher in (NO_MODEL, "self", "plan"):
+            raise ValueError(f"the teacher {self.teacher!r} is on no server, so leave out teacher_base_url")
+        return self
+
+    @model_validator(mode="after")
+    def _compares_like_with_like(self) -> Self:
+        """vLLM reports probabilities before the temperature."""
+        comparing = {
+            "a teacher that scores": self.teacher_kind in ("model", "self"),
+            "max_staleness": self.max_staleness,
+        }
+        if self.temperature != 1 and (name := next(filter(comparing.get, comparing), None)):
+            raise ValueError(f"{name} compares probabilities, so it needs temperature: 1")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_an_agent_program(self) -> Self:
+        forking = {"branch": self.branch != "never", "hint_below": self.hint_below, "prefix": self.prefix != "own"}
+        if self.agent_command and (name := next(filter(forking.get, forking), None)):
+            raise ValueError(f"an agent program can't be forked in the middle, so agent_command rules out {name}")
+        prompting = {f"teacher: {self.teacher}": self.teacher_kind in ("self", "plan")}
+        prompting["advantage: likelihood"] = self.advantage == "likelihood"
+        if self.agent_command and (name := next(filter(prompting.get, prompting), None)):
+            raise ValueError(f"an agent program writes its own prompts, so agent_command rules out {name}")
         return self
 
 
-SETTINGS: dict[Method, type[TrainSettings]] = {"sft": SftSettings, "dpo": DpoSettings, "grpo": GrpoSettings}
+class DistillSettings(GrpoSettings):
+    """GRPO's teacher alone: no reward is paid."""
+
+    batch_size: int = setting(32, "Tasks in a step.", ge=1)
+    group_size: int = setting(1, "Episodes of each task in a step.", ge=1, le=1024)
+    takeover_below: float = setting(0.01, "The teacher takes over a turn with a token this unlikely.", gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _has_only_a_teacher(self) -> Self:
+        if not self.teacher_kind:
+            raise ValueError("distill needs a teacher: a model, `self` or `plan`, or else teacher_base_url")
+        if self.advantage != "episode" or self.hint_below:
+            raise ValueError("distill pays no reward. For `advantage` or `hint_below`, give grpo the teacher")
+        if self.task_pool and self.group_size == 1:
+            raise ValueError("one episode's reward can't vary, so task_pool needs a group_size above 1")
+        return self
+
+
+SETTINGS: dict[Method, type[TrainSettings]] = {
+    "sft": SftSettings,
+    "dpo": DpoSettings,
+    "grpo": GrpoSettings,
+    "distill": DistillSettings,
+}

@@ -29,6 +29,7 @@ class Examples:
         self.units: list[range] = []  # the rows that count as one in a batch: a conversation's, if they are packed
         self._are_packed = are_packed
         self.columns: dict[str, list[array[int]]] = {}
+        self.pairs: list[Preference] = []  # one for each row, if they are kept
         self.left_out: Counter[str] = Counter()
         self._renderer, self._max_length = renderer, max_length
         self._lengths: list[int] = []
@@ -65,7 +66,7 @@ class Examples:
                 self.units[-len(rows) :] = [range(first, len(self))]
                 self._hash.update(b"unit")
 
-    def add_pairs(self, pairs: Iterable[Preference]) -> None:
+    def add_pairs(self, pairs: Iterable[Preference], keep: bool = False) -> None:
         encode = self._renderer.encode
         for pair in pairs:
             self._examples += 1
@@ -89,6 +90,13 @@ class Examples:
             elif self._fits(len(prompt) + max(len(chosen), len(rejected)), "pairs"):
                 trained = [False] * len(prompt) + [True] * len(chosen)
                 self._add(prompt + chosen, trained, prompt_ids=prompt, chosen_ids=chosen, rejected_ids=rejected)
+                self.pairs += [pair] * keep
+
+    def replace_sides(self, pairs: Sequence[Sequence[tuple[list[int], list[bool]]]]) -> None:
+        """Each pair's chosen and rejected tokens, with masks. The audit and the fingerprint stay as they were."""
+        for name, sides in zip(("chosen", "rejected"), zip(*pairs, strict=True), strict=True):
+            self.columns[f"{name}_ids"] = [array("i", tokens) for tokens, _ in sides]
+            self.columns[f"{name}_mask"] = [array("i", mask) for _, mask in sides]
 
     def add_opening(self, prompt: str, room: int) -> bool:
         """Whether a task's first prompt leaves `room` for a reply."""

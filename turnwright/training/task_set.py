@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import count, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -140,10 +141,14 @@ async def _still_solvable(task_set: TaskSet, changed: str) -> list[Task]:
     return tasks
 
 
-async def play(episode: Episode, policy: Policy, max_failed_turns: int | None = None) -> None:
-    """Until the episode ends, somebody other than the agent spoils it, or the agent has failed that many turns."""
+async def play(
+    episode: Episode, policy: Policy, max_failed_turns: int | None = None, max_turns: int | None = None
+) -> None:
+    """Until the episode ends, somebody other than the agent spoils it, or the agent reaches one of these limits."""
     try:
-        while not episode.done and not spoiled_by(episode.now):
+        for _ in islice(count(), max_turns):
+            if episode.done or spoiled_by(episode.now):
+                return
             if max_failed_turns and len(failed_turns(episode.now)) >= max_failed_turns:
                 return
             reply = await policy(episode)

@@ -1,4 +1,4 @@
-"""What `sft`, `dpo` and `grpo` share: the model that they start from, and TRL's arguments from our settings.
+"""What the trainers share: the model that they start from, and TRL's arguments from our settings.
 
 TRL gets token rows, so that it neither renders nor truncates.
 """
@@ -28,7 +28,7 @@ from turnwright.models.pretrained import (
     from_pretrained,
     stop_tokens_of,
 )
-from turnwright.schemas.training_settings import Method, TrainSettings
+from turnwright.schemas.training_settings import ON_POLICY, Method, TrainSettings
 from turnwright.training.examples import Examples
 from turnwright.training.packing import (
     Checkpointing,
@@ -41,7 +41,7 @@ from turnwright.training.packing import (
 )
 from turnwright.training.rendering import Renderer, Unrenderable
 
-_LEARNING_RATES: dict[Method, float] = {"sft": 2e-5, "dpo": 1e-6, "grpo": 1e-6}  # of full weights
+_LEARNING_RATES: dict[Method, float] = {"sft": 2e-5, "dpo": 1e-6, "grpo": 1e-6, "distill": 1e-5}  # of full weights
 _LORA_FACTOR = 10
 _USUAL_WIDTH, _MOST_FOR_NARROW = 4096, 3  # the best rate rises as a model's width falls
 _FEWEST_SFT_STEPS = 60
@@ -184,8 +184,8 @@ def common_arguments(method: Method, settings: TrainSettings, checkpoints: Path,
         "output_dir": str(checkpoints),
         "max_steps": steps,
         "learning_rate": settings.learning_rate or by_default,
-        "lr_scheduler_type": "constant" if method == "grpo" else "linear",
-        "warmup_steps": 0 if method == "grpo" else steps * 3 // 100,  # the first of them learns nothing
+        "lr_scheduler_type": "constant" if method in ON_POLICY else "linear",
+        "warmup_steps": 0 if method in ON_POLICY else steps * 3 // 100,  # the first of them learns nothing
         "use_cpu": device is None,
         "bf16": settings.precision == "bf16" or (settings.precision == "auto" and has_fast_bfloat16(device)),
         "activation_checkpointing": settings.gradient_checkpointing,

@@ -11,7 +11,7 @@ import math
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
@@ -20,48 +20,60 @@ from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from transformers import PrinterCallback, TrainerCallback
+from transformers import PrinterCallback
 from transformers.utils.logging import disable_progress_bar
 
 from turnwright.errors import InputError, TurnwrightError
 from turnwright.interrupts import Interrupted
 from turnwright.models.network import accelerator
 from turnwright.models.roles import check_models
-from turnwright.progress import ProgressLog
 from turnwright.schemas.base import Split
 from turnwright.schemas.results import TRAINING_FOLDER, Training
 from turnwright.schemas.rows import Preference
-from turnwright.schemas.training_settings import GrpoSettings, Method, SftSettings, Target, TrainSettings
+from turnwright.schemas.training_settings import (
+    ON_POLICY,
+    DistillSettings,
+    DpoSettings,
+    GrpoSettings,
+    Method,
+    SftSettings,
+    Target,
+    TrainSettings,
+)
 from turnwright.store.card import write_model_card
+from turnwright.store.cleaned_copy import is_cleaned_copy
 from turnwright.store.recipe_file import Source
 from turnwright.store.result_files import file_name, learns_real_data, model_label, read_result, write_result
 from turnwright.store.run_folder import RunFolder
 from turnwright.store.symlinks import Boundary
 from turnwright.training.dpo import dpo_trainer
+from turnwright.training.dpo_segments import Segments
 from turnwright.training.episode_reader import refuse_own_reading
 from turnwright.training.examples import Examples
 from turnwright.training.general_check import general_check
 from turnwright.training.general_rows import general_rows
 from turnwright.training.harness.agent_program import checked_program
-from turnwright.training.on_policy.episode_trainer import grpo_trainer, playable
+from turnwright.training.on_policy.setup import episode_trainer, playable
+from turnwright.training.on_policy.teacher_model import checked_teacher
 from turnwright.training.rehearsal import MAX_ROWS, rehearse, rows_a_step
 from turnwright.training.sft import sft_trainer
 from turnwright.training.targets.target_rows import LESSONS, target_rows
 from turnwright.training.task_set import RunData, recipe_for_models
 from turnwright.training.trainer_setup import StartingModel, fast_products, fitted_for_sft, processes
+from turnwright.training.training_progress import NoStepLeft, ProgressCallback, curves
 
 log = logging.getLogger(__name__)
-
-MAX_POINTS = 500
-_CURVES = """loss eval_loss grad_norm learning_rate entropy kl mean_token_accuracy rewards/margins rewards/accuracies
-reward actions success unread dropped_groups spoiled sampled_tokens trained_tokens general_kl""".split()
-
 
 VALIDATION_EXAMPLES = 128
 _PRIVATE = {"model", "out", "chat_template", "base_url", "user_base_url", "user_model", "api_key_env", "vllm"}
 _PRIVATE |= {"reader_model", "reader_base_url", "reader_api_key_env", "endpoint", "user_endpoint", "reader_endpoint"}
-_PRIVATE |= {"agent_command", "agent_seconds"}
-_NO_READER = "With no reader, only actions are paid, and prose is left out of the loss."
+_PRIVATE |= {"agent_command", "agent_seconds", "teacher_base_url", "teacher_api_key_env"}
+_NO_READER = "With no reader, only actions are paid, and no reward reaches prose."
+_TEACHERS = {
+    "model": "Its teacher, {name}, scores the student's tokens. It teaches unread prose too, which nothing checks.",
+    "self": "Its teacher is the student itself, shown a hint.",
+    "plan": "Its teacher is each task's plan, whose prose is scripted.",
+}
 _NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
 _LENGTHS = {"max_steps", "epochs", "max_sampled_tokens"}
 _MAY_CHANGE = _LENGTHS | {"save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
@@ -92,11 +104,29 @@ class TrainingJob:
             raise InputError(
                 "Several GPUs are visible. Use `accelerate launch`, or choose one: CUDA_VISIBLE_DEVICES=0."
             )
-        self._task_set = data.task_set("train", domain) if method == "grpo" else None
+        self._task_set = data.task_set("train", domain) if method in ON_POLICY else None
+        self._segments = self._segments_for(settings) if isinstance(settings, DpoSettings) else None
         self._program = checked_program(settings.agent_command) if isinstance(settings, GrpoSettings) else None
         self._start = StartingModel(settings)
         self._reader = self._reader_of(settings) if isinstance(settings, GrpoSettings) else None
+        self._teacher = self._teacher_of(settings) if isinstance(settings, GrpoSettings) else None
         self.has_work = True
+
+    def _segments_for(self, settings: DpoSettings) -> Segments | None:
+        if settings.segment_turns > 1 and is_cleaned_copy(self._data.manifest):
+            raise InputError(f"{self._data.path} has no tasks, so no pair can be played on. Set segment_turns to 1.")
+        return Segments(self._data, self._data.task_set("train", self._domain)) if settings.segment_turns > 1 else None
+
+    def _teacher_of(self, settings: GrpoSettings) -> str | None:
+        is_a_model = settings.teacher_kind == "model"
+        return checked_teacher(settings, self._start.renderer) if is_a_model else settings.teacher_kind
+
+    def _notes(self) -> list[str]:
+        if not isinstance(settings := self._settings, GrpoSettings):
+            return self._start.notes
+        notes = [_NO_READER] * (not self._reader and not isinstance(settings, DistillSettings))
+        notes += [_TEACHERS[settings.teacher_kind].format(name=self._teacher)] if settings.teacher_kind else []
+        return self._start.notes + notes
 
     def _reader_of(self, settings: GrpoSettings) -> str | None:
         """Its name. It is tested when the training starts."""
@@ -111,14 +141,14 @@ class TrainingJob:
 
     @property
     def public_settings(self) -> dict[str, Any]:
-        reader = {"reader": self._reader, "agent_program": self._program} if self._task_set else {}
-        return self._settings.model_dump(mode="json", exclude=_PRIVATE) | reader
+        names = {"reader": self._reader, "agent_program": self._program, "teacher": self._teacher}
+        return self._settings.model_dump(mode="json", exclude=_PRIVATE) | (names if self._task_set else {})
 
     def audit(self) -> Training:
         """Make the rows, and refuse if nothing would be trained on."""
         log.info("Reading %s", self._data.path)
         self._examples = self._read("train", None)
-        audit = self._examples.audit([*self._start.notes, *[_NO_READER] * bool(self._task_set and not self._reader)])
+        audit = self._examples.audit(self._notes())
         if not audit.rows:
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in audit.left_out.items())
             lacking = f"The train split has no {lesson.needs}." if (lesson := LESSONS.get(self._target)) else ""
@@ -165,14 +195,19 @@ class TrainingJob:
                 self._write(status="running")  # before the trainer puts anything in the folder
             if isinstance(settings, GrpoSettings):
                 assert self._task_set
-                trainer = stack.enter_context(grpo_trainer(self._start, settings, self._checkpoints, self._task_set))
+                playing = episode_trainer(self._start, settings, self._checkpoints, self._data, self._task_set)
+                trainer = stack.enter_context(playing)
                 self.record = self.record.model_copy(update={"reader": trainer.reader_score})
             else:
                 # Validation reads at most a quarter as much as the steps before it did.
                 between = min(settings.save_steps, settings.max_steps or settings.save_steps) * settings.batch_size
                 held = self._read("validation", min(VALIDATION_EXAMPLES, math.ceil(between / 4)))
-                make = dpo_trainer if self._method == "dpo" else sft_trainer
-                trainer = make(self._start, settings, self._checkpoints, self._examples, held)
+                if isinstance(settings, DpoSettings):
+                    trainer = dpo_trainer(
+                        self._start, settings, self._checkpoints, self._examples, held, self._segments
+                    )
+                else:
+                    trainer = sft_trainer(self._start, settings, self._checkpoints, self._examples, held)
             self._trainer = trainer
             if settings.general_share and (general := self._general(settings, trainer.args.max_steps)):
                 rehearse(trainer, self._start, settings, general)
@@ -203,7 +238,7 @@ class TrainingJob:
             write_model_card(self._out, self.record, self._data.manifest, self._start.base)
         self._write_progress("complete")
         self._trainer.accelerator.wait_for_everyone()
-        if self._method == "grpo" and not any(value for _, value in self.record.curves["trained_tokens"]):
+        if self._task_set and not any(value for _, value in self.record.curves["trained_tokens"]):
             cause = "Every group had equal rewards, was spoiled or held only unread prose"
             log.warning("%s, so no weight changed. Start from an SFT model.", cause)
 
@@ -234,7 +269,7 @@ class TrainingJob:
         if self._task_set:
             self._task_set = asyncio.run(playable(self._task_set, self._start.renderer, examples))
         elif self._method == "dpo":
-            examples.add_pairs(islice(self._data.rows("preferences", split, Preference), limit))
+            examples.add_pairs(islice(self._data.rows("preferences", split, Preference), limit), bool(self._segments))
         else:
             rows = target_rows(self._target, self._data, split, self._domain, examples.left_out)
             examples.add_conversations(islice(rows, limit))
@@ -245,6 +280,7 @@ class TrainingJob:
         changed = {key for key in new.settings if new.settings[key] != saved.settings.get(key)}
         if "general_share" not in saved.settings and saved.status == "complete":  # an earlier release's defaults
             changed -= {"general_share", "general_weight", "batch_size", "learning_rate"}
+        changed -= new.settings.keys() - saved.settings.keys() - self._settings.model_fields_set  # newer than it is
         if "target" not in saved.settings:  # another target has other data
             changed.discard("target")
         if new.settings["micro_batch_size"] is None or saved.settings.get("micro_batch_size") is None:
@@ -268,7 +304,8 @@ class TrainingJob:
     def _write_progress(self, status: str) -> None:
         state = self._trainer.state
         found = curves(state.log_history)
-        sampled = int(found.get("sampled_tokens", [(0, 0)])[-1][1])
+        before = self._segments.sampled_tokens if self._segments else 0
+        sampled = int(found.get("sampled_tokens", [(0, before)])[-1][1])
         self._write(status=status, steps=state.global_step, sampled_tokens=sampled, curves=found)
 
     def _write(self, **changes: Any) -> None:
@@ -280,56 +317,3 @@ class TrainingJob:
                 write_result(self._data.path / TRAINING_FOLDER / file_name(self._out.name, self._out), self.record)
             except OSError as error:
                 log.debug("The run's folder gets no copy of the curves: %s", error)
-
-
-class NoStepLeft(Exception):
-    """The checkpoint is the last one. The trainer has loaded it, and would take one more step before it noticed."""
-
-
-class ProgressCallback(TrainerCallback):
-    """Logs the steps, marks each whole checkpoint, and stops at one when interrupted."""
-
-    WHOLE = ".whole"
-
-    def __init__(self, accelerator: Any, interrupt: threading.Event, on_checkpoint: Callable[[], None]) -> None:
-        self._accelerator, self._interrupt, self._on_checkpoint = accelerator, interrupt, on_checkpoint
-        self._progress = ProgressLog(log)
-        self.stopped = False
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        if state.global_step >= state.max_steps:
-            raise NoStepLeft
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        if self._interrupt.is_set():
-            self._accelerator.set_trigger()  # every process must stop at the same step
-        if self._accelerator.check_trigger() and state.global_step < state.max_steps:
-            self.stopped = control.should_save = control.should_training_stop = True
-
-    def on_log(self, args: Any, state: Any, control: Any, **options: Any) -> None:
-        logs = options["logs"]
-        if not math.isfinite(logs.get("grad_norm") or 0):
-            raise TurnwrightError(f"The gradient at step {state.global_step} is not finite. Lower the learning rate.")
-        if "loss" in logs and state.is_world_process_zero:
-            figures = ", ".join(f"{name} {logs[name]:.3g}" for name in ("loss", "reward") if logs.get(name) is not None)
-            message = f"Step {state.global_step:,} of {state.max_steps:,}: {figures}"
-            self._progress.update(state.global_step, state.max_steps, message)
-
-    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._accelerator.wait_for_everyone()
-        if state.is_world_process_zero:
-            Path(args.output_dir, f"checkpoint-{state.global_step}", self.WHOLE).touch()
-        self._on_checkpoint()
-
-
-def curves(history: list[dict[str, Any]]) -> dict[str, tuple[tuple[int, float], ...]]:
-    """A long curve is thinned by averaging neighbours. `sampled_tokens` is a running total, so it keeps the last."""
-    found = {}
-    for name in _CURVES:
-        points = [(entry["step"], entry[name]) for entry in history if entry.get(name) is not None]
-        if points := [point for point in points if math.isfinite(point[1])]:
-            width = math.ceil(len(points) / MAX_POINTS)
-            spans = [points[start : start + width] for start in range(0, len(points), width)]
-            spans = [span[-1:] for span in spans] if name == "sampled_tokens" else spans
-            found[name] = tuple((span[-1][0], sum(value for _, value in span) / len(span)) for span in spans)
-    return found

@@ -9,7 +9,6 @@ side calls and words beside a tool call are masked. Text that the program took a
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from turnwright.models.chat import Prompt, Reply
@@ -24,17 +23,11 @@ from turnwright.simulators.episode import Episode
 from turnwright.training.harness.agent_program import AgentProgram
 from turnwright.training.harness.chat_endpoint import warn_once
 from turnwright.training.harness.harness_episode import HarnessModel, ModelCall
-from turnwright.training.on_policy.advantages import ScoredEpisode
-from turnwright.training.on_policy.rollouts import (
-    Parse,
-    Rollout,
-    RolloutSampler,
-    Sample,
-    TokenRow,
-    outside_prose,
-    state_key,
-)
-from turnwright.training.rendering import Renderer, Unrenderable
+from turnwright.training.on_policy.prose_mask import outside_prose
+from turnwright.training.on_policy.rollouts import Rollout, RolloutSampler
+from turnwright.training.on_policy.token_models import Sampled, TokenModel
+from turnwright.training.on_policy.turn_format import SampledTurn, TurnFormat
+from turnwright.training.rendering import Unrenderable
 from turnwright.training.task_set import map_concurrently, play
 from turnwright.verifiers import rewards
 
@@ -43,59 +36,45 @@ class SampledCall(NamedTuple):
     prompt: Prompt
     message: Message
     prompt_ids: list[int]
-    sampled_ids: list[int]
-
-
-@dataclass
-class HarnessRollout(Rollout):
-    """Its tokens are in `sampled`, which has an entry for each of `calls`."""
-
-    calls: list[ModelCall] = field(default_factory=list)
-    sampled: list[SampledCall] = field(default_factory=list)
+    sampled: Sampled
 
     @property
-    def counts(self) -> bool:
-        return bool(self.calls) and not rewards.spoiled_by(self.episode.now)
-
-    def scored(self) -> ScoredEpisode:
-        """A turn that came of no call, such as a crash, goes to the last call before it."""
-        earned = [0.0] * len(self.calls)
-        sources = {turn: number for number, call in enumerate(self.calls) for turn in call.turns}
-        for turn, reward in rewards.turn_rewards(self.episode.now).items():
-            earlier = (number for number, call in enumerate(self.calls) if len(call.before.messages) <= turn)
-            earned[sources.get(turn, max(earlier, default=0))] += reward
-        return ScoredEpisode(tuple(earned), tuple(state_key(call.before.now) for call in self.calls), self.is_solved)
+    def sampled_ids(self) -> list[int]:
+        return self.sampled.tokens
 
 
 class HarnessSampler(RolloutSampler):
-    def __init__(
-        self, renderer: Renderer, parse: Parse, settings: GrpoSettings, max_length: int, program: AgentProgram
-    ) -> None:
-        super().__init__(renderer, parse, settings, max_length)
+    def __init__(self, form: TurnFormat, settings: GrpoSettings, program: AgentProgram) -> None:
+        super().__init__(form, settings)
         self._program = program
 
-    async def groups(self, opened: Episode, sample: Sample, seed: int) -> list[list[Rollout]]:
+    async def groups(self, opened: Episode, policy: TokenModel, seed: int) -> list[list[Rollout]]:
         size = self._settings.group_size
-        return [await map_concurrently(range(size), lambda n: self._played(opened, sample, seed_of(seed, n)), size)]
+        return [await map_concurrently(range(size), lambda n: self._played(opened, policy, seed_of(seed, n)), size)]
 
-    async def _played(self, opened: Episode, sample: Sample, seed: int) -> Rollout:
+    async def _played(self, opened: Episode, policy: TokenModel, seed: int) -> Rollout:
         sampled, limit = list[SampledCall](), self._settings.max_failed_turns
-        model = HarnessModel("policy", lambda *request: self._ask(sampled, sample, *request), self._settings, (seed,))
+        model = HarnessModel("policy", lambda *request: self._ask(sampled, policy, *request), self._settings, (seed,))
         harness = await self._program.play(opened, model, limit)
         if not harness.model_calls and harness.steps and not rewards.spoiled_by(harness.episode.now):
             warn_once("The agent program played an episode without asking $OPENAI_BASE_URL, so it trains nothing.")
         if harness.failure:
             await _forfeit(harness.episode, limit)
-        return HarnessRollout(harness.episode, [], calls=harness.model_calls, sampled=sampled)
+        rollout = Rollout(opened.now, harness.episode)
+        for call, one in zip(harness.model_calls, sampled, strict=True):
+            checked = self._mask(call, one, harness.episode.messages)
+            rollout.turns.append(SampledTurn(call.before, one.prompt_ids, one.sampled, call.turns, checked=checked))
+        return rollout
 
-    async def _ask(self, sampled: list[SampledCall], sample: Sample, prompt: Prompt, stops: Sequence[str]) -> Reply:
+    async def _ask(self, sampled: list[SampledCall], policy: TokenModel, prompt: Prompt, stops: Sequence[str]) -> Reply:
         if prompt.schema is not None:
             warn_once("The agent program's `response_format` is not enforced in training, since the loss ignores it.")
         try:
             prompt_ids = self._prompt_ids(prompt, sampled)
         except Unrenderable as error:
             return no_reply(f"The chat template {error}.")
-        written, stopped = await self._written(sample, prompt_ids, prompt.max_tokens, prompt.seed, prompt.conversation)
+        whole, stopped = await self._written(policy, prompt_ids, prompt.max_tokens, prompt.seed, prompt.conversation)
+        written = whole.tokens
 
         def has_a_stop(count: int) -> bool:
             return any(stop in self._renderer.decode(written[:count]) for stop in stops)
@@ -104,13 +83,13 @@ class HarnessSampler(RolloutSampler):
             written, stopped = written[: bisect_left(range(len(written)), True, key=has_a_stop)], True
         usage = Usage(calls=1, prompt_tokens=len(prompt_ids), completion_tokens=len(written))
         reply = read_reply(prompt, self._read(written, prompt_ids, prompt), "stop" if stopped else "length", usage)
-        sampled.append(SampledCall(prompt, reply.message, prompt_ids, written))
+        sampled.append(SampledCall(prompt, reply.message, prompt_ids, Sampled(written, whole.logprobs[: len(written)])))
         return reply
 
     def _read(self, written: list[int], prompt_ids: list[int], prompt: Prompt) -> dict[str, Json]:
         """With no tools in the request, a server leaves calls in the text, for the program to read."""
         if prompt.tools:
-            return self._parse(written, prompt_ids, prompt.tools)
+            return self._form.parse(written, prompt_ids, prompt.tools)
         return {"content": self._renderer.decode([one for one in written if one not in self._renderer.stop_tokens])}
 
     def _prompt_ids(self, prompt: Prompt, sampled: Sequence[SampledCall]) -> list[int]:
@@ -122,21 +101,6 @@ class HarnessSampler(RolloutSampler):
                 following = renderer.after(prompt.messages, len(repeated) - 1, prompt.tools)
                 return tokens + following[tokens[-1] in renderer.stop_tokens :]
         return renderer.encode(renderer.prompt(prompt.messages, prompt.tools), opening=True)
-
-    def _rows_of(self, rollout: Rollout, advantages: Sequence[float]) -> list[TokenRow]:
-        assert isinstance(rollout, HarnessRollout)
-        rows: list[TokenRow] = []
-        for call, one, advantage in zip(rollout.calls, rollout.sampled, advantages, strict=True):
-            extended = [row for row in rows if one.prompt_ids[: len(row.tokens)] == row.tokens]
-            if not extended:
-                rows.append(TokenRow([], [], []))
-            row = max(extended, key=lambda row: len(row.tokens), default=rows[-1])
-            context = one.prompt_ids[len(row.tokens) :]
-            trained = [False] * len(context) + self._mask(call, one, rollout.episode.messages)
-            row.tokens.extend(context + one.sampled_ids)
-            row.mask.extend(trained)
-            row.advantages.extend(advantage * on for on in trained)
-        return rows
 
     def _mask(self, call: ModelCall, one: SampledCall, messages: Sequence[Message]) -> list[bool]:
         turns, prose = [messages[turn] for turn in call.turns], (call.message.content or "").strip()

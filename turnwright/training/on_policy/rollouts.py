@@ -1,59 +1,65 @@
-"""GRPO's episodes as token ids. What the policy sampled is kept as it was, and the environment's text is appended.
+"""Playing a task's groups of episodes: the first, a fork of it, and a hinted retry if it mostly failed.
 
-So a model's earlier reasoning stays in its context. User turns, tool results and a task's staged mistake are masked.
-So is prose that nobody has read, since the reward says nothing of it: `outside_prose` finds which tokens those are.
+A later group starts in the middle of one of the first's episodes. That parent stays out of it: it was chosen for how it
+ended, which would bias the baseline. A hint stays in the retry's prompt, in training too, so the objective is the same.
 """
 
 import asyncio
-import json
-from bisect import bisect_left, bisect_right
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import compress
+from statistics import fmean
 
 from turnwright.models.chat import ContextOverflow, Prompt, Reply
 from turnwright.models.replies import no_reply, read_reply
-from turnwright.schemas.base import Json, digest, rng_for, seed_of
-from turnwright.schemas.messages import Message
+from turnwright.schemas.base import digest, rng_for, seed_of
 from turnwright.schemas.reading import is_unread
 from turnwright.schemas.rows import Usage
-from turnwright.schemas.training_settings import GrpoSettings
+from turnwright.schemas.training_settings import Branch, GrpoSettings, Hint
 from turnwright.simulators.episode import Episode
-from turnwright.training.on_policy.advantages import ADVANTAGES, ScoredEpisode, has_signal
-from turnwright.training.rendering import Renderer, Unrenderable
+from turnwright.simulators.script import planned_move
+from turnwright.simulators.turn_hints import finding_hint, plan_hint
+from turnwright.training.on_policy.advantages import ScoredEpisode
+from turnwright.training.on_policy.prose_mask import outside_prose
+from turnwright.training.on_policy.token_models import Sampled, TokenModel
+from turnwright.training.on_policy.turn_format import SampledTurn, TurnFormat, tools_of
+from turnwright.training.rendering import Unrenderable
 from turnwright.training.task_set import play
 from turnwright.verifiers import rewards
 from turnwright.verifiers.episode_state import EpisodeState
 
-# From a prompt, a cap, a seed and a conversation's number to the tokens written, with the stop token if one came.
-Sample = Callable[[list[int], int, int, int], Awaitable[list[int]]]
-Parse = Callable[[list[int], list[int], Sequence[Json]], dict[str, Json]]
-
-
-class SampledTurn(NamedTuple):
-    before: Episode
-    start: int  # of the policy's tokens
-    end: int
-
 
 @dataclass
 class Rollout:
-    """`turns` are only those sampled for this rollout. A branch's prefix is context, like a tool's result."""
+    """`turns` are only those sampled for it. What came before its `start` is context, like a tool's result."""
 
+    start: EpisodeState
     episode: Episode
-    tokens: list[int]
     turns: list[SampledTurn] = field(default_factory=list)
-
-    def branch(self, turn: int) -> "Rollout":
-        return Rollout(self.turns[turn].before.fork(), self.tokens[: self.turns[turn].start])
+    unplayed: list[SampledTurn] = field(default_factory=list)  # trained on for a teacher's sake
+    is_hinted: bool = False
 
     def scored(self) -> ScoredEpisode:
-        now = self.episode.now
-        by_message = rewards.turn_rewards(now)
-        earned = [by_message.get(len(turn.before.messages), 0.0) for turn in self.turns]
-        # Later calls can move credit to or from the prefix. The total must be what was gained since the fork.
-        earned[0] += rewards.reward(now) - rewards.reward(self.turns[0].before.now) - sum(earned)
+        """A message that came of no turn, such as a crash, counts for the last turn before it."""
+        earned, numbers = [0.0] * len(self.turns), self.numbers
+        for position, reward in rewards.turn_rewards(self.episode.now).items():
+            earlier = (number for number, turn in enumerate(self.turns) if len(turn.before.messages) <= position)
+            earned[numbers[position] if position in numbers else max(earlier, default=0)] += reward
+        # Later calls can move credit to or from the prefix. The total must be what was gained since the start.
+        if any(message.role == "assistant" for message in self.start.messages):
+            earned[0] -= rewards.reward(self.start)
         return ScoredEpisode(tuple(earned), tuple(state_key(turn.before.now) for turn in self.turns), self.is_solved)
+
+    @property
+    def numbers(self) -> dict[int, int]:
+        """Of its turns, by the positions of their messages."""
+        return {position: number for number, turn in enumerate(self.turns) for position in turn.positions}
+
+    @property
+    def failed(self) -> list[int]:
+        """The numbers of the turns with an error of the agent's."""
+        erring = rewards.failed_turns(self.episode.now)
+        return [number for number, turn in enumerate(self.turns) if erring.intersection(turn.positions)]
 
     @property
     def is_solved(self) -> bool:
@@ -64,81 +70,77 @@ class Rollout:
     def counts(self) -> bool:
         return bool(self.turns) and not rewards.spoiled_by(self.episode.now)
 
-
-class TokenRow(NamedTuple):
-    tokens: list[int]
-    mask: list[bool]
-    advantages: list[float]
+    def hint_for(self, turn: SampledTurn, hint: Hint) -> str:
+        """A turn that has no finding gets the plan."""
+        own = [finding for finding in self.episode.now.faults if finding.turn in turn.positions]
+        return (finding_hint(own) if hint == "finding" else "") or plan_hint(planned_move(turn.before.now))
 
 
 class RolloutSampler:
-    def __init__(self, renderer: Renderer, parse: Parse, settings: GrpoSettings, max_length: int) -> None:
-        self._renderer, self._parse, self._settings, self._max_length = renderer, parse, settings, max_length
-        self.sampled_tokens = 0
+    def __init__(self, form: TurnFormat, settings: GrpoSettings) -> None:
+        self._form, self._renderer, self._settings = form, form.renderer, settings
 
-    async def groups(self, opened: Episode, sample: Sample, seed: int) -> list[list[Rollout]]:
-        """The group that starts at the beginning, and the one that starts at a fork of it, if there is one."""
-        prompt = self._renderer.prompt(opened.messages, tools_of(opened))
-        first = await self._group(Rollout(opened, self._renderer.encode(prompt, opening=True)), sample, seed)
-        fork = self._fork(first, seed)
-        # The parent stays out of the new group: it was chosen for how it ended, which would bias the baseline.
-        return [first, await self._group(fork, sample, seed_of(seed, "fork"))] if fork else [first]
+    async def groups(self, opened: Episode, policy: TokenModel, seed: int) -> list[list[Rollout]]:
+        """The first is the one that starts at `opened`."""
+        settings, later = self._settings, []
+        first = await self.group(opened, policy, seed)
+        kept = [rollout for rollout in first if rollout.counts]
+        if places := fork_places(kept, settings.branch):
+            turn = rng_for(seed).choice(places)[1]
+            later.append(self.group(turn.before, policy, seed_of(seed, "fork"), turn.earlier))
+        failures = fork_places(kept, "failure")
+        if len(kept) - len(failures) < settings.hint_below * len(kept):
+            parent, turn = rng_for(seed, "hint").choice(failures)
+            hint = parent.hint_for(turn, settings.hint)
+            later.append(self.group(turn.before, policy, seed_of(seed, "hint"), turn.earlier, hint))
+        return [first, *await asyncio.gather(*later)]
 
-    def rows(self, group: Sequence[Rollout]) -> list[TokenRow]:
-        """None for a group whose unspoiled episodes all earned the same, nor for an episode with only unread prose."""
-        kept = [rollout for rollout in group if rollout.counts]
-        scored, rows = [rollout.scored() for rollout in kept], []
-        if not has_signal(scored):
-            return []
-        by_rollout = ADVANTAGES[self._settings.advantage](scored, self._settings.discount)
-        for rollout, by_turn in zip(kept, by_rollout, strict=True):
-            for tokens, mask, advantages in self._rows_of(rollout, by_turn):
-                if length := max((place for place, on in enumerate(mask, 1) if on), default=0):
-                    rows.append(TokenRow(tokens[:length], mask[:length], advantages[:length]))
-        return rows
-
-    def _rows_of(self, rollout: Rollout, advantages: Sequence[float]) -> list[TokenRow]:
-        row = TokenRow(rollout.tokens, [False] * len(rollout.tokens), [0.0] * len(rollout.tokens))
-        for turn, advantage in zip(rollout.turns, advantages, strict=True):
-            row.mask[turn.start : turn.end] = trained = self._trained(rollout, turn)
-            row.advantages[turn.start : turn.end] = [advantage * on for on in trained]
-        return [row]
-
-    def _trained(self, rollout: Rollout, turn: SampledTurn) -> list[bool]:
-        """Unread prose is left out: the reward says nothing of it, so the policy could drift to anything there."""
-        prompt, written = rollout.tokens[: turn.start], rollout.tokens[turn.start : turn.end]
-        if not is_unread(message := rollout.episode.messages[len(turn.before.messages)]):
-            return [True] * len(written)
-        tools = tools_of(turn.before)
-        return outside_prose(written, message, self._renderer, lambda tokens: self._parse(tokens, prompt, tools))
-
-    async def _group(self, start: Rollout, sample: Sample, seed: int) -> list[Rollout]:
-        group = [Rollout(start.episode.fork(), start.tokens[:]) for _ in range(self._settings.group_size)]
-
-        async def played(member: int) -> None:
-            rollout, limit = group[member], self._settings.max_failed_turns
-            await play(rollout.episode, lambda _: self._reply(rollout, sample, seed_of(seed, member)), limit)
-
-        await asyncio.gather(*map(played, range(len(group))))
+    async def group(
+        self, start: Episode, policy: TokenModel, seed: int, earlier: SampledTurn | None = None, hint: str = ""
+    ) -> list[Rollout]:
+        settings = self._settings
+        group = [Rollout(start.now, start.fork(), is_hinted=bool(hint)) for _ in range(settings.group_size)]
+        try:
+            opening = self._form.prompt(start, earlier, hint)
+        except Unrenderable:
+            return group  # with no turns, so none counts
+        most = 1 if settings.prefix == "stored" else None
+        await asyncio.gather(
+            *(self.play(one, opening, earlier, policy, seed_of(seed, member), most) for member, one in enumerate(group))
+        )
         return group
 
-    async def _reply(self, rollout: Rollout, sample: Sample, seed: int) -> Reply:
-        episode, tokens, cap = rollout.episode, rollout.tokens, self._settings.max_tokens
-        tools, stops = tools_of(episode), self._renderer.stop_tokens
-        if rollout.turns:
+    async def play(
+        self,
+        rollout: Rollout,
+        opening: list[int],
+        earlier: SampledTurn | None,
+        policy: TokenModel,
+        seed: int,
+        max_turns: int | None,
+    ) -> None:
+        """`opening` is the first turn's prompt, which goes on from `earlier`."""
+
+        async def reply(episode: Episode) -> Reply:
+            last = rollout.turns[-1] if rollout.turns else earlier
             try:
-                following = self._renderer.after(episode.messages, len(rollout.turns[-1].before.messages), tools)
+                prompt = self._form.prompt(episode, last) if rollout.turns else opening
             except Unrenderable as error:
                 return no_reply(f"The chat template {error}.")
-            tokens += following[tokens[-1] in stops :]  # a turn that was cut off is closed for it
-        seed = seed_of(seed, len(episode.messages))
-        written, stopped = await self._written(sample, tokens, cap, seed, episode.now.task.index)
-        message = self._parse(written, tokens, tools)
-        rollout.turns.append(SampledTurn(episode.fork(), len(tokens), len(tokens) + len(written)))
-        tokens += written
-        reply = read_reply(
-            Prompt(episode.messages, tools, seed=seed), message, "stop" if stopped else "length", Usage()
-        )
+            return await self._reply(rollout, prompt, last, policy, seed_of(seed, len(episode.messages)))
+
+        await play(rollout.episode, reply, self._settings.max_failed_turns, max_turns)
+        for turn in rollout.turns if rollout.counts else ():
+            turn.checked = self._checked(turn, rollout.episode)
+
+    async def _reply(
+        self, rollout: Rollout, prompt: list[int], earlier: SampledTurn | None, policy: TokenModel, seed: int
+    ) -> Reply:
+        episode, tools = rollout.episode, tools_of(rollout.episode)
+        sampled, stopped = await self._written(policy, prompt, self._settings.max_tokens, seed, episode.now.task.index)
+        rollout.turns.append(SampledTurn(episode.fork(), prompt, sampled, (len(episode.messages),), earlier))
+        message, ending = self._form.parse(sampled.tokens, prompt, tools), "stop" if stopped else "length"
+        reply = read_reply(Prompt(episode.messages, tools, seed=seed), message, ending, Usage())
         if len(reply.message.tool_calls) > 1 and not reply.fault:
             try:
                 self._renderer.turn(episode.messages, reply.message, tools)
@@ -147,29 +149,41 @@ class RolloutSampler:
         return reply
 
     async def _written(
-        self, sample: Sample, prompt: list[int], cap: int, seed: int, conversation: int
-    ) -> tuple[list[int], bool]:
-        """The sampled ids, and whether the policy ended them itself."""
-        if (room := min(cap, self._max_length - len(prompt))) < 1:
-            raise ContextOverflow(f"The episode outgrew {self._max_length} tokens.")
-        written = await sample(prompt[:], room, seed, conversation)
-        self.sampled_tokens += len(written)
-        if not (stopped := written[-1] in self._renderer.stop_tokens) and room < cap:
-            raise ContextOverflow(f"The episode outgrew {self._max_length} tokens.")
-        return written, stopped
+        self, policy: TokenModel, prompt: list[int], cap: int, seed: int, conversation: int
+    ) -> tuple[Sampled, bool]:
+        """With whether the policy ended the turn itself."""
+        overflow = f"The episode outgrew {self._form.max_length} tokens."
+        if (room := min(cap, self._form.max_length - len(prompt))) < 1:
+            raise ContextOverflow(overflow)
+        sampled = await policy.sample(prompt, room, seed, conversation)
+        if not (stopped := sampled.tokens[-1] in self._renderer.stop_tokens) and room < cap:
+            raise ContextOverflow(overflow)
+        return sampled, stopped
 
-    def _fork(self, group: Sequence[Rollout], seed: int) -> Rollout | None:
-        how, places = self._settings.branch, list[tuple[Rollout, int]]()
-        for rollout in (rollout for rollout in group if rollout.counts and how != "never"):
-            erring = rewards.failed_turns(rollout.episode.now)
-            failed = [number for number, turn in enumerate(rollout.turns) if len(turn.before.messages) in erring]
-            wanted = range(1, len(rollout.turns)) if how == "random" else [n + (how != "failure") for n in failed[:1]]
-            places += [(rollout, number) for number in wanted if number < len(rollout.turns)]
-        return Rollout.branch(*rng_for(seed).choice(places)) if places else None
+    def _checked(self, turn: SampledTurn, episode: Episode) -> list[bool]:
+        """Unread prose is left out: the reward says nothing of it, so the policy could drift to anything there."""
+        if not (played := episode.messages[len(turn.before.messages) :]):  # the episode was abandoned at this turn
+            return [False] * len(turn.tokens)
+        if not is_unread(played[0]):
+            return [True] * len(turn.tokens)
+        tools, parse = tools_of(turn.before), self._form.parse
+        return outside_prose(turn.tokens, played[0], self._renderer, lambda tokens: parse(tokens, turn.prompt, tools))
 
 
-def tools_of(episode: Episode) -> list[Json]:
-    return list(json.loads(episode.now.tools_text))
+def fork_places(group: Sequence[Rollout], how: Branch) -> list[tuple[Rollout, SampledTurn]]:
+    """The turns before which a new group may start."""
+    if how == "entropy":
+        places = [(rollout, turn) for rollout in group for turn in rollout.turns if entropy(turn)]
+        return sorted(places, key=lambda place: -entropy(place[1]))[:1]
+    if how == "random":
+        return [(rollout, turn) for rollout in group for turn in rollout.turns[1:]]
+    numbers = [(one, number + (how != "failure")) for one in group if how != "never" for number in one.failed[:1]]
+    return [(rollout, rollout.turns[number]) for rollout, number in numbers if number < len(rollout.turns)]
+
+
+def entropy(turn: SampledTurn) -> float:
+    """Per token that a reward speaks of. A server gives only the sampled tokens' surprise, whose mean estimates it."""
+    return -fmean([*compress(turn.sampled.logprobs, turn.checked)] or [0])
 
 
 def state_key(now: EpisodeState) -> Hashable:
@@ -177,52 +191,3 @@ def state_key(now: EpisodeState) -> Hashable:
     calls = sorted({digest(call.name, call.arguments, call.result.text) for call in now.calls})
     heard = now.acts[-1].kind if now.messages[-1].role == "user" else None
     return digest(now.position, calls, sorted(now.revealed), len(now.agreed), heard, bool(now.faults))
-
-
-def outside_prose(
-    written: Sequence[int], turn: Message, renderer: Renderer, parse: Callable[[list[int]], dict[str, Json]]
-) -> list[bool]:
-    """For each token, whether it holds none of the prose. In doubt, and for a turn without calls, none does.
-
-    No template is assumed. The prose is looked for in the text, and is taken to be found if the template's parser
-    reads the rest as the same calls and no prose.
-    """
-    text, calls = renderer.decode(written), parse([*written]).get("tool_calls")
-    start = text.find(turn.reasoning) + len(turn.reasoning) if turn.reasoning and turn.reasoning in text else 0
-    for from_the_end in (False, True) if turn.tool_calls else ():
-        spans = _spans(text, turn.content or "", start, from_the_end)
-        edges = [0, *(edge for span in spans for edge in span), len(text)]
-        rest = "".join(text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
-        left = parse(renderer.encode(rest))
-        if left.get("tool_calls") == calls and not (left.get("content") or "").strip():
-            return _outside(written, text, spans, renderer)
-    return [False] * len(written)
-
-
-def _spans(text: str, prose: str, start: int, from_the_end: bool) -> list[tuple[int, int]]:
-    """Calls may cut the prose into pieces. Each is the longest still to be found, as early or late as can be."""
-    if from_the_end:
-        found = _spans(text[start:][::-1], prose[::-1], 0, False)
-        return [(len(text) - high, len(text) - low) for low, high in reversed(found)]
-    spans = []
-    while prose := prose.lstrip():
-        length = bisect_left(range(1, len(prose) + 1), True, key=lambda n: text.find(prose[:n], start) < 0)
-        if not length:
-            break
-        low = text.find(prose[:length], start)
-        spans.append((low, start := low + length))
-        prose = prose[length:]
-    return spans
-
-
-def _outside(written: Sequence[int], text: str, spans: list[tuple[int, int]], renderer: Renderer) -> list[bool]:
-    def whole(count: int) -> int:
-        """The characters that so many tokens finish. One character may take several."""
-        head = renderer.decode(written[:count])
-        return len(head) if text.startswith(head) else len(head.rstrip("\ufffd"))
-
-    mask, counts = [True] * len(written), range(1, len(written) + 1)
-    for low, high in spans:
-        first, last = bisect_right(counts, low, key=whole), bisect_left(counts, high, key=whole)
-        mask[first : last + 1] = [False] * len(mask[first : last + 1])
-    return mask
