@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from turnwright.models.chat import Reply
+from turnwright.models.replies import MISFIT
 from turnwright.schemas.base import rng_for
 from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.results import GeneralCheck
@@ -24,10 +25,14 @@ from turnwright.training.scores import general_score
 episode_state = ContextVar("episode_state")
 
 
-def weak_model(folder, flaws=(), chance=1.0, noise=0.0, cured_by=None):
-    """A flaw is a sort and a name. `noise` spoils any turn, and the words `cured_by` in the prompt end the flaws."""
+def weak_model(folder, flaws=(), chance=1.0, noise=0.0, cured_by=None, hintable=(), writes=None):
+    """A flaw is a sort and a name. `noise` spoils any turn, and the words `cured_by` in the prompt end the flaws.
+
+    A hint ends those that are `hintable`. As a teacher it lists the jobs in `writes`, and gives each one's code.
+    """
     Path(folder).mkdir(parents=True, exist_ok=True)
     config = {"flaws": flaws, "chance": chance, "noise": noise, "cured_by": cured_by}
+    config |= {"hintable": hintable, "writes": writes}
     Path(folder, "config.json").write_text(json.dumps(config))
     return str(folder)
 
@@ -36,6 +41,7 @@ def traits(task, request):
     """Worked out here, and not by the code that is being measured."""
     tools = {step.id: step.tool for one in task.requests for step in one.steps}
     found = {("kind", request.kind)} | {("tool", step.tool) for step in request.steps}
+    found |= {("workflow", request.wording.workflow)} if request.wording else set()
     for step in request.steps:
         sourced = (binding for binding in step.bindings if binding.source.step)
         found |= {("edge", f"{tools[b.source.step]} > {step.tool}.{b.path[0]}") for b in sourced}
@@ -57,19 +63,31 @@ class WeakModel:
 
     async def chat(self, prompt):
         config = self._config
-        if prompt.schema:
+        jobs, question = config["writes"] or {}, prompt.messages[min(len(prompt.messages), 2) - 1].content
+        if prompt.schema and "jobs" in prompt.schema["properties"]:
+            if not jobs:
+                return Reply(Message(role="assistant", content="Hm."), Usage(calls=1), MISFIT)
+            said = {"failure": 1, "mistake": "It errs."}
+            text = json.dumps({"jobs": [said | {"name": n, "job": n, "tools": jobs[n]["tools"]} for n in jobs]})
+        elif prompt.schema:
             text = json.dumps({"instructions": "Copy every id exactly."})
+        elif question.startswith("Write the workflow"):
+            text = next(job["code"] for name, job in jobs.items() if f"job: {name}\n" in question)
+        elif question.startswith("This workflow passed"):
+            text = "GOOD"
         elif not prompt.tools:
             text = f"Well, {prompt.messages[-1].content.rpartition('Paraphrase: ')[2]}"
         else:
             is_cured = config["cured_by"] and config["cured_by"] in prompt.messages[0].content
-            return Reply(self._turn(episode_state.get(), rng_for(prompt.seed), is_cured), Usage(calls=1))
+            mended = config["hintable"] if "<hint>" in prompt.messages[-1].content else ()
+            flaws = [flaw for flaw in config["flaws"] if not is_cured and flaw not in mended]
+            return Reply(self._turn(episode_state.get(), rng_for(prompt.seed), flaws), Usage(calls=1))
         return Reply(Message(role="assistant", content=text), Usage(calls=1))
 
-    def _turn(self, now, rng, is_cured):
+    def _turn(self, now, rng, flaws):
         move, config = planned_move(now), self._config
         is_fresh = not now.closing and not any(fault.turn >= now.request_start for fault in now.faults)
-        for sort, name in config["flaws"] if is_fresh and not is_cured else ():
+        for sort, name in flaws if is_fresh else ():
             wrong = (sort, name) in traits(now.task, now.request) and _spoiled(now, move, sort, name)
             if wrong and rng.random() < config["chance"]:
                 return wrong
@@ -79,7 +97,7 @@ class WeakModel:
 
 
 def _spoiled(now, move, sort, name):
-    if sort == "kind":
+    if sort in ("kind", "workflow"):
         return _call("look_up", {}) if len(now.messages) == now.request_start + 1 else None
     tool, _, parameter = name.rpartition(" > ")[2].partition(".")
     for call in (call for call in move.calls if call.function.name == tool):

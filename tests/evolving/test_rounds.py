@@ -46,6 +46,8 @@ def test_a_round_finds_the_flaw_aims_at_it_and_promotes_the_model_that_lost_it(e
     data = tasks_of(out / "round-1/data")
     assert first["pool"][0]["in_data"] == round(sum(holds(task, FLAW) for task in data) / 12, 4) > 0.7
     assert first["promoted"] and first["validation"]["actions^1"] == 1 > result["baseline"]["actions^1"]
+    assert first["hint_gap"]["reward"] == 0 and first["pool"][0]["mended"] is None  # it can't read a hint
+    assert not first["workflows"] and "needs a served teacher" in first["no_workflows"]
     assert result["reader"] is first["validation"]["pass^1"] is None
     assert result["model"] == str(out / "round-1/model") == str((out / "model").resolve())
 
@@ -66,7 +68,7 @@ def test_what_is_mastered_retires_and_a_model_that_is_no_better_is_not_promoted(
 
 def test_the_test_split_is_played_last_and_no_held_out_actor_reaches_a_probe_or_the_data(evolved):
     out, result, played = evolved
-    assert played == ["validation", "train", "validation", "train", "validation", "test", "test"]
+    assert played == ["validation", "train", "train", "validation", "train", "validation", "test", "test"]
     assert result["test"]["gain"]["actions^1"] > 0
     actors = {name: {task.actor for task in tasks_of(out / name)} for name in ("validation", "test")}
     steering = [task for run in out.glob("round-*/[pd]*") for task in tasks_of(run)]
@@ -143,6 +145,7 @@ def test_new_coaching_is_kept_only_if_the_teacher_does_better_on_validation(stud
         ({"splits": {"train": 1}}, "a share each"),
         ({"method": "dpo"}, "wrong turns"),
         ({"revise_coaching": True}, "needs a teacher"),
+        ({"advice": True}, "needs a teacher"),
         ({"train": {"max_step": 3}}, "evolve.train: .* Did you mean 'max_steps'"),
         ({"train": {"out": "x"}}, "sets evolve.train.out itself"),
         ({"rounds": 0}, "evolve.rounds"),

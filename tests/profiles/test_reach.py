@@ -169,6 +169,7 @@ def test_an_evolution_writes_one_for_all_its_runs_and_keeps_it(tmp_path, monkeyp
     settings = {"student": weak_model(tmp_path / "student", [["tool", "scrap"]]), "out": tmp_path / "out", "n": 3}
     settings |= {"probe": 3, "validation": 3, "test": 0, "trials": 1, "requests": {"max": 1}, "embedding_model": "none"}
     settings |= {"splits": {"train": 0.6, "validation": 0.4}, "max_scripted_share": 1, "user": "scripted"}
+    settings["new_workflows"] = 0
     served = roles._open
     with standing_in(learning_from(4)):
         weak = roles._open

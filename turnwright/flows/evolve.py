@@ -68,7 +68,7 @@ def _evolve(source: Source, recipe: Recipe, models: dict[str, ModelSpec]) -> dic
     with folder.locked(), sharing_graphs(), sharing_scores():
         record = open_evolution(folder, recipe, stamp_of(*domains), reader)
         name_run(name := f"{record.domain.name}-{record.id[:8]}", "evolve")
-        evolver = Evolver(recipe, folder, record, _commands(source, recipe), models)
+        evolver = Evolver(recipe, domains, folder, record, _commands(source, recipe), models)
         evolver.save()
         with _noting_a_stop(evolver):
             run_flow("baseline", "baseline", {}, evolver.begin)

@@ -134,6 +134,9 @@ class EvolveKeywords(RecipeKeywords, total=False):
     min_gain: float
     student_plays: bool
     revise_coaching: bool
+    hinted_probe: bool
+    new_workflows: int
+    advice: bool
     method: Method
     train: Mapping[str, Any]
 
@@ -147,6 +150,7 @@ class EvalKeywords(_Players, _Reader, total=False):
     against: PathLike | None
     out: PathLike | None
     coaching: str
+    hinted: bool
     concurrency: int
     agent_command: OneOrMore
     agent_seconds: float

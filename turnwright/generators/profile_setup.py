@@ -10,9 +10,10 @@ breaks no policy, so the draft does: see `safeguards`. Who the users are is foun
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from turnwright.domains.domain import Domain
 from turnwright.domains.glossary import glossary_of
@@ -53,6 +54,8 @@ from turnwright.schemas.traces import Traces
 from turnwright.store.recipe_file import profile_of, with_profiles
 from turnwright.store.remote_folder import local_folder
 from turnwright.store.trace_reader import is_run, recordings_of, traces_of
+
+Value = TypeVar("Value")
 
 SAMPLED = 8  # records of a table
 
@@ -147,7 +150,7 @@ def profiled(recipe: Recipe, domains: Sequence[Domain]) -> tuple[Recipe, list[Do
     paths, ready = [], []
     for own, domain in zip(recipe.per_domain(), domains, strict=True):
         path, traces = profile_of(own), traces_of(own)
-        if path is None and _is_served(own):
+        if path is None and is_served(own):
             inputs = [domain.name, domain.fingerprint, own.model, own.base_url, own.profile_tools]
             file = home("profiles") / f"{digest(*inputs, *([traces.calls()] if traces else ()))}.yaml"
             try:
@@ -173,12 +176,11 @@ def profiled(recipe: Recipe, domains: Sequence[Domain]) -> tuple[Recipe, list[Do
 def write_profile(domain: Domain, recipe: Recipe, path: Path) -> dict[str, Json]:
     """Write the file, or bring it up to date, and say what is in it. Raises NotCapable."""
     old = read_profile(path) if path.exists() else Profile()
-    # Only the agent's model is wanted, and it calls no tool.
-    only: Json = {"agent": "guided", "user": "scripted", "one_shot": False, "student": None, "student_base_url": ()}
-    only |= {"tool_model": None, "tool_base_url": ()}
-    own = recipe.model_copy(update=only | {"judge": type(recipe.judge)(), "reader_model": NO_MODEL})
-    with running_vllm(plan_servers(own), stop_flag()) as hosting:
-        profile, asker = asyncio.run(_written(domain, own, old, hosting))
+
+    async def written(asker: EntryAsker) -> tuple[Profile, EntryAsker]:
+        return await written_profile(ProfileWriter(domain, recipe, asker, try_workflow, old, traces_of(recipe))), asker
+
+    profile, asker = asking(recipe, domain.name, written)
     _save(profile, path, "It failed its test.", " The model's replies are kept.")
     return summary(profile) | {"file": str(path), "usage": asker.usage.model_dump(), "repairs": asker.repairs}
 
@@ -202,14 +204,22 @@ def _save(profile: Profile, path: Path, in_short: str, comfort: str = "") -> Non
         write_text(path, profile_text(profile, path if path.exists() else None))
 
 
-async def _written(domain: Domain, recipe: Recipe, old: Profile, hosting: Hosting) -> tuple[Profile, EntryAsker]:
-    replies = RecordedResults()
-    replies.attach(home("profiles") / f"{digest(domain.name)}.jsonl", appends=True)
-    async with open_models(recipe, hosting) as models:
-        assert models.agent
-        asker = EntryAsker(models.agent, replies, ProgressLog(log).update)
-        writer = ProfileWriter(domain, recipe, asker, try_workflow, old, traces_of(recipe))
-        return await until_interrupted(written_profile(writer)), asker
+def asking(recipe: Recipe, subject: str, work: Callable[[EntryAsker], Awaitable[Value]]) -> Value:
+    """Does `work` with the agent's model, whose replies are kept under the subject's name."""
+    # No other model is wanted, and this one calls no tool.
+    only: Json = {"agent": "guided", "user": "scripted", "one_shot": False, "student": None, "student_base_url": ()}
+    only |= {"tool_model": None, "tool_base_url": ()}
+    own = recipe.model_copy(update=only | {"judge": type(recipe.judge)(), "reader_model": NO_MODEL})
+
+    async def asked(hosting: Hosting) -> Value:
+        replies = RecordedResults()
+        replies.attach(home("profiles") / f"{digest(subject)}.jsonl", appends=True)
+        async with open_models(own, hosting) as models:
+            assert models.agent
+            return await until_interrupted(work(EntryAsker(models.agent, replies, ProgressLog(log).update)))
+
+    with running_vllm(plan_servers(own), stop_flag()) as hosting:
+        return asyncio.run(asked(hosting))
 
 
 def _safeguarded(domain: Domain, recipe: Recipe) -> tuple[str, Domain]:
@@ -221,7 +231,7 @@ def _safeguarded(domain: Domain, recipe: Recipe) -> tuple[str, Domain]:
         domain.name,
         login,
     )
-    return _kept(profile), with_profile(domain, profile, recipe)
+    return kept_profile(profile), with_profile(domain, profile, recipe)
 
 
 def _needs_safeguards(domain: Domain, recipe: Recipe) -> bool:
@@ -241,10 +251,10 @@ def _following(domain: Domain, recipe: Recipe, traces: Traces, path: str | None)
         )
     domain = editable_copy(domain)
     domain.profile, domain.synthetic = profile, False
-    return _kept(profile), domain
+    return kept_profile(profile), domain
 
 
-def _kept(profile: Profile) -> str:
+def kept_profile(profile: Profile) -> str:
     file = home("profiles") / f"{digest(profile.model_dump(mode='json'))}.yaml"
     with writing(file):
         write_text(file, profile_text(profile))
@@ -255,7 +265,7 @@ def not_capable(domain: Domain, error: NotCapable) -> InputError:
     return InputError(f"The model can't write a profile of {domain.name}: {' '.join(str(error).split())[:300]}")
 
 
-def _is_served(recipe: Recipe) -> bool:
+def is_served(recipe: Recipe) -> bool:
     """A model that runs in this process is too small or too slow to be worth trying unasked."""
     return bool((agent := agent_and_user(recipe)[0]) and (agent.urls or plan_servers(recipe).launches))
 

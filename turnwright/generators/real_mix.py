@@ -32,7 +32,7 @@ class Option(NamedTuple):
 
 
 class RealMix:
-    """Without traces it is false, and only `options_for` is of use."""
+    """Without traces it is false, and only its options are of use."""
 
     def __init__(self, domain: Domain, graph: ToolGraph) -> None:
         self._usage = usage = domain.profile.usage if domain.profile else None
@@ -81,6 +81,10 @@ class RealMix:
     def lengths(self) -> dict[int, float]:
         """Real conversations, by their number of workflows."""
         return dict(enumerate(self._usage.lengths, 1)) if self._usage else {}
+
+    def options_of(self, workflow: str) -> dict[Option, float]:
+        """Those that one of the profile's workflows gives."""
+        return {option: weight for option, weight in self._options.items() if option.workflow == workflow}
 
     def options_for(self, action: str, lookups: Collection[str], or_nearest: bool) -> dict[Option, float]:
         """Those that give this workflow, as far as is known. A tool that is no lookup here is passed over."""

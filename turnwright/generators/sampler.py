@@ -253,11 +253,12 @@ class AimedSampler(Sampler):
         return kind in self.weights and (not goal or goal in self.domain.tools)
 
     def _options(self, focus: Focus) -> dict[Option, float]:
-        options = self._real.options_for(*parse_workflow(focus.workflow), focus.or_nearest)
+        options = self._real.options_of(focus.workflow)
+        options = options or self._real.options_for(*parse_workflow(focus.workflow), focus.or_nearest)
         return {option: weight for option, weight in options.items() if option.kind in self.weights}
 
     def _as_requests(self, focus: Focus, rng: random.Random) -> Focus:
-        """A real workflow doesn't say what kind of request it is, so one that gives it is drawn."""
+        """A workflow doesn't say what kind of request it is, so one that gives it is drawn."""
         option = shuffled(self._options(focus), rng)[0]
         needs = (*focus.needs, *sorted(option.lookups or ()))
         return focus.model_copy(update={"requests": (f"{option.kind}:{option.goal}",), "needs": needs})
@@ -273,6 +274,7 @@ class AimedSampler(Sampler):
         """A task of the train split that has the structure, if one can be made."""
         identity = (self.domain.name, self.recipe.seed, index, retry, focus.requests, focus.needs)
         rng, seed, starts = rng_for(*identity), seed_of(*identity), self.starts.get("train")
+        workflow = focus.workflow if focus.workflow and self._real.options_of(focus.workflow) else ""
         focus = self._as_requests(focus, rng) if focus.workflow else focus
         goal = focus.parts[-1][1]
         for attempt in range(ATTEMPTS):
@@ -282,7 +284,8 @@ class AimedSampler(Sampler):
                 parts = [*((kind, "") for kind, _ in parts[:-1]), parts[-1]]
             suiting = self.planner.suiting(goal, starts) if goal and attempt % 2 else starts
             with suppress(DeadEnd):
-                draft = self._following(TaskDraft(self.planner.plan(rng, suiting, seed)), parts, focus.needs)
+                draft = TaskDraft(self.planner.plan(rng, suiting, seed), next_workflow=workflow)
+                draft = self._following(draft, parts, focus.needs)
                 task = self._finish(draft, index, retry, seed).model_copy(update={"id": digest(*identity)})
                 if task.split == "train":
                     self_test(self.domain, task)
@@ -309,6 +312,7 @@ class AimedSampler(Sampler):
         options = [
             (way, tool)
             for way in ways
+            if way.by_workflow or not draft.next_workflow
             if (tool := next(self._goal_pool.goals(kind, way, rng.randrange(2**30), False, [goal]), None))
         ]
         # Some ways end on another tool than the one that they start from.

@@ -3,7 +3,8 @@
 - `cases_of` takes the evaluation apart, request by request.
 - `weaknesses` tells a weakness from the failures that a model makes everywhere. A failed request has a kind and needs
   several tools and edges, and most of them are innocent. So the trait that best separates failures from successes is
-  taken first, its requests are set aside, and the search starts again.
+  taken first, its requests are set aside, and the search starts again. Kinds are then judged over all the domains of a
+  mix together, since each may have only a few tasks.
 - `renewed` keeps a bounded pool of weaknesses from round to round, and `aim` gives each its share of the new tasks.
 
 Traces need no evaluation: the target is the real workflows that a run lacks, and those that the recorded agent failed.
@@ -12,7 +13,7 @@ Traces need no evaluation: the target is the real workflows that a run lacks, an
 import logging
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,11 +21,22 @@ from statistics import fmean, pstdev
 
 from turnwright.domains.loader import load_traced
 from turnwright.errors import InputError
+from turnwright.generators.hint_gaps import worth
 from turnwright.profiles.real_workflows import real_usage
 from turnwright.schemas.domain_settings import Focus
 from turnwright.schemas.profile import workflow_name
 from turnwright.schemas.recipe import Recipe, Rounds
-from turnwright.schemas.results import EVALS_FOLDER, Evaluation, Group, GroupSort, Outline, TaskResult, Trial, Weakness
+from turnwright.schemas.results import (
+    EVALS_FOLDER,
+    Evaluation,
+    Group,
+    GroupSort,
+    NewWorkflow,
+    Outline,
+    TaskResult,
+    Trial,
+    Weakness,
+)
 from turnwright.store.cleaned_copy import is_cleaned_copy
 from turnwright.store.result_files import read_result
 from turnwright.store.run_folder import RunFolder
@@ -46,6 +58,8 @@ RETESTED_SHARE = 0.4  # of a probe
 FOR_EVIDENCE = 0.1
 FOR_A_REAL_NEED = 3  # the most that a share of the real work is multiplied by
 FOR_ANOTHER, FOR_OTHERS = 0.1, 0.5
+FOR_ALL_DOMAINS = 0.6  # the most, which leaves room for each domain's own
+FOR_A_WORKFLOW, FOR_WORKFLOWS = 0.2, 0.5  # that are new
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,7 @@ class RequestCase:
     failure: float = 0
     spread: float = 0  # of the whole task's reward
     checks: tuple[str, ...] = ()
+    mended: float | None = None  # the share of the task's lost reward that hints won back
 
     @cached_property
     def traits(self) -> frozenset[Trait]:
@@ -64,30 +79,36 @@ class RequestCase:
         traits: set[Trait] = {("kind", own.kind)}
         traits.update(("tool", name) for name in (own.goal, *own.tools) if name)
         traits.update(("edge", name) for name in own.edges)
-        return frozenset(traits)
+        return frozenset(traits | ({("workflow", own.workflow)} if own.workflow else set()))
 
     @cached_property
     def requests(self) -> tuple[str, ...]:
         return tuple(f"{one.kind}:{one.goal}".rstrip(":") for one in self.outlines if not one.amends)
 
-    def focus(self, needs: Sequence[str]) -> Focus:
-        return Focus(requests=self.requests, needs=tuple(needs), share=1, domain=self.domain)
+    def focus(self, sort: GroupSort, name: str, domain: str) -> Focus:
+        """For more requests like it that have the trait."""
+        if sort == "workflow":
+            return Focus(workflow=name, share=1, domain=domain)
+        if not domain:  # other domains have other tools
+            return Focus(requests=tuple(part.partition(":")[0] for part in self.requests), share=1)
+        needs = {"kind": (), "tool": (name,), "edge": (name,)}.get(sort, self.outlines[-1].tools)
+        return Focus(requests=self.requests, needs=needs, share=1, domain=domain)
 
     def holds(self, weakness: Weakness) -> bool:
-        if self.domain != weakness.domain:
+        if weakness.domain not in ("", self.domain):
             return False
         if weakness.sort in ("check", "task"):
             return any(focus.requests[-1] == self.requests[-1] for focus in weakness.examples)
         return (weakness.sort, weakness.name) in self.traits
 
 
-def cases_of(evaluation: Evaluation) -> list[RequestCase]:
-    return [case for task in evaluation.by_task for case in _cases(task)]
+def cases_of(evaluation: Evaluation, mended: Mapping[str, float] | None = None) -> list[RequestCase]:
+    return [case for task in evaluation.by_task for case in _cases(task, (mended or {}).get(task.id))]
 
 
-def _cases(task: TaskResult) -> Iterator[RequestCase]:
+def _cases(task: TaskResult, mended: float | None) -> Iterator[RequestCase]:
     """What follows an episode's first error is left out: it may fail only because the state is already wrong."""
-    trials = [trial for trial in task.trials if not trial.spoiled_by and not trial.undecided]
+    trials = [trial for trial in task.trials if trial.is_judged]
     ends = [_first_failure(trial) for trial in trials]
     for place in range(len(task.outlines)):
         if reached := sum(end >= place for end in ends):
@@ -95,12 +116,12 @@ def _cases(task: TaskResult) -> Iterator[RequestCase]:
             checks = Counter(check for trial in failed for check in trial.checks)
             spread = pstdev(trial.reward for trial in trials)
             names = tuple(name for name, _ in checks.most_common())
-            yield RequestCase(task.domain, task.outlines[: place + 1], len(failed) / reached, spread, names)
+            yield RequestCase(task.domain, task.outlines[: place + 1], len(failed) / reached, spread, names, mended)
 
 
 def _first_failure(trial: Trial) -> int:
     """A wrong goodbye counts against the last request."""
-    if trial.acted if trial.passed is None else trial.passed:
+    if trial.succeeded:
         return len(trial.progress)
     return next((place for place, done in enumerate(trial.progress) if done < 1), len(trial.progress) - 1)
 
@@ -123,10 +144,15 @@ def groups(cases: Sequence[RequestCase]) -> list[Group]:
 
 
 def weaknesses(cases: Sequence[RequestCase]) -> list[Weakness]:
-    by_domain: defaultdict[str, list[RequestCase]] = defaultdict(list)
-    for case in cases:
-        by_domain[case.domain].append(case)
-    return [weakness for own in by_domain.values() for weakness in _in_one_domain(own)]
+    found: list[Weakness] = []
+    domains = [*dict.fromkeys(case.domain for case in cases)]
+    for domain in [*domains, *[""] * (len(domains) > 1)]:
+        while best := _most_telling([case for case in cases if domain in ("", case.domain)], only_kinds=not domain):
+            evidence, trait = best
+            own = [case for case in cases if domain in ("", case.domain) and trait in case.traits]
+            found.append(_weakness(domain, *trait, own, evidence))
+            cases = [case for case in cases if not case.holds(found[-1])]
+    return found + [one for name in domains for one in _others(name, [case for case in cases if case.domain == name])]
 
 
 def failure_of(cases: Sequence[RequestCase]) -> float:
@@ -138,32 +164,35 @@ def promise(cases: Sequence[RequestCase]) -> float:
     return round(fmean(max(case.spread, case.failure / 2) if case.failure else 0 for case in cases), 4)
 
 
-def _in_one_domain(cases: Sequence[RequestCase]) -> Iterator[Weakness]:
-    while (best := _most_telling(cases)) is not None:
-        evidence, (sort, name) = best
-        own = [case for case in cases if (sort, name) in case.traits]
-        yield _weakness(sort, name, own, evidence)
-        cases = [case for case in cases if (sort, name) not in case.traits]
+def _mended(cases: Sequence[RequestCase]) -> float | None:
+    known = [(case.mended, case.failure) for case in cases if case.failure and case.mended is not None]
+    return round(fmean([share for share, _ in known], [weight for _, weight in known]), 4) if known else None
+
+
+def _others(domain: str, cases: Sequence[RequestCase]) -> Iterator[Weakness]:
+    """The failures that no trait explains."""
     failed = [case for case in cases if case.failure]
     for name, count in Counter(check for case in failed for check in case.checks).items():
         if count > MIN_RECURRENCES:
-            yield _weakness("check", name, [case for case in failed if name in case.checks])
+            yield _weakness(domain, "check", name, [case for case in failed if name in case.checks])
     for name in dict.fromkeys(case.requests[-1] for case in failed):
-        yield _weakness("task", name, [case for case in cases if case.requests[-1] == name])
+        yield _weakness(domain, "task", name, [case for case in cases if case.requests[-1] == name])
 
 
-def _most_telling(cases: Sequence[RequestCase]) -> tuple[float, Trait] | None:
+def _most_telling(cases: Sequence[RequestCase], only_kinds: bool) -> tuple[float, Trait] | None:
     """Each request counts once, since its episodes are not independent."""
     failures: defaultdict[Trait, list[float]] = defaultdict(list)
     for case in cases:
-        for trait in case.traits:
+        for trait in (trait for trait in case.traits if trait[0] == "kind" or not only_kinds):
             failures[trait].append(case.failure)
     count, failed, scored = len(cases), sum(case.failure for case in cases), []
     for trait, own in failures.items():
         if sum(map(bool, own)) >= MIN_RECURRENCES and len(own) < count and fmean(own) > failed / count:
             apart = _fit(sum(own), len(own)) + _fit(failed - sum(own), count - len(own))
             scored.append((round(apart - _fit(failed, count), 6), trait))
-    return max((one for one in scored if one[0] >= MIN_EVIDENCE), default=None)
+    # Of two that explain as much, a workflow is the narrower.
+    telling = (one for one in scored if one[0] >= MIN_EVIDENCE)
+    return max(telling, key=lambda one: (one[0], one[1][0] != "workflow", one[1]), default=None)
 
 
 def _fit(failed: float, count: int) -> float:
@@ -171,19 +200,20 @@ def _fit(failed: float, count: int) -> float:
     return sum(part * math.log(part / count) for part in (failed, count - failed) if part > 1e-9)
 
 
-def _weakness(sort: GroupSort, name: str, cases: Sequence[RequestCase], evidence: float = 0) -> Weakness:
+def _weakness(domain: str, sort: GroupSort, name: str, cases: Sequence[RequestCase], evidence: float = 0) -> Weakness:
     failed = sorted((case for case in cases if case.failure), key=lambda case: -promise([case]))
-    needs = {"kind": (), "tool": (name,), "edge": (name,)}.get(sort)
-    examples = dict.fromkeys(case.focus(case.outlines[-1].tools if needs is None else needs) for case in failed)
+    examples = dict.fromkeys(case.focus(sort, name, domain) for case in failed)
+    priority = evidence or promise(cases) / (2 if sort == "check" else 1)  # a check's cases are all failures
     checks = Counter(check for case in failed for check in case.checks)
     return Weakness(
-        domain=cases[0].domain,
+        domain=domain,
         sort=sort,
         name=name,
         requests=len(cases),
         failure=failure_of(cases),
         recurring=bool(evidence),
-        priority=evidence or promise(cases) / (2 if sort == "check" else 1),  # a check's cases are all failures
+        priority=round(priority * worth(_mended(cases)), 6),
+        mended=_mended(cases),
         spread=round(fmean(case.spread for case in cases), 4),
         checks=tuple(check for check, _ in checks.most_common(3)),
         examples=tuple(examples)[:EXAMPLES],
@@ -199,8 +229,8 @@ def renewed(
     for old in pool:
         own = [case for case in cases if case.holds(old)]
         if len(own) >= MIN_TO_JUDGE:
-            measured = {"requests": len(own), "failure": failure_of(own), "priority": promise(own)}
-            old = old.model_copy(update=measured | {"recurring": False})
+            measured = {"requests": len(own), "failure": failure_of(own), "mended": _mended(own)}
+            old = old.model_copy(update=measured | {"priority": promise(own) * worth(_mended(own)), "recurring": False})
             if _is_mastered(old, settings):
                 retired.append(old)
                 members.pop(old.key, None)
@@ -211,35 +241,45 @@ def renewed(
     return ranked[: settings.pool], retired
 
 
-def aim(pool: Sequence[Weakness], share: float, length: int | None = None) -> tuple[Focus, ...]:
+def aim(
+    pool: Sequence[Weakness], share: float, length: int | None = None, written: Sequence[NewWorkflow] = ()
+) -> tuple[Focus, ...]:
     """For new data. With `length`, an aimed task has only so many of the requests that led up to the failure."""
     target: list[Focus] = []
-    for own in _by_domain(pool):
+    for domain in sorted({*(one.domain for one in pool), *(one.domain for one in written)}):  # that of all comes first
+        left = share - sum(focus.share for focus in target if not focus.domain)
+        names = [one.name for one in written if one.domain == domain and not one.dropped]
+        if names and (each := _rounded(left * min(FOR_A_WORKFLOW, FOR_WORKFLOWS / len(names)))):
+            target += (Focus(workflow=name, share=each, domain=domain, reason=f"new workflow {name}") for name in names)
+            left -= each * len(names)
+        own = [one for one in pool if one.domain == domain]
         recurring, others = [one for one in own if one.recurring], [one for one in own if not one.recurring]
-        first = min(FOR_EVIDENCE * sum(one.priority for one in recurring), 1)
+        first = min(FOR_EVIDENCE * sum(one.priority for one in recurring), 1 if domain else FOR_ALL_DOMAINS)
         for tier, part in (recurring, first), (others, min(FOR_ANOTHER * len(others), FOR_OTHERS, 1 - first)):
             whole = sum(one.priority for one in tier) or 1
-            target += (focus for one in tier for focus in _shared(one, share * part * one.priority / whole, length))
+            target += (focus for one in tier for focus in _shared(one, left * part * one.priority / whole, length))
     return tuple(target)
 
 
 def retest(pool: Sequence[Weakness]) -> tuple[Focus, ...]:
-    """For a probe. Each weakness gets as many tasks, so that all can be judged."""
-    return tuple(focus for own in _by_domain(pool) for one in own for focus in _shared(one, RETESTED_SHARE / len(own)))
+    """For a probe. Each weakness of a domain gets as many tasks, so that all can be judged."""
+    counts = Counter(one.domain for one in pool)
+    share = RETESTED_SHARE / (2 if "" in counts and len(counts) > 1 else 1)
+    return tuple(focus for one in pool for focus in _shared(one, share / counts[one.domain]))
 
 
 def _is_mastered(weakness: Weakness, settings: Rounds) -> bool:
     return round(1 - weakness.failure, 4) >= settings.mastered
 
 
-def _by_domain(pool: Sequence[Weakness]) -> Iterator[list[Weakness]]:
-    for domain in dict.fromkeys(one.domain for one in pool):
-        yield [one for one in pool if one.domain == domain]
+def _rounded(share: float) -> float:
+    """Down, so that shares never add up to more than was shared out."""
+    return math.floor(1e5 * max(share, 0)) / 1e5
 
 
 def _shared(weakness: Weakness, share: float, length: int | None = None) -> Iterator[Focus]:
     examples = dict.fromkeys(focus.shortened(length) if length else focus for focus in weakness.examples)
-    if each := math.floor(1e5 * share / len(examples)) / 1e5:
+    if each := _rounded(share / len(examples)):
         reason = f"{weakness.sort} {weakness.name}"
         yield from (focus.model_copy(update={"share": each, "reason": reason}) for focus in examples)
 
@@ -262,7 +302,7 @@ def _aim_at_traces(run: Path, most: float) -> tuple[Focus, ...]:
         needs = {(row.name, "lacking"): row.lack for row in rows} | {(row.name, "failed"): row.failures for row in rows}
         scale = min(FOR_A_REAL_NEED, most / (sum(needs.values()) or 1))
         for (name, why), need in needs.items():
-            if share := math.floor(1e5 * scale * need) / 1e5:
+            if share := _rounded(scale * need):
                 # The agent's own lookups may be why it failed. But only the same ones make up for a lack.
                 near, reason = why == "failed", f"{why}: {name}"
                 target.append(Focus(workflow=name, or_nearest=near, share=share, domain=each.domain, reason=reason))

@@ -36,6 +36,11 @@ def _tokens(value: Json) -> set[str]:
     return {token for text in values_in([value]) if isinstance(text, str) for token in _TOKEN.findall(text)}
 
 
+def ids_in(value: Json) -> set[str]:
+    """With email addresses."""
+    return {token for token in _tokens(value) if _ID.fullmatch(token) or EMAIL.fullmatch(token)}
+
+
 def holds_any(value: Json, personal: frozenset[str]) -> bool:
     return not personal.isdisjoint(_tokens(value))
 

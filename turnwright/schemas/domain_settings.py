@@ -201,7 +201,9 @@ class Focus(Record):
 
     requests: tuple[str, ...] = setting((), "The task's requests, each a kind or `kind:tool`.", max_length=20)
     workflow: str = Field(
-        "", description="Or a real workflow, as the report names it.", exclude_if=lambda workflow: not workflow
+        "",
+        description="Or a workflow: the profile's, or a real one as the report names it.",
+        exclude_if=lambda workflow: not workflow,
     )
     or_nearest: bool = Field(False, description="Other lookups will do.", exclude_if=lambda given: not given)
     needs: tuple[str, ...] = setting((), "Tools and graph edges that the last request must use.")

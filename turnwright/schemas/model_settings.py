@@ -171,3 +171,4 @@ class EvalSettings(EpisodeSettings):
     against: str | None = setting(None, "A model, or an earlier result's file, to compare with.")
     out: str | None = setting(None, "The result's file. Default: one in the run's evals/.")
     coaching: str = setting("", "Instructions that the model sees after the system message.")
+    hinted: bool = setting(False, "Tell the model the plan's step at each turn.")

@@ -255,6 +255,9 @@ class Rounds(Record):
     min_gain: float = setting(0, "The rise in the score that a promotion must exceed.", ge=0, lt=1)
     student_plays: bool = setting(False, "The student writes each turn first, and the agent's model repairs it.")
     revise_coaching: bool = setting(False, "Rewrite `coaching` from the failures of the agent's model.")
+    hinted_probe: bool = setting(True, "Play each probe with hints too, and favour the failures that they mend.")
+    new_workflows: int = setting(4, "Workflows that a served teacher writes each round, from failures.", ge=0, le=12)
+    advice: bool = setting(False, "Write advice for the best model's prompt, from its failures.")
     method: Method = setting("sft", "The trainer.")
     train: dict[str, Json] = setting({}, "That trainer's settings.")
 

@@ -10,6 +10,7 @@ from turnwright.schemas.base import Json, Kind, Split
 from turnwright.schemas.domain_settings import Focus
 from turnwright.schemas.manifest import DomainStamp, Section
 from turnwright.schemas.messages import Blame, Finding, Message, Severity
+from turnwright.schemas.profile import Workflow
 from turnwright.schemas.reading import ReaderScore
 from turnwright.schemas.tasks import Request, edges_of
 from turnwright.schemas.training_settings import Method
@@ -31,6 +32,15 @@ class Trial(Section):
     spoiled_by: Blame | None = None
     checks: tuple[str, ...] = Field(default=(), description="Those that the agent's first wrong turn failed.")
 
+    @property
+    def is_judged(self) -> bool:
+        return not self.spoiled_by and not self.undecided
+
+    @property
+    def succeeded(self) -> bool:
+        """By the strictest score that it has."""
+        return bool(self.acted if self.passed is None else self.passed)
+
 
 class Outline(Section):
     """A request's structure."""
@@ -40,6 +50,7 @@ class Outline(Section):
     tools: tuple[str, ...]
     edges: tuple[str, ...] = Field(description="As `source > target.parameter`.")
     amends: bool = Field(default=False, description="Whether it is the second half of a change of mind.")
+    workflow: str = Field(default="", description="The profile's, if one made it.")
 
 
 class TaskResult(Section):
@@ -78,6 +89,10 @@ class Scores(Section):
         """The name of the strictest score that it has."""
         return "actions^1" if self.pass_1 is None else "pass^1"
 
+    def rose_clearly(self, name: str) -> bool:
+        """Of a paired difference: whether its whole interval is above 0."""
+        return self.intervals.get(name, (0, 0))[0] > 0
+
     def value(self, name: str) -> float | None:
         found: float | None = getattr(self, name.replace("^", "_"))
         return found
@@ -109,6 +124,9 @@ class Failure(Section):
     task_id: str
     messages: tuple[Message, ...]
     findings: tuple[Finding, ...]
+    request: int = Field(default=0, description="The place in the task of the one with the first wrong turn.")
+    request_start: int = Field(default=1, description="The message that made that request.")
+    expected: str = Field(default="", description="What the plan does in place of that turn, worded as a hint.")
 
 
 class Evaluation(Scores):
@@ -127,7 +145,7 @@ class Evaluation(Scores):
     kinds: dict[str, KindScores]
     findings: tuple[CommonFinding, ...]
     against: Comparison | None = None
-    failures: tuple[Failure, ...] = Field(description="The first few.")
+    failures: tuple[Failure, ...] = Field(description="The first few, or more of the train split.")
     by_task: tuple[TaskResult, ...]
 
     @property
@@ -209,13 +227,13 @@ class Training(Section):
     general: GeneralCheck | None = Field(default=None, description="None if it was not checked.")
 
 
-GroupSort = Literal["kind", "tool", "edge", "check", "task"]
+GroupSort = Literal["kind", "tool", "edge", "workflow", "check", "task"]
 
 
 class Group(Section):
-    """The requests that have one kind, or need one tool or edge. A check's are those that failed it."""
+    """The requests that have one kind or workflow, or need one tool or edge. A check's are those that failed it."""
 
-    domain: str
+    domain: str = Field(description="Empty for a kind that fails across the domains.")
     sort: GroupSort
     name: str
     requests: int
@@ -230,6 +248,7 @@ class Weakness(Group):
     spread: float = Field(description="The standard deviation of the reward within a task, averaged over its tasks.")
     checks: tuple[str, ...] = Field(description="Those that it fails most.")
     examples: tuple[Focus, ...] = Field(description="The structures that failed.")
+    mended: float | None = Field(default=None, description="The share of its lost reward that hints won back.")
     since: int = Field(default=1, description="The round that found it.")
     in_data: float | None = Field(default=None, description="The share of the round's new tasks that hold it.")
 
@@ -239,13 +258,43 @@ class Weakness(Group):
 
 
 class Revision(Section):
-    """A try at better coaching for the teacher, and its score on the validation tasks."""
+    """A try at better instructions for a model's prompt, and its score on the validation tasks."""
 
     text: str
     before: float
     after: float
     kept: bool
     measure: str = "pass^1"
+    gain: Scores | None = Field(default=None, description="Paired by task.")
+
+
+class Advice(Revision):
+    """For the student."""
+
+    round: int = Field(description="The one whose model it was written for.")
+    test: Scores | None = Field(default=None, description="What it adds on the test split, if it was kept.")
+
+
+class NewWorkflow(Section):
+    """One that the teacher wrote from the student's failures."""
+
+    domain: str
+    name: str
+    mistake: str = Field(description="The teacher's account of what the student lacks.")
+    workflow: Workflow
+    dropped: str = Field(default="", description="Its last error, if it never passed its tests.")
+    in_data: float | None = Field(default=None, description="The share of the round's new tasks that hold it.")
+
+
+class DomainShare(Section):
+    """One domain of a mix: its probe tasks, and its share of the round's new tasks."""
+
+    domain: str
+    tasks: int
+    reward: float | None
+    hinted: float | None = Field(description="The reward with hints.")
+    usual: float
+    share: float
 
 
 class Round(Section):
@@ -259,6 +308,10 @@ class Round(Section):
     target: tuple[Focus, ...]
     helpful_errors: float
     revision: Revision | None = None
+    hint_gap: Scores | None = Field(default=None, description="The probe with hints less that without, paired by task.")
+    domains: tuple[DomainShare, ...] = ()
+    workflows: tuple[NewWorkflow, ...] = ()
+    no_workflows: str = Field(default="", description="Why none was written, if any was asked for.")
     conversations: int | None = None
     validation: Scores | None = None
     gain: Scores | None = Field(default=None, description="Over the model that it was trained from, paired by task.")
@@ -267,8 +320,10 @@ class Round(Section):
 
     @property
     def aimed(self) -> float:
-        """The share of new tasks that is aimed, averaged over the domains that have a target."""
-        return sum(focus.share for focus in self.target) / max(len({focus.domain for focus in self.target}), 1)
+        """The share of new tasks that is aimed."""
+        shares = {one.domain: one.share for one in self.domains}
+        even = 1 / max(len({focus.domain for focus in self.target if focus.domain}), 1)
+        return sum(focus.share * (shares.get(focus.domain, even) if focus.domain else 1) for focus in self.target)
 
 
 class FinalScores(Section):
@@ -290,6 +345,7 @@ class Evolution(Section):
     baseline: Scores | None = Field(default=None, description="The student on the validation tasks.")
     rounds: tuple[Round, ...] = ()
     test: FinalScores | None = None
+    advice: Advice | None = None
 
     @property
     def measures(self) -> list[str]:
@@ -312,6 +368,7 @@ def outlines(requests: Sequence[Request]) -> list[Outline]:
             tools=tuple(dict.fromkeys(step.tool for step in request.steps)),
             edges=tuple(dict.fromkeys(edges)),
             amends=request.amends,
+            workflow=request.wording.workflow if request.wording else "",
         )
         for request, edges in zip(requests, edges_of(requests), strict=True)
     ]

@@ -22,6 +22,7 @@ class EvolutionFolder:
         self.path = path
         self.file, self.report_path = path / "evolution.json", path / "report.html"
         self.validation, self.test, self.best_model = path / "validation", path / "test", path / "model"
+        self.advice = path / "advice.txt"
 
     def probe(self, number: int) -> Path:
         return self._round(number) / "probe"
@@ -31,6 +32,10 @@ class EvolutionFolder:
 
     def model(self, number: int) -> Path:
         return self._round(number) / "model"
+
+    def draft_advice(self, number: int) -> Path:
+        """For that round's model."""
+        return self._round(number + 1) / "advice.txt"
 
     def draft_coaching(self, number: int) -> Path:
         return self._round(number) / "coaching.txt"
@@ -58,7 +63,11 @@ class EvolutionFolder:
         write_text(self.file, json.dumps(evolution.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n")
 
     def tidy(self, evolution: Evolution) -> None:
-        """Drop the checkpoints of decided rounds, and point `model` at the best."""
+        """Drop the checkpoints of decided rounds, point `model` at the best, and keep its advice beside it."""
+        if evolution.advice and evolution.advice.kept:
+            write_text(self.advice, evolution.advice.text + "\n")
+        else:
+            self.advice.unlink(missing_ok=True)
         for one in (one for one in evolution.rounds if one.promoted is not None):
             shutil.rmtree(self.model(one.number) / "checkpoints", ignore_errors=True)
         with suppress(OSError):  # not every file system has links

@@ -12,7 +12,7 @@ from typing import get_args
 from turnwright.domains.english import counted
 from turnwright.schemas.manifest import Counts, Covered, Gate, Manifest, Share, Tally
 from turnwright.schemas.messages import MODEL_AUTHORS, Author, FallbackLevel
-from turnwright.schemas.results import BenchmarkScores, Estimate, Evaluation, Evolution, Round, Scores
+from turnwright.schemas.results import Advice, BenchmarkScores, Estimate, Evaluation, Evolution, Round, Scores
 
 AUTHOR_LEGEND = {
     "free": "the model, unaided",
@@ -290,6 +290,20 @@ def decision(one: Round) -> str:
     return "unfinished" if one.promoted is None else "promoted" if one.promoted else "not promoted"
 
 
+def hint_note(one: Round) -> str:
+    if not one.hint_gap:
+        return ""
+    is_used = one.hint_gap.rose_clearly("reward")
+    use = "so the failures that they mend count most" if is_used else "which is no clear gain, so all failures count"
+    return f"Hints changed the reward by {percent(one.hint_gap, '+', 'reward')} points, {use}."
+
+
+def advice_note(advice: Advice) -> str:
+    test = f", and on the test split by {percent(advice.test, '+')}" if advice.test else ""
+    use = "Put advice.txt after the system message." if advice.kept else "That is too little to keep it."
+    return f"It changes {advice.measure} on validation by {percent(advice.gain, '+')} points{test}. {use}"
+
+
 def evolution_tables(evolution: Evolution) -> list[TextTable]:
     names = evolution.measures
 
@@ -307,6 +321,12 @@ def evolution_tables(evolution: Evolution) -> list[TextTable]:
     if evolution.rounds and (members := evolution.rounds[-1].pool[:POOL_SHOWN]):
         rows = [(f"{m.sort} {m.name}", str(m.requests), f"{m.failure:.0%}", ", ".join(m.checks)) for m in members]
         tables.append(TextTable("Weaknesses in the last round", ("Weakness", "Requests", "Failed", "Checks"), rows))
+    if written := [(one.number, new) for one in evolution.rounds for new in one.workflows][-POOL_SHOWN:]:
+        rows = [(str(n), new.name, "dropped" if new.dropped else f"{new.in_data or 0:.0%}") for n, new in written]
+        tables.append(TextTable("The latest new workflows", ("Round", "Workflow", "Of its data"), rows))
+    if advice := evolution.advice:
+        rows = [(line,) for line in advice.text.splitlines()]
+        tables.append(TextTable("Advice", ("Kept" if advice.kept else "Dropped",), rows, advice_note(advice)))
     if test := evolution.test:
         rows = [
             (name, percent(test.first, "", name), percent(test.last, "", name), percent(test.gain, "+", name))

@@ -42,6 +42,8 @@ from turnwright.schemas.results import (
 )
 from turnwright.schemas.tasks import Task
 from turnwright.simulators.episode import Episode
+from turnwright.simulators.script import planned_move
+from turnwright.simulators.turn_hints import plan_hint, with_hint
 from turnwright.simulators.user import User
 from turnwright.store.journal import Journal, Try, recalling
 from turnwright.store.recipe_file import Source
@@ -69,6 +71,7 @@ log = logging.getLogger(__name__)
 
 
 FINDINGS_SHOWN, FAILURES_KEPT = 10, 5
+TRAIN_FAILURES_KEPT = 200  # `evolve` has a model read them
 
 
 class SavedReplies:
@@ -125,6 +128,8 @@ class Evaluator:
         self._program = checked_program(settings.agent_command)
         if self._program and settings.model == NO_MODEL and settings.coaching:
             raise InputError("`coaching` can't reach an agent program that brings its own model.")
+        if self._program and settings.hinted:
+            raise InputError("Hints can't reach an agent program, so leave out `hinted` or `agent_command`.")
         self._task_set = data.task_set(settings.split, domain)
         known = {task.id: task for task in self._task_set.tasks}
         if unknown := [name for name in settings.tasks if name not in known]:
@@ -210,6 +215,7 @@ class Evaluator:
             refuse_own_reading(names_of(models.reader), names_of(models.agent))
             name, task_set = _label(models.agent), await with_reader(self._task_set, models.reader, recipe)
             name = program_name if program_name and not models.agent else name
+            name = f"{name} with hints" if settings.hinted and models.agent else name
             user = user_of(settings, models.user, is_read=bool(task_set.reader))
             log.info("Playing %d episodes of %d tasks with %s", len(self._tasks) * k, len(self._tasks), name)
             with closing(SavedReplies([self._data.manifest.run_id, tools], settings, models, served)) as replies:
@@ -241,7 +247,7 @@ class Evaluator:
             unread=sum(one.unread for one in episodes),
             kinds=scores.by_kind(by_task, k),
             findings=_commonest(episodes),
-            failures=tuple(failures.values())[:FAILURES_KEPT],
+            failures=tuple(failures.values())[: TRAIN_FAILURES_KEPT if settings.split == "train" else FAILURES_KEPT],
             by_task=tuple(by_task),
         )
 
@@ -262,6 +268,7 @@ class Evaluator:
         async def played(job: tuple[int, int]) -> _Played:
             nonlocal done
             position, trial = job
+            turns: list[EpisodeState] = []
             with replies.models_for(job) as own:
                 reader = task_set.reader and task_set.reader.through(lambda model: own.reader or model)
                 recalling = task_set.read_by(reader, task_set.reader_score) if reader else task_set
@@ -273,11 +280,11 @@ class Evaluator:
                     model = HarnessModel.of(agent, _label(agent), settings, *seed) if agent else None
                     episode = (await program.play(episode, model)).episode
                 else:
-                    await play(episode, _policy(agent, settings, trial, interrupt))
+                    await play(episode, _policy(agent, settings, trial, interrupt, turns))
             done += 1
             progress.update(done, len(jobs), f"Played {done:,} of {len(jobs):,}")
             check_one_model(models)
-            if (judged := _judged(episode.now, is_read)).trial.spoiled_by or judged.trial.undecided:
+            if (judged := _judged(episode.now, is_read, turns)).trial.spoiled_by or judged.trial.undecided:
                 lost.append(judged)
             if len(lost) > MOST_SPOILED * len(jobs):
                 replies.discard()  # or they would spoil the next command's too
@@ -324,21 +331,26 @@ def _label(model: ChatModel | None) -> str:
     return model_label(model.name) if model else "scripted"
 
 
-def _policy(model: ChatModel | None, settings: EvalSettings, trial: int, interrupt: threading.Event) -> Policy:
+def _policy(
+    model: ChatModel | None, settings: EvalSettings, trial: int, interrupt: threading.Event, turns: list[EpisodeState]
+) -> Policy:
+    """`turns` gets the state before each."""
+
     async def reply(episode: Episode) -> Reply:
         if interrupt.is_set():  # the plan never awaits anything, so it can't be cancelled
             raise Interrupted
-        now = episode.now
+        turns.append(now := episode.now)
         if model is None:
             return await planned_reply(episode)
         tools, seed = [tool.spec for tool in now.tools.values()], (settings.seed, now.task.seed, trial)
         sampling = settings.temperature, settings.max_tokens, seed_of(*seed, len(now.messages)), now.task.index
-        return await model.chat(Prompt(now.messages, tools, None, *sampling))
+        messages = with_hint(now.messages, plan_hint(planned_move(now))) if settings.hinted else now.messages
+        return await model.chat(Prompt(messages, tools, None, *sampling))
 
     return reply
 
 
-def _judged(now: EpisodeState, is_read: bool) -> _Played:
+def _judged(now: EpisodeState, is_read: bool, turns: Sequence[EpisodeState] = ()) -> _Played:
     made = Counter(one.call.request for one in own_calls(now))
     faults = [fault for fault in now.faults if fault.blame == "agent"]
     unread = [turn for turn, message in enumerate(now.messages) if is_unread(message)]
@@ -354,9 +366,13 @@ def _judged(now: EpisodeState, is_read: bool) -> _Played:
         checks=tuple(dict.fromkeys(fault.check for fault in faults if fault.turn == faults[0].turn)),
     )
     findings = [finding for finding in now.findings if finding.turn not in now.staged]
+    if not faults or trial.spoiled_by:
+        return _Played(trial, findings, bool(unread), None)
     failure = Failure(task_id=now.task.id, messages=now.messages, findings=tuple(findings))
-    is_failure = bool(faults) and not trial.spoiled_by
-    return _Played(trial, findings, bool(unread), failure if is_failure else None)
+    if before := next((one for one in reversed(turns) if len(one.messages) <= faults[0].turn), None):
+        place = {"request": before.position, "request_start": before.request_start}
+        failure = failure.model_copy(update=place | {"expected": plan_hint(planned_move(before))})
+    return _Played(trial, findings, bool(unread), failure)
 
 
 def _commonest(episodes: Sequence[_Played]) -> tuple[CommonFinding, ...]:

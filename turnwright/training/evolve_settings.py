@@ -78,6 +78,9 @@ def check_recipe(recipe: Recipe) -> None:
             rounds.revise_coaching
             and not (has_teacher and (recipe.model or recipe.base_url) and recipe.agent != "guided")
         ),
+        "evolve.advice needs a teacher to write it. Name one with `model` or `base_url`.": (
+            rounds.advice and not (recipe.model != NO_MODEL and (recipe.model or recipe.base_url))
+        ),
         "GRPO plays its own episodes, so evolve.student_plays and evolve.revise_coaching don't apply to it.": (
             rounds.method == "grpo" and (rounds.student_plays or rounds.revise_coaching)
         ),
@@ -166,6 +169,9 @@ def for_probe(recipe: Recipe, out: Path, number: int, target: Sequence[Focus]) -
 def for_data(recipe: Recipe, out: Path, plan: Round, student: str, coaching: str) -> Settings:
     own = {"seed": seed_of(recipe.seed, "data", plan.number), "target": plan.target}
     own["helpful_errors"] = plan.helpful_errors
+    if plan.domains:
+        mix = zip(recipe.domains, plan.domains, strict=True)
+        own["domains"] = [entry.model_dump() | {"weight": max(one.share, 1e-9)} for entry, one in mix]
     if recipe.evolve.method == "grpo":
         return for_tasks(recipe, out, "train", recipe.n, **own)
     own |= {"student": student if recipe.evolve.student_plays else None, "coaching": coaching}
@@ -189,7 +195,7 @@ def _keys(recipe: Recipe, defaulted: Collection[str]) -> Settings:
     """Every key but the domain's, so that these override the whole of a recipe."""
     plain = Recipe(domain="any")
     given = recipe.model_copy(update={key: getattr(plain, key) for key in defaulted})
-    return given.model_dump(exclude={"domain", "domains"})
+    return given.model_dump(exclude={"domain"})
 
 
 def open_evolution(folder: EvolutionFolder, recipe: Recipe, domain: DomainStamp, reader: ModelSpec | None) -> Evolution:

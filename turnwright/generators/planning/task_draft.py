@@ -37,6 +37,7 @@ class TaskDraft:
     plan: Plan
     requests: tuple[Request, ...] = ()
     recent: tuple[Subject, ...] = ()
+    next_workflow: str = ""  # the only one that may make the next request
 
     def with_request(self, plan: Plan, kind: Kind, **fields: Any) -> "TaskDraft":
         """One more request, which takes the steps and facts that `plan` has gained."""

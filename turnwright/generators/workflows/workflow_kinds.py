@@ -165,7 +165,9 @@ def _request(
             return transform(draft, run) if transform else run.draft
         return None
 
-    cause, seen = f"no workflow gives such a request for {tool.name} here", names[tool.name]
+    cause = f"no workflow gives such a request for {tool.name} here"
+    if not (seen := [name for name in names[tool.name] if draft.next_workflow in ("", name)]):
+        raise NoneFits(cause)
     weights = mix.workflows(wanted(tool.name).kinds, tool.name, seen) if mix else None
     return drawn(draft, seen, made, cause, wanted(tool.name), weights)
 

@@ -34,7 +34,7 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.profile import Sentence, Workflow
 
 _SETTINGS = ("login", "confirm", "own_records", "one_call", "grounded")
-_NAME = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,50}$"}
+JOB_NAME = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,50}$"}
 DISPUTES_SHOWN = 4
 MAX_JOBS = 28
 CASES_OF_A_JOB = 2.5  # recorded visits, on average
@@ -67,7 +67,7 @@ async def _jobs(writer: ProfileWriter, wanted: Sequence[str], is_first: bool) ->
     writes = sum(writer.profile.tools[name].effect != "read" for name in wanted)
     count = min(2 * writes + math.ceil((len(wanted) - writes) / 2) + 2, MAX_JOBS) if is_first else writes
     question = prompt("jobs", count=count, wanted=", ".join(wanted), tools=writer.catalogue(wanted))
-    job = strict_object(name=_NAME, job={"type": "string"}, tools=list_of(one_of(writer.domain.tools)))
+    job = strict_object(name=JOB_NAME, job={"type": "string"}, tools=list_of(one_of(writer.domain.tools)))
     try:
         jobs = (await writer.json(question, strict_object(jobs=list_of(job) | {"maxItems": 2 * count}), True))["jobs"]
     except OutOfTries as failure:
@@ -84,7 +84,9 @@ async def _traced_jobs(writer: ProfileWriter) -> dict[str, Workflow]:
     count = min(math.ceil(len(visits) / CASES_OF_A_JOB), MAX_JOBS)
     question = prompt("jobs_from_traces", count=count, workflows=text, tools=writer.catalogue(()))
     numbers = list_of({"type": "integer", "minimum": 1, "maximum": len(visits)}) | {"minItems": 1}
-    job = strict_object(name=_NAME, job={"type": "string"}, tools=list_of(one_of(writer.domain.tools)), cases=numbers)
+    job = strict_object(
+        name=JOB_NAME, job={"type": "string"}, tools=list_of(one_of(writer.domain.tools)), cases=numbers
+    )
     try:
         jobs = (await writer.json(question, strict_object(jobs=list_of(job) | {"maxItems": MAX_JOBS}), True))["jobs"]
     except OutOfTries as failure:
@@ -138,13 +140,16 @@ class _WorkflowTest:
         return workflow
 
 
-async def write_workflow(writer: ProfileWriter, name: str, job: Workflow, examples: list[Example]) -> Workflow:
+async def write_workflow(
+    writer: ProfileWriter, name: str, job: Workflow, examples: list[Example], purpose: str = ""
+) -> Workflow:
+    """`purpose` is what else its writer should know of the job."""
     trial = _WorkflowTest(writer, name, job, examples)
     if not trial.tools and not job.is_owners:
         raise OutOfTries("The API no longer has its tools.")
     # A refusal's writer is not told which reads show the reason.
-    reads = [tool for tool in writer.domain.tools if writer.profile.tools[tool].effect == "read"]
-    shown = [*dict.fromkeys([*trial.tools, *(reads if job.sentence else ()), *entry_tests.logins(writer.domain)])]
+    reads = [tool for tool in writer.domain.tools if job.sentence and writer.profile.tools[tool].effect == "read"]
+    shown = [*dict.fromkeys([*trial.tools, *reads, *entry_tests.logins(writer.domain)])]
     others = "\n".join(tool_line(tool, 60) for tool in writer.domain.tools.values() if tool.name not in shown)
     question = prompt("workflow", job=job.job, tools=writer.in_full(shown), others=others[:5000] or "None.")
     if key := writer.profile.user_key:
@@ -153,6 +158,7 @@ async def write_workflow(writer: ProfileWriter, name: str, job: Workflow, exampl
         question = prompt("workflow_from_traces", question=question, examples=cases)
     elif writer.traces:
         question = prompt("workflow_in_their_words", question=question, openings=openings(writer.traces, trial.tools))
+    question = f"{question}\n\n{purpose}".strip()
     if (first := await writer.entry(job, trial.inputs, trial.tested, trial.system, question)) is job or first.is_owners:
         return job
     # Code can't tell whether a request is natural, or means what `solve` does, so the model reads what it made.
