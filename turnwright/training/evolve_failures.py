@@ -11,6 +11,7 @@ from turnwright.schemas.messages import Finding, Message
 from turnwright.schemas.results import Evaluation, Failure
 
 TURNS_SHOWN, CHARACTERS_SHOWN = 7, 400
+OF_A_RESULT = 800  # characters. What the agent overlooked is mostly there
 ROOM = 14_000  # characters, for all the episodes in one prompt
 _SPEAKERS = {"user": "User", "assistant": "Agent", "tool": "Result"}
 
@@ -70,4 +71,5 @@ def _in_turn(groups: Iterable[Sequence[FailedRequest]]) -> list[FailedRequest]:
 
 def _line(message: Message) -> str:
     calls = (f"{call.function.name}({call.function.arguments})" for call in message.tool_calls)
-    return f"{_SPEAKERS[message.role]}: {cut(' '.join([message.content or '', *calls]), CHARACTERS_SHOWN)}"
+    text = cut(" ".join([message.content or "", *calls]), OF_A_RESULT if message.role == "tool" else CHARACTERS_SHOWN)
+    return f"{_SPEAKERS[message.role]}: {text}"
