@@ -139,3 +139,11 @@ def test_the_teachers_key_goes_only_to_the_teachers_servers():
         return model_specs(recipe.model_copy(update={"api_key_env": "OURS"}), "").student.key_env
 
     assert (key_for("http://127.0.0.1:1/v1"), key_for("http://127.0.0.1:2")) == ("OURS", None)
+
+
+def test_a_hinted_evaluation_tells_the_model_each_step_and_says_so(evaluated, tmp_path):
+    student = weak_model(tmp_path / "student", [FLAW], hintable=[FLAW])
+    result = turnwright.evaluate(evaluated / "run", model=student, split="train", trials=1, hinted=True)
+    unaided = json.loads((evaluated / "train.json").read_text())
+    assert (result["model"], result["actions^1"]) == ("student with hints", 1) and unaided["actions^1"] < 1
+    assert all(one["expected"].startswith("Now call renew_loan") for one in unaided["failures"])

@@ -85,14 +85,8 @@ class RequestCase:
     def requests(self) -> tuple[str, ...]:
         return tuple(f"{one.kind}:{one.goal}".rstrip(":") for one in self.outlines if not one.amends)
 
-    def focus(self, sort: GroupSort, name: str, domain: str) -> Focus:
-        """For more requests like it that have the trait."""
-        if sort == "workflow":
-            return Focus(workflow=name, share=1, domain=domain)
-        if not domain:  # other domains have other tools
-            return Focus(requests=tuple(part.partition(":")[0] for part in self.requests), share=1)
-        needs = {"kind": (), "tool": (name,), "edge": (name,)}.get(sort, self.outlines[-1].tools)
-        return Focus(requests=self.requests, needs=needs, share=1, domain=domain)
+    def focus(self, needs: Sequence[str]) -> Focus:
+        return Focus(requests=self.requests, needs=tuple(needs), share=1, domain=self.domain)
 
     def holds(self, weakness: Weakness) -> bool:
         if weakness.domain not in ("", self.domain):
@@ -200,9 +194,17 @@ def _fit(failed: float, count: int) -> float:
     return sum(part * math.log(part / count) for part in (failed, count - failed) if part > 1e-9)
 
 
+def _focus_on(domain: str, sort: GroupSort, name: str, case: RequestCase) -> Focus:
+    if sort == "workflow":
+        return Focus(workflow=name, share=1, domain=domain)
+    if not domain:  # other domains have other tools
+        return Focus(requests=tuple(part.partition(":")[0] for part in case.requests), share=1)
+    return case.focus({"kind": (), "tool": (name,), "edge": (name,)}.get(sort, case.outlines[-1].tools))
+
+
 def _weakness(domain: str, sort: GroupSort, name: str, cases: Sequence[RequestCase], evidence: float = 0) -> Weakness:
     failed = sorted((case for case in cases if case.failure), key=lambda case: -promise([case]))
-    examples = dict.fromkeys(case.focus(sort, name, domain) for case in failed)
+    examples = dict.fromkeys(_focus_on(domain, sort, name, case) for case in failed)
     priority = evidence or promise(cases) / (2 if sort == "check" else 1)  # a check's cases are all failures
     checks = Counter(check for case in failed for check in case.checks)
     return Weakness(

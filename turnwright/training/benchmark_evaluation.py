@@ -49,7 +49,7 @@ from turnwright.verifiers.public_benchmarks.worker_client import BenchmarkWorker
 log = logging.getLogger(__name__)
 
 _THEIR_DEFAULTS = {"trials": 1, "temperature": 0.0}
-_FOR_RUNS = ("split", "tasks", "coaching", "agent_command")
+_FOR_RUNS = ("split", "tasks", "coaching", "hinted", "agent_command")
 
 
 class _Outcome(NamedTuple):
