@@ -145,6 +145,8 @@ def test_new_coaching_is_kept_only_if_the_teacher_does_better_on_validation(stud
         ({"splits": {"train": 1}}, "a share each"),
         ({"method": "dpo"}, "wrong turns"),
         ({"revise_coaching": True}, "needs a teacher"),
+        ({"method": "distill"}, "evolve.train: .*needs a teacher"),
+        ({"method": "distill", "student_plays": True}, "distill plays its own episodes"),
         ({"advice": True}, "needs a teacher"),
         ({"train": {"max_step": 3}}, "evolve.train: .* Did you mean 'max_steps'"),
         ({"train": {"out": "x"}}, "sets evolve.train.out itself"),

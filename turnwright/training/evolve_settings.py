@@ -24,7 +24,7 @@ from turnwright.schemas.manifest import DomainStamp
 from turnwright.schemas.model_settings import NO_MODEL
 from turnwright.schemas.recipe import TASK_FIELDS, EvolveSettings, PlaySettings, Recipe, RunSettings, ScheduleSettings
 from turnwright.schemas.results import Evolution, Round
-from turnwright.schemas.training_settings import TrainSettings
+from turnwright.schemas.training_settings import ON_POLICY, TrainSettings
 from turnwright.store.evolution_folder import EvolutionFolder
 from turnwright.store.privacy import public_name, public_recipe, public_text
 from turnwright.store.remote_folder import is_url
@@ -81,8 +81,8 @@ def check_recipe(recipe: Recipe) -> None:
         "evolve.advice needs a teacher to write it. Name one with `model` or `base_url`.": (
             rounds.advice and not (recipe.model != NO_MODEL and (recipe.model or recipe.base_url))
         ),
-        "GRPO plays its own episodes, so evolve.student_plays and evolve.revise_coaching don't apply to it.": (
-            rounds.method == "grpo" and (rounds.student_plays or rounds.revise_coaching)
+        f"{rounds.method} plays its own episodes, so evolve.student_plays and evolve.revise_coaching don't apply.": (
+            rounds.method in ON_POLICY and (rounds.student_plays or rounds.revise_coaching)
         ),
     }
     if problem := next((text for text, stands in problems.items() if stands), None):
@@ -119,7 +119,7 @@ def _check_room(recipe: Recipe, reader: ModelSpec) -> None:
     assert recipe.student
     reading = Recipe(domain="any", user="scripted", vllm=recipe.vllm, **for_reader(reader))
     plan_servers(reading.model_copy(update={"model": recipe.student}), needs_parser=False)
-    if recipe.evolve.method == "grpo":
+    if recipe.evolve.method in ON_POLICY:
         rank = recipe.evolve.train.get("lora_rank", TrainSettings.model_fields["lora_rank"].default)
         plan_servers(reading.model_copy(update={"agent": "scripted"}), Learner(recipe.student, int(rank)))
 
@@ -172,7 +172,7 @@ def for_data(recipe: Recipe, out: Path, plan: Round, student: str, coaching: str
     if plan.domains:
         mix = zip(recipe.domains, plan.domains, strict=True)
         own["domains"] = [entry.model_dump() | {"weight": max(one.share, 1e-9)} for entry, one in mix]
-    if recipe.evolve.method == "grpo":
+    if recipe.evolve.method in ON_POLICY:
         return for_tasks(recipe, out, "train", recipe.n, **own)
     own |= {"student": student if recipe.evolve.student_plays else None, "coaching": coaching}
     return _keys(recipe, {"evolve", "schedule"}) | own | {"out": str(out), "only_split": "train"}
@@ -188,7 +188,7 @@ def for_evaluation(recipe: Recipe, split: Split) -> Settings:
 
 def for_training(recipe: Recipe, number: int, model: str, out: Path, reader: ModelSpec | None) -> Settings:
     own = {"seed": seed_of(recipe.seed, "train", number), **recipe.evolve.train, "model": model, "out": str(out)}
-    return {"vllm": recipe.vllm} | own | for_reader(reader) if recipe.evolve.method == "grpo" else own
+    return {"vllm": recipe.vllm} | own | for_reader(reader) if recipe.evolve.method in ON_POLICY else own
 
 
 def _keys(recipe: Recipe, defaulted: Collection[str]) -> Settings:
