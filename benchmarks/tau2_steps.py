@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("folder", "tau", "tasks", "public"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--profile", default="none", help="of benchmarks/tau_retail.py. Default: the draft")
+    parser.add_argument("--profile", help="of benchmarks/tau_retail.py. Default: the draft")
     add_options(parser, conversations=24, cases=20)
     given = parser.parse_args()
     os.environ["TAU_BENCH"] = str(given.tau)
@@ -135,7 +135,7 @@ def main() -> None:
     if not given.score:
         excluded, rival = users_of(tasks, records["users"]), f"{given.name}-public"
         # A draft can't read a policy. With all of it unchecked, it confirms every write and keeps to one user.
-        hints = {} if given.profile != "none" else {"unchecked": [*sentences_of(tau_retail.POLICY)]}
+        hints = {} if given.profile else {"unchecked": [*sentences_of(tau_retail.POLICY)]}
         ours = own_run(tau_retail.__file__, folder, given, cases, profile=given.profile, hints=hints, exclude=excluded)
         refuse_a_leak(ours, excluded)
         theirs = public_run(given.public, folder)
