@@ -64,7 +64,7 @@ async def measure(given):
     named_models = {"reader_base_url": given.reader_base_url or (), "reader_model": given.reader_model}
     async with open_models(Recipe(domain=NO_DOMAIN, model="none", **named_models)) as models:
         if given.qualify:
-            print(await qualify(models.reader, [given.reader_base_url or ""]))
+            print(await qualify(models.reader, [*filter(None, [given.reader_base_url])]))
         reader = models.reader and Reader(models.reader)
         return await map_concurrently(
             cases, lambda case: played(case, *tasks[case["task_id"]], reader), given.concurrency
