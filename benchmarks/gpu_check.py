@@ -305,7 +305,7 @@ class Check:
         self._data.limit = limit
         out = tempfile.mkdtemp(dir=self._folder)
         settings = {"batch_size": self._shape.batch, "max_steps": self._shape.steps[method]} | settings
-        settings["general_share"] = 0  # plain TRL has no such term
+        settings |= {"general_share": 0} | ({"action_weight": 0} if method == "sft" else {})  # plain TRL has neither
         job = TrainingJob(method, self._data, SETTINGS[method](model=self._model, out=out, **settings))
         audit = job.audit().audit
         print(f"{method}: {audit.examples} examples in {audit.rows} rows, with lengths {audit.lengths}")

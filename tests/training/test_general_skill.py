@@ -1,7 +1,9 @@
-"""The pull towards the starting model, and the check before and after a training."""
+"""Rehearsal on other tools, and the check before and after a training."""
 
 import json
+import math
 from contextlib import asynccontextmanager
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -16,75 +18,66 @@ from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.schemas.rows import Usage
 from turnwright.schemas.training_settings import TrainSettings
 from turnwright.schemas.validator import Validator
+from turnwright.training.actions import CallOpening
 from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.general_check import general_check
-from turnwright.training.general_rows import general_rows, one_call_requests
+from turnwright.training.general_rows import general_groups, general_tools
+from turnwright.training.rehearsal import row_losses
 from turnwright.training.scores import since
 from turnwright.training.trainer_setup import StartingModel, fitted_for_sft
 
-CHECKED = {request.text: request for request in one_call_requests("checked")}
-PLACES = {request.name: place for place, request in enumerate(CHECKED.values())}
-
-
-def names(tools):
-    return {tool["function"]["name"] for tool in tools}
+CHECKED = {text: tool for tool in general_tools("checked") for text in (*tool.requests, *tool.near_misses)}
+PLACES = {tool.name: place for place, tool in enumerate(general_tools("checked"))}
 
 
 def test_each_bundled_request_fits_its_tool_and_no_checked_tool_is_rehearsed():
-    rehearsed = one_call_requests("rehearsed")
-    for request in (*rehearsed, *CHECKED.values()):
-        assert not Validator(request.tool["function"]["parameters"]).problem(request.arguments), request.text
-    assert not {request.name for request in rehearsed} & PLACES.keys()
+    rehearsed = general_tools("rehearsed")
+    for tool in (*rehearsed, *CHECKED.values()):
+        for text, arguments in tool.requests.items():
+            assert not Validator(tool.spec["function"]["parameters"]).problem(arguments), text
+    assert not {tool.name for tool in rehearsed} & PLACES.keys()
+    assert len(CHECKED) == 120
 
 
-def test_general_rows_call_at_once_or_decline_and_leave_out_the_runs_own_domain(monkeypatch):
-    monkeypatch.setattr("turnwright.training.general_rows.bundled_names", lambda: ["library", "shop"])
-    rows = general_rows(24, ["shop"], 0)
-    assert rows[:10] == general_rows(10, ["shop"], 0)
-    assert {row.domain for row in rows} == {"", "library"}
-    tools = {request.text: request.name for request in one_call_requests("rehearsed")}
-    one_call = [row for row in rows if not row.domain]
-    offered = [tools[row.messages[-2].content] in names(json.loads(row.tools)) for row in one_call]
-    assert offered == [bool(row.messages[-1].tool_calls) for row in one_call] and set(offered) == {True, False}
-    assert {row.messages[0].role for row in one_call} == {"system", "user"}
+def test_a_group_shares_its_prompt_and_both_calls_and_declines():
+    groups = [*islice(general_groups(0), 70)]
+    for group in groups:
+        assert len({(row.tools, row.messages[:-2]) for row in group}) == 1
+        offered = {tool["function"]["name"] for tool in json.loads(group[0].tools)}
+        assert [any(c.function.name in offered for c in row.messages[-1].tool_calls) for row in group] == [1, 1, 0, 0]
+    assert {group[0].messages[0].role for group in groups} == {"system", "user"}
+
+
+def test_a_rows_losses_are_its_mean_divergence_and_its_actions_alone():
+    """A call of two tokens and a reply of two, over a vocabulary of three. Token 2 opens a call."""
+    opening = CallOpening.__new__(CallOpening)
+    opening.lead, opening.token = [], 2
+    before, after = torch.zeros(4, 3), torch.tensor([[1.0, 1, 2], [1, 1, 1], [1, 1, 2], [1, 1, 1]]).log()
+    divergences, actions = row_losses(before, after, torch.tensor([[IGNORED, 2, 1], [0, 1, IGNORED]]), opening)
+    first = (2 * math.log((1 / 3) / 0.25) + math.log((1 / 3) / 0.5)) / 3
+    assert divergences.tolist() == pytest.approx([first / 2] * 2, abs=1e-4)
+    assert actions.tolist() == pytest.approx([-math.log(0.5 / 3), -math.log(1 - 0.5)], abs=1e-4)
 
 
 @pytest.mark.parametrize("lora_rank", [16, 0])
-def test_the_pull_keeps_the_model_near_its_start_on_rows_that_it_did_not_rehearse(run, tiny, tmp_path, lora_rank):
-    (unseen := Examples(StartingModel(TrainSettings(model=tiny, out="unused")).renderer, 4096)).add_conversations(
-        general_rows(3, (), seed=1)
-    )
-
-    def log_chances(folder):
-        model, rows = AutoModelForCausalLM.from_pretrained(folder), zip(*unseen.columns.values(), strict=True)
-        logits = [
-            model(torch.tensor([ids])).logits[0, :-1][torch.tensor(labels[1:]) != IGNORED] for ids, labels in rows
-        ]
-        return torch.cat(logits).log_softmax(-1).detach()
-
-    drift, before = {}, log_chances(tiny)
+def test_rehearsal_teaches_actions_on_other_tools(run, tiny, tmp_path, lora_rank):
+    renderer = StartingModel(TrainSettings(model=tiny, out="unused")).renderer
+    (unseen := Examples(renderer, 4096)).add_conversations(next(general_groups(seed=1))[:1])
+    tokens, labels = (torch.tensor(rows) for rows in unseen.columns.values())
+    losses, settings = {}, {"max_steps": 7, "batch_size": 1, "learning_rate": 0.01, "lora_rank": lora_rank}
     for share in 0, 0.5:
-        settings = {
-            "max_steps": 7,
-            "batch_size": 1,
-            "learning_rate": 0.01,
-            "general_weight": 20,
-            "lora_rank": lora_rank,
-        }
         out = tmp_path / str(share)
         curves = train("sft", run, model=tiny, out=out, general_share=share, general_check=False, **settings)["curves"]
-        drift[share] = (before.exp() * (before - log_chances(out))).sum()
-    assert curves["general_kl"][0][1] == pytest.approx(0, abs=1e-3)
-    assert drift[0.5] < drift[0] / 2
+        losses[share] = AutoModelForCausalLM.from_pretrained(out)(tokens, labels=labels).loss.item()
+    assert curves["general_kl"][0][1] == pytest.approx(0, abs=1e-3) and curves["general_kl"][-1][1] > 0.01
+    assert losses[0.5] < losses[0]
 
 
-def test_sft_defaults_follow_the_model_and_the_data_but_given_settings_stay():
-    def fitted(width, units, **given):
-        settings = fitted_for_sft(TrainSettings(model="m", out="o", **given), SimpleNamespace(width=width), units)
-        return settings.learning_rate, settings.batch_size
+def test_a_small_sft_takes_smaller_batches_unless_told():
+    def batch(units, **given):
+        return fitted_for_sft(TrainSettings(model="m", out="o", **given), units).batch_size
 
-    assert (fitted(4096, 5000), fitted(1024, 241)) == ((2e-4, 8), (6e-4, 4))
-    assert fitted(1024, 241, learning_rate=1e-4, batch_size=8) == (1e-4, 8)
+    assert (batch(5000), batch(241), batch(241, batch_size=8)) == (8, 4, 8)
 
 
 @pytest.fixture
@@ -97,13 +90,13 @@ def stand_in_models(monkeypatch):
             raise InputError("It can't call tools.")
 
         async def chat(prompt):
-            request = CHECKED.get(prompt.messages[-1].content, [*CHECKED.values()][-1])
-            is_open = prompt.messages[-1].content not in CHECKED
-            asks = PLACES[request.name] < (int(name.removeprefix("asks-")) if name.startswith("asks-") else 0)
-            if asks or ((is_open or request.name not in names(prompt.tools)) and name != "eager"):
+            tool = CHECKED[text := prompt.messages[-1].content]
+            asks = PLACES[tool.name] < (int(name.removeprefix("asks-")) if name.startswith("asks-") else 0)
+            if asks or (text in tool.near_misses and name != "eager"):
                 return Reply(Message(role="assistant", content="What is your email address?"), Usage())
-            arguments = dict.fromkeys(request.arguments, "x") if name == "sloppy" else request.arguments
-            call = ToolCall(id="1", function=Function(name=request.name, arguments=json.dumps(arguments)))
+            right = tool.requests.get(text, {})
+            arguments = dict.fromkeys(right, "x") if name == "sloppy" else right
+            call = ToolCall(id="1", function=Function(name=tool.name, arguments=json.dumps(arguments)))
             return Reply(Message(role="assistant", tool_calls=(call,)), Usage())
 
         yield SimpleNamespace(chat=chat)

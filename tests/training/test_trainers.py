@@ -74,7 +74,7 @@ def test_the_sft_loss_is_the_mean_over_the_trained_tokens(run, tuned, tmp_path):
     model, total = AutoModelForCausalLM.from_pretrained(tuned), 0
     for tokens, labels in zip(*examples.columns.values(), strict=True):
         total += model(torch.tensor([tokens]), labels=torch.tensor([labels]), num_items_in_batch=1).loss.item()
-    whole = PLAIN | {"max_steps": 1, "batch_size": 4 * len(examples), "micro_batch_size": 4}
+    whole = PLAIN | {"max_steps": 1, "batch_size": 4 * len(examples), "micro_batch_size": 4, "action_weight": 0}
     record = train("sft", run, model=tuned, out=tmp_path, **whole)
     assert record["curves"]["loss"][0][1] == pytest.approx(total / record["audit"]["trainable_tokens"], rel=1e-3)
 

@@ -175,6 +175,7 @@ class TrainKeywords(_Players, _Reader, total=False):
     chat_template: PathLike | None
     general_share: float
     general_weight: float
+    action_weight: float
     general_check: bool
     # For sft
     target: Literal["agent", "user", "tool", "reader", "conversation"]

@@ -25,10 +25,7 @@ class TrainSettings(Record):
     max_steps: int | None = setting(None, "Training steps. Default: as many as `epochs` takes.", ge=1)
     epochs: float = setting(1, "Passes over the data.", gt=0, le=1000)
     learning_rate: float | None = setting(
-        None,
-        "Default: 2e-4 for SFT, 1e-4 for distill, else 1e-5; a tenth for full weights. SFT's is higher if narrow.",
-        gt=0,
-        le=1,
+        None, "Default: 1e-4 for SFT and distill, else 1e-5; a tenth for full weights.", gt=0, le=1
     )
     batch_size: int = setting(
         8, "Conversations, pairs or tasks in a step, over all processes. A small SFT takes fewer.", ge=1
@@ -51,9 +48,9 @@ class TrainSettings(Record):
     )
     chat_template: str | None = setting(None, "A Jinja file, in place of the model's own chat template.")
     general_share: float = setting(
-        0.4, "The share of rows about other tools, on which the model is kept as it was. 0 for GRPO.", ge=0, le=0.9
+        0.2, "The share of examples about other tools, which keep general skill. 0 for GRPO.", ge=0, le=0.9
     )
-    general_weight: float = setting(2, "The weight of their KL divergence from the starting model.", gt=0, le=100)
+    general_weight: float = setting(0.15, "The weight of their loss.", gt=0, le=100)
     general_check: bool = setting(True, "End by checking general tool calling, before and after.")
     seed: int = setting(0, "The seed for the adapter and the order of the data.", ge=0, lt=2**32)
 
@@ -66,12 +63,13 @@ class TrainSettings(Record):
 
 class SftSettings(TrainSettings):
     target: Target = setting("agent", "The role to teach.")
+    action_weight: float = setting(8, "The added weight of calls, and of the choice to make none.", ge=0, le=1000)
 
     @model_validator(mode="before")
     @classmethod
     def _only_an_agent_calls_tools(cls, given: Any) -> Any:
         is_another = isinstance(given, dict) and given.get("target", "agent") != "agent"
-        return {"general_share": 0, "general_check": False} | given if is_another else given
+        return {"general_share": 0, "general_check": False, "action_weight": 0} | given if is_another else given
 
 
 class DpoSettings(TrainSettings):

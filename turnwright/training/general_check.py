@@ -1,33 +1,30 @@
 """The check that ends a training: whether the model still calls tools that it was never trained on.
 
-The starting model and the trained one each get 40 requests that only the right call passes, and 40 that no tool on
-offer fits, which any reply but a call passes. The latter count only if the starting model passed half of the former,
-since a model that can't call shows no restraint.
+The starting model and the trained one each get 40 requests that only the right call passes, and 80 near misses, which
+any reply but a call passes. The latter count only if the starting model passed half of the former, since a model that
+can't call shows no restraint.
 
-It is an alarm, and no benchmark: it finds a loss of about 15 points at best, and has passed a model that BFCL found
-far too ready to call.
+It is an alarm, and no benchmark: it finds a loss of 10 to 15 points at best.
 """
 
 import asyncio
 import json
 import logging
-from itertools import starmap
 
-from turnwright.data import resource
 from turnwright.errors import InputError
 from turnwright.interrupts import until_interrupted
 from turnwright.models.chat import Prompt, Reply
 from turnwright.models.embedded import open_embedded
-from turnwright.schemas.base import Json, rng_for
+from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
 from turnwright.schemas.results import GeneralCheck
-from turnwright.training.general_rows import OneCallRequest, one_call_requests
+from turnwright.training.general_rows import GeneralTool, general_tools
 from turnwright.training.scores import general_score
 
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 96
-Passed = dict[str, bool]  # by the request's tool, or its text if it has none
+Passed = dict[str, bool]  # by the request's text
 
 
 def general_check(start: str, trained: str) -> GeneralCheck | None:
@@ -44,38 +41,29 @@ def general_check(start: str, trained: str) -> GeneralCheck | None:
 async def _answers(name: str) -> tuple[Passed, Passed]:
     async with open_embedded(name, {}, needs_tools=True) as model:
 
-        async def reply_to(text: str, tools: list[Json]) -> Reply:
-            prompt = Prompt([Message(role="user", content=text)], tools, temperature=0, max_tokens=MAX_TOKENS)
-            return await model.chat(prompt)
+        async def passes(tool: GeneralTool, text: str) -> bool:
+            prompt = Prompt([Message(role="user", content=text)], tool.offered(), temperature=0, max_tokens=MAX_TOKENS)
+            reply = await model.chat(prompt)
+            return _serves(reply, tool, tool.requests[text]) if text in tool.requests else not reply.message.tool_calls
 
-        requests, unserved = one_call_requests("checked"), _unserved()
-        served = [(one.text, one.offered(rng_for(one.name), fitting=True)) for one in requests]
-        replies = await asyncio.gather(*starmap(reply_to, [*served, *unserved.items()]))
-    calls = {request.name: _serves(reply, request) for request, reply in zip(requests, replies, strict=False)}
-    declined = (not reply.message.tool_calls for reply in replies[len(requests) :])
-    return calls, dict(zip(unserved, declined, strict=True))
-
-
-def _unserved() -> dict[str, list[Json]]:
-    """Half of the requests, without their tool, and as many open questions. Each with the tools that it is offered."""
-    bundle, requests = resource("general"), one_call_requests("checked")
-    found = {one.text: one.offered(rng_for(one.name), fitting=False) for one in requests[::2]}
-    for topic, questions in bundle["checked_questions"].items():
-        tools = [one.tool for one in requests if one.name in bundle["checked"][topic]]
-        found |= {text: [rng_for(text).choice(tools)] for text in questions}
-    return found
+        tools = general_tools("checked")
+        cases = {text: tool for tool in tools for text in (*tool.requests, *tool.near_misses)}
+        verdicts = await asyncio.gather(*(passes(tool, text) for text, tool in cases.items()))
+    passed = dict(zip(cases, verdicts, strict=True))
+    calls = {text: passed.pop(text) for tool in tools for text in tool.requests}
+    return calls, passed
 
 
-def _serves(reply: Reply, request: OneCallRequest) -> bool:
+def _serves(reply: Reply, tool: GeneralTool, arguments: dict[str, Json]) -> bool:
     """Optional arguments that the request doesn't settle may have any value."""
-    if [call.function.name for call in reply.message.tool_calls] != [request.name]:
+    if [call.function.name for call in reply.message.tool_calls] != [tool.name]:
         return False
     try:
         given = dict(json.loads(reply.message.tool_calls[0].function.arguments))
     except (ValueError, TypeError):
         return False
-    is_known = given.keys() <= request.tool["function"]["parameters"]["properties"].keys()
-    return is_known and all(_folded(given.get(name)) == _folded(value) for name, value in request.arguments.items())
+    is_known = given.keys() <= tool.spec["function"]["parameters"]["properties"].keys()
+    return is_known and all(_folded(given.get(name)) == _folded(value) for name, value in arguments.items())
 
 
 def _folded(value: Json) -> Json:

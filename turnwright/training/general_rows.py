@@ -1,114 +1,75 @@
 """Conversations about tools other than the run's, made with no model and no download.
 
-A model that is tuned on one domain can take that domain's habits elsewhere, and ask or refuse where it should call.
-So most of these rows are what such data lacks: a request that one call serves at once, or that no tool
-fits, under several system prompts or none. The rest are the openings of scripted conversations in the other bundled
-domains, which have policies and logins of their own. A row depends only on its number, so a longer list extends a
-shorter one.
+A model that is tuned on one domain takes that domain's habits elsewhere: it asks where it should call, or calls where
+no tool fits. So each set of tools here comes with both: requests that one call serves at once, and near misses.
 """
 
-import asyncio
-import json
-import random
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import count, islice
+from itertools import count
 
 from turnwright.data import resource
-from turnwright.domains.domain_reference import bundled_names
-from turnwright.domains.loader import load_domain
-from turnwright.generators.conversation_generator import ConversationGenerator
-from turnwright.generators.discovery.graph_builder import build_graph
-from turnwright.interrupts import stop_if_asked
-from turnwright.models.chat import ChatModels
 from turnwright.schemas.base import Json, rng_for, to_text
 from turnwright.schemas.messages import Function, Message, ToolCall, call_id
-from turnwright.schemas.model_settings import NO_MODEL
-from turnwright.schemas.recipe import Recipe
 from turnwright.schemas.rows import Trajectory
 
-DOMAIN_EVERY, UNFITTING_EVERY = 8, 4  # rows
 WITH_SYSTEM_PROMPT = 0.3
-OPENING_TURNS = 3  # of the agent's. Long results follow them, which cost much and hold few of its tokens
-_DECLINED = "I'm sorry, but I can't do that with the tools that I have."
+_DECLINED = Message(role="assistant", content="I'm sorry, I can't do that.", train=True)
 
 
 @dataclass(frozen=True)
-class OneCallRequest:
-    text: str
-    tool: Json
-    arguments: dict[str, Json]
-    neighbours: list[Json]  # tools of the same topic, none of which serves it
+class GeneralTool:
+    spec: Json
+    requests: dict[str, dict[str, Json]]  # each with the arguments that serve it
+    near_misses: list[str]
+    neighbours: list[Json]  # tools of the same topic, which serve none of these
 
     @property
     def name(self) -> str:
-        return str(self.tool["function"]["name"])
+        return str(self.spec["function"]["name"])
 
-    def offered(self, rng: random.Random, *, fitting: bool) -> list[Json]:
-        tools = [self.tool if fitting else rng.choice(self.neighbours)]
-        others = [tool for tool in self.neighbours if tool not in tools]
-        tools += rng.sample(others, rng.choice((0, 0, 1, 2)))
+    def offered(self, *seed: object) -> list[Json]:
+        rng = rng_for(self.name, *seed)
+        tools = [self.spec, *rng.sample(self.neighbours, rng.choice((0, 0, 0, 1, 2)))]
         return rng.sample(tools, len(tools))
 
 
-def one_call_requests(part: str) -> list[OneCallRequest]:
+def general_tools(part: str) -> list[GeneralTool]:
     """`part` is `rehearsed` or `checked`, which share no tool."""
     found = []
     for topic in resource("general")[part].values():
-        specs = {name: _spec(name, description, parameters) for name, (description, parameters, _) in topic.items()}
-        for name, (*_, requests) in topic.items():
+        specs = {name: _spec(name, description, parameters) for name, (description, parameters, *_) in topic.items()}
+        for name, (*_, requests, near_misses) in topic.items():
             neighbours = [spec for other, spec in specs.items() if other != name]
-            found += [OneCallRequest(text, specs[name], arguments, neighbours) for text, arguments in requests.items()]
+            found.append(GeneralTool(specs[name], requests, near_misses, neighbours))
     return found
 
 
-def general_rows(n: int, own_domains: Collection[str], seed: int) -> list[Trajectory]:
-    names = [name for name in bundled_names() if name not in own_domains]
-    rng_for("general domains", seed).shuffle(names)
-    one_call, openings = _one_call_rows(seed), _openings(names, seed)
-    return [next(one_call if (number + 1) % DOMAIN_EVERY or not names else openings) for number in range(n)]
+def general_groups(seed: int) -> Iterator[list[Trajectory]]:
+    """Without end. A group's conversations share their tools and system prompt, which packing then computes once."""
+    tools, rng = general_tools("rehearsed"), rng_for("general tools", seed)
+    for epoch in count():
+        for tool in rng.sample(tools, len(tools)):
+            system = Message(role="system", content=rng.choice(resource("general")["system_prompts"]))
+            opening, offered = [system] * (rng.random() < WITH_SYSTEM_PROMPT), to_text(tool.offered(seed, epoch))
+            turns = {text: _call(tool.name, arguments) for text, arguments in tool.requests.items()}
+            turns |= dict.fromkeys(tool.near_misses, _DECLINED)
+            yield [
+                Trajectory(
+                    id=text,
+                    task_id="",
+                    domain="",
+                    kinds=(),
+                    tools=offered,
+                    messages=(*opening, Message(role="user", content=text), turn),
+                )
+                for text, turn in turns.items()
+            ]
 
 
-def _one_call_rows(seed: int) -> Iterator[Trajectory]:
-    requests, rng = one_call_requests("rehearsed"), rng_for("general requests", seed)
-    for number in count():
-        if not number % len(requests):
-            rng.shuffle(requests)
-        request, fitting = requests[number % len(requests)], bool((number + 1) % UNFITTING_EVERY)
-        system = Message(role="system", content=rng.choice(resource("general")["system_prompts"]))
-        call = ToolCall(id=call_id(number), function=Function(name=request.name, arguments=to_text(request.arguments)))
-        turn = Message(
-            role="assistant", content=None if fitting else _DECLINED, tool_calls=(call,) * fitting, train=True
-        )
-        messages = (*[system] * (rng.random() < WITH_SYSTEM_PROMPT), Message(role="user", content=request.text), turn)
-        tools = to_text(request.offered(rng, fitting=fitting))
-        yield Trajectory(id=str(number), task_id="", domain="", kinds=(), tools=tools, messages=messages)
-
-
-def _openings(names: list[str], seed: int) -> Iterator[Trajectory]:
-    @cache
-    def generator(name: str) -> ConversationGenerator:
-        plain = {"model": NO_MODEL, "embedding_model": NO_MODEL, "requests": {"max": 1}}
-        recipe = Recipe.model_validate({"domain": name, "seed": seed, **plain})
-        domain = load_domain(name, recipe)
-        return ConversationGenerator(domain, build_graph(domain, NO_MODEL), recipe)
-
-    for index in count():
-        stop_if_asked()
-        outcome = asyncio.run(generator(names[index % len(names)]).play(index, ChatModels()))
-        if outcome.kept:
-            yield _opening(outcome.conversation)
-
-
-def _opening(row: Trajectory) -> Trajectory:
-    """With the tools that the whole conversation calls, and one more."""
-    *_, last = islice((place for place, turn in enumerate(row.messages) if turn.role == "assistant"), OPENING_TURNS)
-    called = {call.function.name for message in row.messages for call in message.tool_calls}
-    tools = json.loads(row.tools)
-    called.add(rng_for(row.id).choice(tools)["function"]["name"])
-    kept = [tool for tool in tools if tool["function"]["name"] in called]
-    return row.model_copy(update={"messages": row.messages[: last + 1], "tools": to_text(kept), "acts": ()})
+def _call(name: str, arguments: dict[str, Json]) -> Message:
+    call = ToolCall(id=call_id(0), function=Function(name=name, arguments=to_text(arguments)))
+    return Message(role="assistant", tool_calls=(call,), train=True)
 
 
 def _spec(name: str, description: str, parameters: dict[str, str]) -> Json:

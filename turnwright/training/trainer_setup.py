@@ -41,9 +41,8 @@ from turnwright.training.packing import (
 )
 from turnwright.training.rendering import Renderer, Unrenderable
 
-_LEARNING_RATES: dict[Method, float] = {"sft": 2e-5, "dpo": 1e-6, "grpo": 1e-6, "distill": 1e-5}  # of full weights
+_LEARNING_RATES: dict[Method, float] = {"sft": 1e-5, "dpo": 1e-6, "grpo": 1e-6, "distill": 1e-5}  # of full weights
 _LORA_FACTOR = 10
-_USUAL_WIDTH, _MOST_FOR_NARROW = 4096, 3  # the best rate rises as a model's width falls
 _FEWEST_SFT_STEPS = 60
 _CPU_ROOM = 2 * 2**30  # bytes of activations
 
@@ -71,10 +70,6 @@ class StartingModel:
         window = getattr(self._config, "max_position_embeddings", None)
         self.max_length: int = min(filter(None, (window, settings.max_length)), default=2**31)
         self.renderer = self._renderer()
-
-    @property
-    def width(self) -> int:
-        return int(getattr(self._config, "hidden_size", _USUAL_WIDTH))
 
     def model(self, dtype: torch.dtype) -> Any:
         with self._loading():
@@ -150,15 +145,11 @@ def processes() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
-def fitted_for_sft(settings: TrainSettings, start: StartingModel, units: int) -> TrainSettings:
-    """The defaults that depend on the model and the data, so that a small model learns from a small run."""
-    changes: dict[str, Any] = {}
-    if settings.lora_rank and not settings.learning_rate:
-        narrowness = min(max(_USUAL_WIDTH / start.width, 1), _MOST_FOR_NARROW)
-        changes["learning_rate"] = round(_LEARNING_RATES["sft"] * _LORA_FACTOR * narrowness, 6)
-    if "batch_size" not in settings.model_fields_set:
-        changes["batch_size"] = min(max(units // _FEWEST_SFT_STEPS, 1), settings.batch_size)
-    return settings.model_copy(update=changes)
+def fitted_for_sft(settings: TrainSettings, units: int) -> TrainSettings:
+    """By default, a small run takes smaller batches, and so enough steps to learn."""
+    if "batch_size" in settings.model_fields_set:
+        return settings
+    return settings.model_copy(update={"batch_size": min(max(units // _FEWEST_SFT_STEPS, 1), settings.batch_size)})
 
 
 @contextmanager
@@ -185,7 +176,7 @@ def common_arguments(method: Method, settings: TrainSettings, checkpoints: Path,
         "max_steps": steps,
         "learning_rate": settings.learning_rate or by_default,
         "lr_scheduler_type": "constant" if method in ON_POLICY else "linear",
-        "warmup_steps": 0 if method in ON_POLICY else steps * 3 // 100,  # the first of them learns nothing
+        "warmup_steps": 0 if method in ON_POLICY else max(steps * 3 // 100, min(steps // 10, 10)),
         "use_cpu": device is None,
         "bf16": settings.precision == "bf16" or (settings.precision == "auto" and has_fast_bfloat16(device)),
         "activation_checkpointing": settings.gradient_checkpointing,

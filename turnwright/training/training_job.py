@@ -51,11 +51,10 @@ from turnwright.training.dpo_segments import Segments
 from turnwright.training.episode_reader import refuse_own_reading
 from turnwright.training.examples import Examples
 from turnwright.training.general_check import general_check
-from turnwright.training.general_rows import general_rows
 from turnwright.training.harness.agent_program import checked_program
 from turnwright.training.on_policy.setup import episode_trainer, playable
 from turnwright.training.on_policy.teacher_model import checked_teacher
-from turnwright.training.rehearsal import MAX_ROWS, rehearse, rows_a_step
+from turnwright.training.rehearsal import rehearse
 from turnwright.training.sft import sft_trainer
 from turnwright.training.targets.target_rows import LESSONS, target_rows
 from turnwright.training.task_set import RunData, recipe_for_models
@@ -155,7 +154,7 @@ class TrainingJob:
             cause = f"All was left out: {reasons}." if reasons else lacking or _NO_DATA[self._method]
             raise InputError(f"There is nothing to train on. {cause}")
         if self._method == "sft":
-            self._settings = fitted_for_sft(self._settings, self._start, len(self._examples.units))
+            self._settings = fitted_for_sft(self._settings, len(self._examples.units))
         self.record = Training(
             method=self._method,
             model=model_label(self._settings.model),
@@ -209,8 +208,8 @@ class TrainingJob:
                 else:
                     trainer = sft_trainer(self._start, settings, self._checkpoints, self._examples, held)
             self._trainer = trainer
-            if settings.general_share and (general := self._general(settings, trainer.args.max_steps)):
-                rehearse(trainer, self._start, settings, general)
+            if settings.general_share:
+                rehearse(trainer, self._start, settings)
             stack.enter_context(fast_products(trainer.args))
             trainer.remove_callback(PrinterCallback)
             callback = ProgressCallback(trainer.accelerator, interrupt, lambda: self._write_progress("running"))
@@ -254,16 +253,6 @@ class TrainingJob:
             self._write(general=found)
             write_model_card(self._out, self.record, self._data.manifest, self._start.base)
 
-    def _general(self, settings: TrainSettings, steps: int) -> Examples:
-        manifest, general = self._data.manifest, Examples(self._start.renderer, self._start.max_length)
-        n = min(math.ceil(steps * rows_a_step(settings)), MAX_ROWS)
-        log.info("Making %s conversations about other tools, on which the model is kept as it was", f"{n:,}")
-        own = [stamp.name for stamp in (manifest.domain, *manifest.domains)]
-        general.add_conversations(general_rows(n, own, settings.seed))
-        if not general:
-            log.warning("No conversation about other tools fits max_length, so nothing protects general skill.")
-        return general
-
     def _read(self, split: Split, limit: int | None) -> Examples:
         examples = Examples(self._start.renderer, self._start.max_length, self._start.can_pack)
         if self._task_set:
@@ -279,7 +268,7 @@ class TrainingJob:
         new = self.record
         changed = {key for key in new.settings if new.settings[key] != saved.settings.get(key)}
         if "general_share" not in saved.settings and saved.status == "complete":  # an earlier release's defaults
-            changed -= {"general_share", "general_weight", "batch_size", "learning_rate"}
+            changed -= {"batch_size"}
         changed -= new.settings.keys() - saved.settings.keys() - self._settings.model_fields_set  # newer than it is
         if "target" not in saved.settings:  # another target has other data
             changed.discard("target")

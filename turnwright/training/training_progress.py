@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 MAX_POINTS = 500
 _CURVES = """loss eval_loss grad_norm learning_rate entropy kl mean_token_accuracy rewards/margins rewards/accuracies
-reward actions success unread dropped_groups spoiled sampled_tokens trained_tokens general_kl
+reward actions success unread dropped_groups spoiled sampled_tokens trained_tokens general_kl general_loss
 failed teacher_kl takeovers hinted_groups hinted_failed variants sampling/sampling_logp_difference/mean""".split()
 _LOGGED = "loss", "reward", "teacher_kl"
 
