@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from importlib.resources import files
 
 import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -74,6 +75,15 @@ async def test_the_plan_teaches_the_gold_turn_where_a_group_fails_alike(tiny, un
         assert row.tokens[: row.mask.index(True)] == failed.prompt and {*terms(row)} == {0.3}
         assert policy.decode(trained(row)) == policy.form.renderer.turn(failed.before.messages, gold, [])[1]
         assert all(map(math.isnan, row.logprobs))
+
+
+async def test_the_plan_does_not_teach_a_model_to_stop_thinking(tiny, unread, lookup, tmp_path):
+    thinker = shutil.copytree(tiny, tmp_path / "thinker")
+    (thinker / "chat_template.jinja").write_text((files("trl") / "chat_templates/qwen3.jinja").read_text())
+    policy = PlannedPolicy(str(thinker), after_the_first_calls)
+    (row,) = (await policy.played(unread, lookup, "distill", "plan", group_size=1, max_failed_turns=1)).rows
+    assert policy.decode(row.tokens[: row.mask.index(True)]).rstrip().endswith("<think>\n\n</think>")
+    assert "think>" not in policy.decode(trained(row))
 
 
 @pytest.mark.parametrize("is_right", [True, False])

@@ -29,7 +29,8 @@ def dpo_trainer(
     held: Examples,
     segments: Segments | None,
 ) -> Any:
-    options = offline_arguments("dpo", settings, checkpoints, train, held) | {"remove_unused_columns": False}
+    options = offline_arguments("dpo", settings, checkpoints, train, held)
+    options["remove_unused_columns"] = False  # a segment's masks
     losses = {"sigmoid": 1.0} | ({"sft": settings.sft_weight} if settings.sft_weight else {})
     arguments = DPOConfig(**options, beta=settings.beta, loss_type=[*losses], loss_weights=[*losses.values()])
     if segments:  # only now does each process have its device

@@ -224,9 +224,12 @@ def _matched(now: EpisodeState, calls: Sequence[PlacedCall], gold: Sequence[Step
         for other, step in enumerate(gold)
         if (alike := _likeness(now, made.call, step))
     }
-    graph: networkx.Graph[int] = networkx.Graph()
-    graph.add_weighted_edges_from((*pair, round(alike * _GRAIN) - pair[0]) for pair, alike in likenesses.items())
-    found = {min(pair): likenesses[min(pair), max(pair)] for pair in networkx.max_weight_matching(graph)}
+    pairs = {*likenesses}
+    if len({end for pair in pairs for end in pair}) < 2 * len(pairs):  # usually none compete, and the search is slow
+        graph: networkx.Graph[int] = networkx.Graph()
+        graph.add_weighted_edges_from((*pair, round(alike * _GRAIN) - pair[0]) for pair, alike in likenesses.items())
+        pairs = networkx.max_weight_matching(graph)
+    found = {min(pair): likenesses[min(pair), max(pair)] for pair in pairs}
     return [found.get(place, 0.0) for place in range(len(calls))]
 
 

@@ -110,7 +110,7 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
             return self._update(model, rows)
 
         def update() -> Tensor:
-            if (device := self.accelerator.device).index is not None:
+            if not self.args.use_cpu and (device := self.accelerator.device).index is not None:
                 torch.accelerator.set_device_index(device.index)  # each thread has its own
             return self._update(model, rows)
 
@@ -224,7 +224,7 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
                 )[0]
         return batch
 
-    def _get_per_token_logps_and_entropies(  # type: ignore[override]
+    def _get_per_token_logps_and_entropies(
         self, model: Any, tokens: Tensor, present: Tensor, kept: int, **options: Any
     ) -> Any:
         """Only the batch's trained tokens go through the head. TRL's would take every tool result and user turn too."""

@@ -102,8 +102,8 @@ def _learner(start: StartingModel, settings: GrpoSettings, checkpoints: Path) ->
     is_plain = start.can_pack and "text_config" not in model_json(start.base, "config.json")
     is_served = is_plain and settings.lora_rank and not settings.base_url and not base_of_adapter(settings.model)
     # The plan doesn't count a teacher's weights, so a server would take the memory that they need.
-    is_served = is_served and (settings.teacher_kind != "model" or settings.teacher_base_url)
-    return Learner(start.base, settings.lora_rank, checkpoints if is_served else None)
+    is_crowded = settings.teacher_kind == "model" and not settings.teacher_base_url
+    return Learner(start.base, settings.lora_rank, checkpoints if is_served and not is_crowded else None)
 
 
 async def playable(task_set: TaskSet, renderer: Renderer, examples: Examples) -> TaskSet:

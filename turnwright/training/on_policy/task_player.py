@@ -75,7 +75,8 @@ class TaskPlayer:
             played.rows += rows
             played.figures["dropped_groups"].append(float(not rows))
             if group and group is kept[0]:
-                played.spread = pstdev(one.total for one in scored)
+                played.spread = pstdev(totals := [one.total for one in scored])
+                played.figures["reward"] += totals if settings.prefix == "own" else []
         self._note_figures(groups, played.figures)
         return played
 
@@ -112,7 +113,6 @@ class TaskPlayer:
             now, turns = rollout.episode.now, [turn.sampled for turn in rollout.turns]
             figures["failed"].append(float(bool(rollout.failed)))
             if settings.prefix == "own":
-                figures["reward"].append(rewards.reward(now))
                 figures["actions"].append(rewards.actions_outcome(now))
                 figures["success"] += [float(rollout.is_solved)] * bool(rollout.episode.reader)
             figures["unread"] += [float(any(map(is_unread, now.messages)))] * bool(rollout.episode.reader)

@@ -6,7 +6,7 @@ with other records, users and wording from the train split. Its spread of reward
 """
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -68,8 +68,8 @@ class Variants:
     def of(self, focus: Focus, index: int) -> Task | None:
         """None if there is none, or if it would need a result that only a model can make up."""
         domain = (sampler := self._samplers[focus.domain]).domain
-        deferring = domain.recording.rehearsing() if isinstance(domain, SourceDomain) else nullcontext([])
-        with many_calls(), deferring as deferred:
+        with many_calls(), ExitStack() as stack:
+            deferred = stack.enter_context(domain.recording.rehearsing()) if isinstance(domain, SourceDomain) else []
             task = sampler.aimed(focus, index, 0)
         return None if deferred or not task else task.model_copy(update={"domain": focus.domain})
 

@@ -37,9 +37,7 @@ def checked_teacher(settings: GrpoSettings, renderer: Renderer) -> str:
     else:
         with _loading(name := _local_name(settings)):
             check_model_exists(name)
-            is_alike = (
-                renderer.tokenizer.get_vocab().items() <= from_pretrained(AutoTokenizer, name).get_vocab().items()
-            )
+            is_alike = renderer.tokenizer.get_vocab() == from_pretrained(AutoTokenizer, name).get_vocab()
     if not is_alike:
         raise InputError(
             f"The teacher {model_label(name)} has another tokenizer than the student, so it can't score the student's "

@@ -14,7 +14,7 @@ from turnwright.schemas.messages import Message
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.turn_hints import with_hint
 from turnwright.training.on_policy.token_models import Sampled
-from turnwright.training.rendering import Renderer
+from turnwright.training.rendering import Renderer, shared_length
 
 Parse = Callable[[list[int], list[int], Sequence[Json]], dict[str, Json]]
 
@@ -52,13 +52,18 @@ class TurnFormat:
         return earlier.prompt + earlier.tokens + following[is_closed:]
 
     def instead_of(self, turn: SampledTurn, message: Message) -> tuple[list[int], list[int]]:
-        """A prompt, and the tokens that would have written this message in the turn's place."""
+        """A prompt, and the tokens that would have written this message in the turn's place.
+
+        What opens any turn belongs to the prompt. To teach an empty block of reasoning would stop a model thinking.
+        """
         renderer, history, tools = self.renderer, turn.before.messages, tools_of(turn.before)
         if not renderer.has_parallel_calls:
             message = message.model_copy(update={"tool_calls": message.tool_calls[:1]})
         prompt, text = renderer.turn(history, message, tools)
         is_usual = prompt == renderer.prompt(history, tools)  # some templates open a sampled turn in another way
-        return turn.prompt if is_usual else renderer.encode(prompt, opening=True), renderer.encode(text)
+        context, tokens = turn.prompt if is_usual else renderer.encode(prompt, opening=True), renderer.encode(text)
+        opening = shared_length(tokens, renderer.turn_opening)
+        return context + tokens[:opening], tokens[opening:]
 
 
 def tools_of(episode: Episode) -> list[Json]:
