@@ -183,6 +183,7 @@ class TrainKeywords(_Players, _Reader, total=False):
     beta: float
     # For dpo
     sft_weight: float
+    right_turns: int
     segment_turns: int
     # For grpo and distill
     group_size: int

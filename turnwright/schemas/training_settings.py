@@ -75,6 +75,7 @@ class SftSettings(TrainSettings):
 class DpoSettings(TrainSettings):
     beta: float = setting(0.1, "DPO's beta. A higher one stays closer to the starting model.", gt=0, le=100)
     sft_weight: float = setting(1, "The weight of the chosen turn's own SFT loss.", ge=0, le=100)
+    right_turns: int = setting(3, "Other turns of the run that join that loss, for each pair.", ge=0, le=16)
     segment_turns: int = setting(1, "The agent's turns in each side of a pair, from the wrong one on.", ge=1, le=16)
 
 

@@ -5,7 +5,8 @@ import json
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from contextlib import suppress
+from itertools import cycle, groupby, islice
 
 from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
@@ -30,6 +31,7 @@ class Examples:
         self._are_packed = are_packed
         self.columns: dict[str, list[array[int]]] = {}
         self.pairs: list[Preference] = []  # one for each row, if they are kept
+        self.right_turns: list[list[tuple[array[int], array[int]]]] = []  # for each pair: prompts and their turns
         self.left_out: Counter[str] = Counter()
         self._renderer, self._max_length = renderer, max_length
         self._lengths: list[int] = []
@@ -50,7 +52,10 @@ class Examples:
         if "prompt_ids" not in self.columns:
             return [[self.columns["input_ids"][row] for row in unit] for unit in self.units]
         pairs = zip(*(self.columns[f"{part}_ids"] for part in ("prompt", "chosen", "rejected")), strict=True)
-        return [[prompt + chosen, prompt + rejected] for prompt, chosen, rejected in pairs]
+        units = [[prompt + chosen, prompt + rejected] for prompt, chosen, rejected in pairs]
+        for unit, own in zip(units, self.right_turns, strict=False):
+            unit += [prompt + turn for prompt, turn in own] * 2
+        return units
 
     def add_conversations(self, conversations: Iterable[Trajectory]) -> None:
         for conversation in conversations:
@@ -91,6 +96,17 @@ class Examples:
                 trained = [False] * len(prompt) + [True] * len(chosen)
                 self._add(prompt + chosen, trained, prompt_ids=prompt, chosen_ids=chosen, rejected_ids=rejected)
                 self.pairs += [pair] * keep
+
+    def add_right_turns(self, places: Iterable[tuple[Trajectory, int]], each: int) -> None:
+        """Shares out those of these turns that fit, `each` to a pair. Too few go round again."""
+        found, encode = [], self._renderer.encode
+        for row, at in places:
+            with suppress(Unrenderable):
+                prompt, text = self._renderer.turn(row.messages[:at], row.messages[at], _tools(row.tools))
+                turn = array("i", encode(prompt, opening=True)), array("i", encode(text))
+                found += [turn] * (sum(map(len, turn)) <= self._max_length)
+        turns = cycle(found)
+        self.right_turns = [[*islice(turns, each)] for _ in self.units if found]
 
     def replace_sides(self, pairs: Sequence[Sequence[tuple[list[int], list[bool]]]]) -> None:
         """Each pair's chosen and rejected tokens, with masks. The audit and the fingerprint stay as they were."""

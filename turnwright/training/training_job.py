@@ -29,7 +29,7 @@ from turnwright.models.network import accelerator
 from turnwright.models.roles import check_models
 from turnwright.schemas.base import Split
 from turnwright.schemas.results import TRAINING_FOLDER, Training
-from turnwright.schemas.rows import Preference
+from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.training_settings import (
     ON_POLICY,
     DistillSettings,
@@ -77,6 +77,7 @@ _NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
 _LENGTHS = {"max_steps", "epochs", "max_sampled_tokens"}
 _MAY_CHANGE = _LENGTHS | {"save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
 _MAY_CHANGE |= {"general_check"}
+_EARLIER: dict[str, Any] = {"right_turns": 0}
 _NO_DATA = {
     "sft": "The train split has no turn that is marked for training.",
     "dpo": "The train split has no preference pair. A pair comes from a model's wrong turn, so generate with a model.",
@@ -202,9 +203,8 @@ class TrainingJob:
                 between = min(settings.save_steps, settings.max_steps or settings.save_steps) * settings.batch_size
                 held = self._read("validation", min(VALIDATION_EXAMPLES, math.ceil(between / 4)))
                 if isinstance(settings, DpoSettings):
-                    trainer = dpo_trainer(
-                        self._start, settings, self._checkpoints, self._examples, held, self._segments
-                    )
+                    data = self._examples, held, self._data.rows("trajectories", "train", Trajectory), self._segments
+                    trainer = dpo_trainer(self._start, settings, self._checkpoints, *data)
                 else:
                     trainer = sft_trainer(self._start, settings, self._checkpoints, self._examples, held)
             self._trainer = trainer
@@ -265,11 +265,13 @@ class TrainingJob:
         return examples
 
     def _take_up(self, saved: Training) -> None:
+        newer = self.record.settings.keys() - saved.settings.keys() - self._settings.model_fields_set
+        self._keep_earlier_defaults(saved)
         new = self.record
         changed = {key for key in new.settings if new.settings[key] != saved.settings.get(key)}
         if "general_share" not in saved.settings and saved.status == "complete":  # an earlier release's defaults
             changed -= {"batch_size"}
-        changed -= new.settings.keys() - saved.settings.keys() - self._settings.model_fields_set  # newer than it is
+        changed -= newer
         if "target" not in saved.settings:  # another target has other data
             changed.discard("target")
         if new.settings["micro_batch_size"] is None or saved.settings.get("micro_batch_size") is None:
@@ -284,6 +286,14 @@ class TrainingJob:
             self.record, self.has_work = saved, False
         elif saved.status == "complete" and not self._last_checkpoint():
             raise InputError(f"{self._out} has no checkpoint to go on from. Name it as --model, with another --out.")
+
+    def _keep_earlier_defaults(self, saved: Training) -> None:
+        """A training that began with them goes on with them, unless it is told otherwise."""
+        unset = type(self._settings).model_fields.keys() - self._settings.model_fields_set
+        kept = {key: old for key, old in _EARLIER.items() if key in unset and saved.settings.get(key, old) == old}
+        if kept and (self._last_checkpoint() or saved.status == "complete"):
+            self._settings = self._settings.model_copy(update=kept)
+            self.record = self.record.model_copy(update={"settings": self.record.settings | kept})
 
     def _last_checkpoint(self) -> Path | None:
         """One that a kill cut short has no mark."""

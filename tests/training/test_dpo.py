@@ -1,5 +1,6 @@
-"""DPO's pairs over several turns."""
+"""DPO's pairs over several turns, and the right turns that go with each."""
 
+import json
 import math
 
 import pytest
@@ -45,26 +46,41 @@ async def test_both_sides_go_on_for_as_many_turns_and_only_the_agents_calls_coun
     assert row.messages[len(pair.prompt) + 1].content in policy.decode(sides[0][0])
 
 
-def test_a_step_follows_the_gradient_of_the_segments_margin(run, tiny, tmp_path, pair, monkeypatch):
+def test_a_step_follows_the_segments_margin_and_the_right_turns(run, tiny, tmp_path, pair, monkeypatch):
     rows, made, pairs = RunData.rows, [], dpo._pairs
 
     def with_the_pair(data, folder, split, record):
         return iter([pair] * (split == "train")) if folder == "preferences" else rows(data, folder, split, record)
 
     monkeypatch.setattr(RunData, "rows", with_the_pair)
-    monkeypatch.setattr(dpo, "_pairs", lambda examples: made.append(examples.columns) or pairs(examples))
+    monkeypatch.setattr(dpo, "_pairs", lambda examples: made.append(examples) or pairs(examples))
     monkeypatch.setattr("turnwright.training.dpo_segments.LocalTokens.sample", (policy := PlannedPolicy(tiny)).sample)
-    settings = {"precision": "fp32", "general_share": 0, "general_check": False, "lora_rank": 0, "max_steps": 1}
+    settings = {"precision": "fp32", "general_share": 0, "general_check": False, "lora_rank": 0, "max_steps": 2}
+    settings |= {"segment_turns": 3, "sft_weight": 2, "beta": 0.1, "batch_size": 1, "learning_rate": 0.001}
     with policy.watching():
-        record = train(
-            "dpo", run, model=tiny, out=tmp_path, segment_turns=3, sft_weight=0, beta=0.1, batch_size=1, **settings
-        )
-    model, own = AutoModelForCausalLM.from_pretrained(tiny), {name: [*rows[0]] for name, rows in made[0].items()}
-    for side, sign in ("chosen", -1), ("rejected", 1):
-        logprobs = plain_logprobs(model, own["prompt_ids"] + own[f"{side}_ids"])[len(own["prompt_ids"]) - 1 :]
-        (sign * 0.1 / 2 * (logprobs * torch.tensor(own[f"{side}_mask"])).sum()).backward()  # the sigmoid's slope at 0
-        assert 0 in own[f"{side}_mask"]
+        curves = train("dpo", run, model=tiny, out=tmp_path, **settings)["curves"]
+    model, own = AutoModelForCausalLM.from_pretrained(tiny), {name: rows[0] for name, rows in made[0].columns.items()}
+
+    def logprobs(prompt, turn):
+        return plain_logprobs(model, [*prompt, *turn])[len(prompt) - 1 :]
+
+    masks = [[*map(bool, own[f"{side}_mask"])] for side in ("chosen", "rejected")]
+    chosen, rejected = (logprobs(own["prompt_ids"], own[f"{side}_ids"]) for side in ("chosen", "rejected"))
+    (right,) = made[0].right_turns
+    sft = -2 * torch.cat([chosen[masks[0]], *(logprobs(*turn) for turn in right)]).mean()
+    margin = 0.1 * (chosen[masks[0]].sum() - rejected[masks[1]].sum())
+    (sft - margin / 2 / 4).backward()  # the sigmoid's slope at 0, for one row in four
     norm = sum(float(weight.grad.square().sum()) for weight in model.parameters()) ** 0.5
-    assert [record["curves"][name][0][1] for name in ("loss", "grad_norm")] == pytest.approx(
-        [math.log(2), norm], rel=1e-3
+    assert len({bytes(prompt) for prompt, _ in right}) == 3 and not all(masks[0]) and not all(masks[1])
+    assert [curves["loss"][0][1], curves["grad_norm"][0][1]] == pytest.approx(
+        [math.log(2) + sft.item(), norm], rel=1e-3
     )
+    assert curves["rewards/accuracies"][1][1] == 1
+
+    # One that began before there were right turns is the same training still.
+    saved = json.loads((file := tmp_path / "training.json").read_bytes())
+    del saved["settings"]["right_turns"]
+    file.write_text(json.dumps(saved))
+    with policy.watching():
+        record = train("dpo", run, model=tiny, out=tmp_path, **settings | {"max_steps": 3})
+    assert (record["steps"], record["settings"]["right_turns"], made[-1].right_turns) == (3, 0, [])
