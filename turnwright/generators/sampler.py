@@ -213,7 +213,8 @@ class AimedSampler(Sampler):
             raise InputError(f"{domain.name} has no task in the {only} split. Give it a larger share in `splits`.")
         own = [focus for focus in recipe.target if focus.domain in ("", domain.name)]
         self.focuses = [focus for focus in own if self._can_give(focus)]
-        if lost := dict.fromkeys(focus.name for focus in own if focus not in self.focuses):
+        names = (focus.name for focus in own if focus not in self.focuses)
+        if lost := dict.fromkeys(name for name in names if name not in self.lacking):  # which has a note already
             self.notes.append(f"The target names requests that this recipe doesn't give: {', '.join(lost)}.")
 
     def split(self, index: int) -> Split:

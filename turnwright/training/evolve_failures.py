@@ -46,13 +46,13 @@ def failed_requests(probe: Evaluation) -> list[FailedRequest]:
     ]
 
 
-def examples(groups: Iterable[Sequence[FailedRequest]]) -> list[FailedRequest]:
-    """As many as fit a prompt. The groups take turns, and so do the sorts of request within each."""
+def examples(groups: Iterable[Sequence[FailedRequest]], room: int = ROOM) -> list[FailedRequest]:
+    """As many as fit, and at least one. The groups take turns, and so do the sorts of request within each."""
     chosen: dict[str, FailedRequest] = {}
     size = 0
     for one in _in_turn(_in_turn(_alike(group)) for group in groups):
         if one.failure.task_id not in chosen:
-            if (size := size + len(one.text)) > ROOM:
+            if (size := size + len(one.text)) > room and chosen:
                 break
             chosen[one.failure.task_id] = one
     return [*chosen.values()]

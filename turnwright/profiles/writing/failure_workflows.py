@@ -6,6 +6,8 @@ repaired as any other. It is shown the old workflows' jobs but not their code, w
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
 
 from turnwright.domains.english import free_name
 from turnwright.domains.interpreter import CodeError
@@ -22,9 +24,15 @@ from turnwright.schemas.results import NewWorkflow
 ROOM_FOR_JOBS = 6000  # characters
 
 
-async def write_for_failures(writer: ProfileWriter, failures: Sequence[str], count: int) -> list[NewWorkflow]:
+class WeakSpot(NamedTuple):
+    about: str
+    jobs: int  # that are wanted for it
+    failures: Sequence[str]
+
+
+async def write_for_failures(writer: ProfileWriter, spots: Sequence[WeakSpot]) -> list[NewWorkflow]:
     """`writer.profile` is the one to add to. Raises OutOfTries if the model lists no job."""
-    jobs = await _jobs(writer, failures, count)
+    jobs, failures = await _jobs(writer, spots), [failure for spot in spots for failure in spot.failures]
     names = [*writer.profile.workflows]
     for job in jobs:
         names.append(free_name(job["name"], names))
@@ -36,22 +44,25 @@ async def write_for_failures(writer: ProfileWriter, failures: Sequence[str], cou
     return await together(_written(writer, name, job, failures[job["failure"] - 1]) for name, job in named)
 
 
-async def _jobs(writer: ProfileWriter, failures: Sequence[str], count: int) -> list[Json]:
+async def _jobs(writer: ProfileWriter, spots: Sequence[WeakSpot]) -> list[Json]:
+    wanted, numbers, parts = sum(spot.jobs for spot in spots), count(1), []
+    for spot in spots:
+        parts.append(f"# {spot.about} Jobs wanted: {spot.jobs}")
+        parts += (f"## {next(numbers)}\n{failure}" for failure in spot.failures)
     tools = [name for name in writer.domain.tools if name not in writer.recipe.hold_out]
-    text, number = {"type": "string"}, {"type": "integer", "minimum": 1, "maximum": len(failures)}
+    text, number = {"type": "string"}, {"type": "integer", "minimum": 1, "maximum": next(numbers) - 1}
     job = strict_object(
-        failure=number, mistake=text, name=JOB_NAME, job=text, tools=list_of(one_of(tools)) | {"minItems": 1}
+        failure=number, mistake=text, job=text, tools=list_of(one_of(tools)) | {"minItems": 1}, name=JOB_NAME
     )
     # The latest come first, since those are the ones that it is likely to think of again.
     old = [f"- {cut(one.sentence or one.job, 300)}" for one in reversed(writer.profile.workflows.values())]
     question = prompt(
         "jobs_from_failures",
-        count=count,
-        failures="\n\n".join(f"## {number}\n{failure}" for number, failure in enumerate(failures, 1)),
+        failures="\n\n".join(parts),
         jobs="\n".join(next(pieces(old, str, ROOM_FOR_JOBS, len(old)))),
         tools=writer.catalogue(()),
     )
-    schema = strict_object(jobs=list_of(job) | {"minItems": 1, "maxItems": count})
+    schema = strict_object(jobs=list_of(job) | {"minItems": 1, "maxItems": wanted})
     jobs: list[Json] = (await writer.json(question, schema, True))["jobs"]
     return jobs
 
