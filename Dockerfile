@@ -1,4 +1,5 @@
 # Turnwright with its trainers and Prefect. deploy/compose.yaml runs it as the Prefect server and as the worker.
+# For another base image, pass --build-arg BASE=...
 ARG BASE=python:3.12-slim
 FROM ${BASE}
 

@@ -1,4 +1,5 @@
 # Prefect with its UI, a worker, and vLLM. Only this machine can reach the ports. See docs/scheduling.md.
+# MODEL and TOOL_CALL_PARSER choose the model, and HF_TOKEN and VLLM_API_KEY are passed on.
 x-turnwright: &turnwright
   image: turnwright
   user: ${RUN_AS:-1000:1000}

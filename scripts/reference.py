@@ -16,15 +16,15 @@ from typer.main import get_command
 
 from turnwright.cli import app
 from turnwright.schemas.json_schemas import published_schemas
-from turnwright.schemas.model_settings import Endpoint, EvalSettings
+from turnwright.schemas.model_settings import EpisodeSettings, EvalSettings
 from turnwright.schemas.recipe import TASK_FIELDS, Recipe
 from turnwright.schemas.training_settings import DistillSettings, DpoSettings, GrpoSettings, SftSettings, TrainSettings
 
 DOCS = Path(__file__).parents[1] / "docs"
 LISTED_ELSEWHERE = {"domains": [Recipe], "schedule.train": [TrainSettings], "schedule.evaluate": [EvalSettings]}
-LISTED_ELSEWHERE |= {f"{role}_endpoint": [Endpoint] for role in ("user", "reader", "student")}
 SETTINGS_OF = {"generate": Recipe, "train": GrpoSettings, "eval": EvalSettings}  # their flags are these, in effect
 OWN_MEANING = ("--domain", "--out", "--reader-model")  # shared flags that differ from the recipe's key
+OF_A_SERVER = ("base_url", "api_key_env", "endpoint")
 IMPLIED = ("base-url", "api-key-env", "--json")  # the page says once which commands have these
 PAGE = """\
 # Reference
@@ -46,7 +46,8 @@ the matching `--base-url` and `--api-key-env`. All commands but `init` and `serv
 
 ## Recipe
 
-`a.b` means the key `b` under `a`, and defaults are in brackets.
+`a.b` means the key `b` under `a`, and defaults are in brackets. A key with no text is like the flag or the key whose
+name it ends in. The user, the reader and the judge default to the agent's servers, and other roles run in process.
 
 {recipe}
 
@@ -68,7 +69,11 @@ DPO adds:
 
 {dpo}
 
-GRPO takes the recipe's keys for models, and adds:
+GRPO, `distill` and `eval` take the recipe's keys for models, and:
+
+{episodes}
+
+GRPO adds:
 
 {grpo}
 
@@ -76,7 +81,7 @@ GRPO takes the recipe's keys for models, and adds:
 
 {distill}
 
-`eval` takes those keys too, and:
+`eval` adds:
 
 {evaluate}
 """
@@ -138,16 +143,22 @@ def setting(key: str, field: FieldInfo) -> str:
     return bullet(f"`{key}`{shown}: {text.strip()}".removesuffix(": "))
 
 
+def is_a_roles_server(key: str) -> bool:
+    return key not in OF_A_SERVER and key.endswith(OF_A_SERVER)
+
+
 def settings(model: type[BaseModel], *listed: type[BaseModel], prefix: str = "") -> str:
     """A line for each key and for the keys under it, less those that are alike in a model that is `listed` already."""
     known = {setting(name, field) for other in listed for name, field in other.model_fields.items()}
-    lines = []
+    lines, named = [], []
     for name, field in model.model_fields.items():
         if setting(name, field) in known:
             continue
         key = prefix + name
         nested = next((one for one in parts_of(field.annotation) if hasattr(one, "model_fields")), None)
-        if nested is None:
+        if is_a_roles_server(key) or (prefix == "schedule.publish." and name not in ("dataset", "model")):
+            named.append(key)
+        elif nested is None:
             lines.append(setting(key, field))
         elif {*nested.model_fields} == {"min", "max"}:
             lines.append(bullet(f"`{key}` (`min` {field.default.min}, `max` {field.default.max}): {field.description}"))
@@ -155,7 +166,7 @@ def settings(model: type[BaseModel], *listed: type[BaseModel], prefix: str = "")
             if field.default in (None, ()):  # a list, or a step that is off unless it is given
                 lines.append(setting(key, field))
             lines.append(settings(nested, *LISTED_ELSEWHERE.get(key, ()), prefix=f"{key}."))
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, [*lines, named and bullet(quoted(named))]))
 
 
 def reference() -> str:
@@ -168,9 +179,10 @@ def reference() -> str:
         train=settings(TrainSettings),
         sft=settings(SftSettings, TrainSettings),
         dpo=settings(DpoSettings, TrainSettings),
-        grpo=settings(GrpoSettings, TrainSettings, Recipe),
+        episodes=settings(EpisodeSettings, Recipe),
+        grpo=settings(GrpoSettings, TrainSettings, EpisodeSettings),
         distill=settings(DistillSettings, GrpoSettings),
-        evaluate=settings(EvalSettings, Recipe),
+        evaluate=settings(EvalSettings, EpisodeSettings),
     )
 
 

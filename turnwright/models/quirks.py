@@ -2,6 +2,13 @@
 
 No provider is named in code. A refusal that mentions a field suggests a `Quirk`, the request is sent again with it, and
 it is kept only if that request is answered. A server with no quirks gets the plain body.
+
+Only vLLM and llama-server have been called. The rest is known from SDKs, documentation and reported errors:
+- OpenAI: `max_completion_tokens`, and a fixed temperature. Azure adds `?api-version=`, and unlisted deployments.
+- Gemini: no `seed`, and thought signatures, which are never stored.
+- DeepSeek and Kimi: reasoning that must be sent back.
+- Anthropic: an ignored `response_format`.
+- OpenRouter: moderation, errors inside a 200, and `reasoning_details`. Together: its model list.
 """
 
 import json

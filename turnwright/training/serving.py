@@ -1,8 +1,9 @@
 """`serve`: episodes for outside trainers, in OpenEnv's shapes.
 
 Over HTTP a request names its episode; a WebSocket plays one episode at a time. Whoever has the token may play, or
-without one, the programs of this machine. A failed request changes nothing. The routes under /harness are for an agent
-program, which gets one episode's key and never the token.
+without one, the programs of this machine. A failed request changes nothing: a 429 means that the server is full, and
+a 503 that the reader is down. The routes under /harness are for an agent program, which gets one episode's key and
+never the token.
 """
 
 import base64
