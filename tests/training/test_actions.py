@@ -49,6 +49,14 @@ def test_an_action_is_found_after_a_templates_reasoning_block(tiny, turn, call, 
     assert [renderer.decode(tokens[place:]) for place in replies.nonzero()] == [reply] * bool(reply)
 
 
+def test_prose_that_holds_a_calls_first_token_is_still_a_reply(tiny):
+    renderer = Renderer(AutoTokenizer.from_pretrained(tiny))
+    renderer.tokenizer.chat_template = renderer.tokenizer.chat_template.replace("tool_call>", "call>")
+    opening, prose = CallOpening(renderer), renderer.encode("1<2.")
+    calls, replies = opening.actions(torch.tensor([[IGNORED, *prose]]))
+    assert opening.token in prose[1:] and not calls.any() and replies.nonzero().tolist() == [[0, 1]]
+
+
 def test_the_loss_adds_each_call_and_each_choice_to_make_none(run, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(RunData, "rows", lambda self, *a, rows=RunData.rows: [*rows(self, *a)][:2])
     renderer, model = Renderer(AutoTokenizer.from_pretrained(tiny)), AutoModelForCausalLM.from_pretrained(tiny)

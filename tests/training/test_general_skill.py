@@ -51,7 +51,7 @@ def test_a_group_shares_its_prompt_and_both_calls_and_declines():
 def test_a_rows_losses_are_its_mean_divergence_and_its_actions_alone():
     """A call of two tokens and a reply of two, over a vocabulary of three. Token 2 opens a call."""
     opening = CallOpening.__new__(CallOpening)
-    opening.lead, opening.token = [], 2
+    opening.lead, opening.token, opening.tokens = [], 2, [2]
     before, after = torch.zeros(4, 3), torch.tensor([[1.0, 1, 2], [1, 1, 1], [1, 1, 2], [1, 1, 1]]).log()
     divergences, actions = row_losses(before, after, torch.tensor([[IGNORED, 2, 1], [0, 1, IGNORED]]), opening)
     first = (2 * math.log((1 / 3) / 0.25) + math.log((1 / 3) / 0.5)) / 3

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from turnwright.models.chat_template import PROBE_CALL, PROBE_GREETING
 from turnwright.models.replies import PROBE_TOOL
-from turnwright.schemas.messages import Message
+from turnwright.schemas.messages import Function, Message, ToolCall
 from turnwright.training.examples import IGNORED
 from turnwright.training.rendering import Renderer, shared_length
 
@@ -21,12 +21,13 @@ _NEVER_SURE = 1e-5  # keeps the loss finite where a call was certain, and wrong
 
 class CallOpening:
     def __init__(self, renderer: Renderer) -> None:
-        call, reply = (
-            renderer.encode(renderer.turn([PROBE_GREETING], turn, [PROBE_TOOL])[1])
-            for turn in (PROBE_CALL, Message(role="assistant", content="Hello"))
-        )
+        other = ToolCall(id=PROBE_CALL.tool_calls[0].id, function=Function(name="zap", arguments="{}"))
+        turns = PROBE_CALL, Message(role="assistant", tool_calls=(other,)), Message(role="assistant", content="Hello")
+        call, renamed, reply = (renderer.encode(renderer.turn([PROBE_GREETING], t, [PROBE_TOOL])[1]) for t in turns)
         self.lead = call[: shared_length(call, reply)]  # of both, such as an empty reasoning block
         self.token = call[len(self.lead)]
+        # Prose may hold that token too, as with Llama's `{"`. The last token before a name may merge with it.
+        self.tokens = call[len(self.lead) : shared_length(call, renamed) - 1] or [self.token]
 
     def actions(self, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Masks over a batch: every token of a call, and where each other turn could have begun one.
@@ -40,8 +41,9 @@ class CallOpening:
                 start, end = end, end + len(turn := [*span])
                 has_lead = turn[: len(self.lead)] == self.lead
                 first = len(self.lead) * has_lead
-                if self.token in turn[first:]:
-                    calls[number, start + turn.index(self.token, first) : end] = True
+                places = range(first, len(turn) * is_trained)
+                if openings := [at for at in places if turn[at : at + len(self.tokens)] == self.tokens]:
+                    calls[number, start + openings[0] : end] = True
                 elif is_trained and has_lead and first < len(turn):
                     replies[number, start + first] = True
         return calls.to(labels.device), replies.to(labels.device)
