@@ -2,8 +2,8 @@
 
 python -m benchmarks.planted_weakness [DOMAIN]
 
-The weaknesses are drawn by lot from the tools, kinds and edges that 5% to 25% of uniform tasks hold. The student fails
-70% of the requests with its weakness, and 2% of all its other turns.
+The weaknesses are drawn by lot from the tools, kinds, edges and workflows that 5% to 25% of uniform tasks hold. The
+student fails 70% of the requests with its weakness, and 2% of all its other turns.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from turnwright.flows.evolve import evolve
 from turnwright.generators.mixture import sharing_graphs
 
 ROUND = {"model": "none", "embedding_model": "none", "rounds": 1, "trials": 2, "validation": 1, "test": 0}
+ROUND["hinted_probe"] = False  # the stand-in reads no hint
 
 
 def main(domain: str, folder: Path) -> None:
@@ -29,7 +30,7 @@ def main(domain: str, folder: Path) -> None:
     counts = Counter(trait for task in uniform for trait in {t for one in task.requests for t in traits(task, one)})
     shares = {trait: count / len(uniform) for trait, count in sorted(counts.items())}
     rng, seed = random.Random(0), 0
-    for sort in "tool", "kind", "edge":
+    for sort in "tool", "kind", "edge", "workflow":
         for flaw in rng.sample([trait for trait in shares if trait[0] == sort and 0.05 <= shares[trait] <= 0.25], 2):
             seed += 1
             tasks, pool = new_tasks(str(seed), [flaw], n=50, probe=100, seed=seed)
