@@ -32,6 +32,8 @@ class PlannedPolicy:
     has the log-probability `logprob(number, rollout)`, and `scoring(tokens, place)` scores a given one.
     """
 
+    by_character = True
+
     def __init__(self, model, slip=lambda *_: None, logprob=lambda *_: -0.5, scoring=lambda *_: -1.0):
         self.form = TurnFormat(StartingModel(SETTINGS["sft"](model=model, out="unused")).renderer, 8192)
         self.slip, self.logprob, self.scoring, self.decode = slip, logprob, scoring, self.form.renderer.decode
@@ -63,7 +65,7 @@ class PlannedPolicy:
         if episode.reader and not move.calls:
             episode.reader.knows(move.message())
         text = renderer.turn(episode.messages, turn, tools_of(episode))[1].removesuffix("<|im_end|>")
-        tokens = [token for character in text for token in renderer.encode(character)]
+        tokens = [token for piece in (text if self.by_character else [text]) for token in renderer.encode(piece)]
         self.written.append((number, tokens := tokens + [*renderer.stop_tokens] * (turn.name != "cut")))
         return Sampled(tokens, [self.logprob(number, rollout)] * len(tokens))
 

@@ -65,6 +65,8 @@ def test_a_gain_in_likelihood_tells_episodes_apart_that_failed_alike():
     # Totals -0.4 and -0.8 score 1 and -1. Returns are 0.35, -0.5, -1 against -0.15, -0.3, -1.
     assert has_signal(group) and not has_signal([group[0], replace(group[0], gains=(0.61, 0, 0))])
     assert ADVANTAGES["likelihood"](group, 0.5) == [pytest.approx([1, 0, 0.5]), pytest.approx([-1, 0, -0.5])]
+    close = [replace(group[0], gains=(0.6, 0.001, 0)), replace(group[0], gains=(0.6, -0.001, 0))]
+    assert ADVANTAGES["likelihood"](close, 0.5)[0] == pytest.approx([0.015, 0.02, 0.01])  # over 0.05, not 0.001
 
 
 def test_the_critic_gives_each_turn_its_surprise_and_a_share_of_later_ones():

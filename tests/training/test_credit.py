@@ -78,22 +78,19 @@ def test_each_epoch_plays_every_task_once():
 async def test_the_pool_keeps_what_varies_most_and_plays_new_variants_from_the_train_split(run, unread):
     data, settings = RunData(run), GrpoSettings(model="m", out="o", batch_size=4, task_pool=2)
     pool = TaskPool(unread.tasks, settings, Variants(data, unread.domains, 0))
-    first = pool.draw(0)
-    assert first == [*map(Drawn, tasks_at(0, unread.tasks, settings))]
-    pool.update(first, [0.2, 0, 0.5, 0.3])
-    assert [(one.focus, one.spread) for one in pool.members] == [
-        (structure_of(first[2].task), 0.5),
-        (structure_of(first[3].task), 0.3),
-    ]
+    assert pool.draw(0) == [*map(Drawn, tasks_at(0, unread.tasks, settings))]
+    (a, one), (b, other), (_, third), *_ = {structure_of(task): task for task in unread.tasks}.items()
+    pool.update([*map(Drawn, (one, one, other, third))], [0.6, 0.4, 0.3, 0.2])
+    assert [(member.focus, member.spread) for member in pool.members] == [(a, 0.5), (b, 0.3)]
     held_out = {task.actor for split in ("validation", "test") for task in data.task_set(split, None).tasks}
-    variants = [one for step in range(1, 6) for one in pool.draw(step) if one.parent is not None]
-    assert len({task.id for task, _ in variants} - {task.id for task in unread.tasks}) == 10
+    variants = [one for step in range(1, 4) for one in pool.draw(step) if one.parent]
+    assert len({task.id for task, _ in variants} - {task.id for task in unread.tasks}) == 9
     for task, parent in variants:
-        assert structure_of(task).requests == pool.members[parent].focus.requests
+        assert structure_of(task).requests == parent.requests
         assert task.split == "train" and task.actor not in held_out and await unread.is_solvable(task)
-    second = pool.draw(1)
-    assert second == pool.draw(1)
-    pool.update(second, [0.1 if one.parent == 1 else 0 for one in second])  # the first is mastered, and leaves
-    assert [(one.focus.requests, one.spread) for one in pool.members] == [
-        (structure_of(first[3].task).requests, 0.1)
-    ] * 2
+    assert pool.draw(1)[:3] == variants[:3]
+    pool.update([Drawn(one, a)], [0])
+    assert [(member.focus, member.spread) for member in pool.members] == [(b, 0.3), (a, 0.25)]
+    for _ in range(4):  # it is mastered, and leaves
+        pool.update([Drawn(one, a)], [0])
+    assert [member.focus for member in pool.members] == [b]

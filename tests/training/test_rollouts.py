@@ -110,6 +110,12 @@ async def test_an_episode_is_cut_short_after_its_failed_turns_and_still_counts_a
         ("grpo", {"teacher": "big", "temperature": 0.7}, "needs temperature: 1"),
         ("grpo", {"max_staleness": 1, "temperature": 0.7}, "needs temperature: 1"),
         ("grpo", {"teacher": "plan", "teacher_base_url": "http://127.0.0.1:1"}, "on no server"),
+        ("grpo", {"teacher": "big", "max_staleness": 1}, "needs it served"),
+        ("grpo", {"teacher": "none", "teacher_turns": "all"}, "teacher_turns needs a teacher"),
+        ("grpo", {"prefix": "stored", "branch": "random"}, "nowhere to fork"),
+        ("grpo", {"hint": "plan"}, "hint needs"),
+        ("dpo", {"sft_weight": 0, "right_turns": 2}, "right_turns needs"),
+        ("distill", {"teacher": "big", "takeover_below": 0.1}, "needs prefix: takeover"),
         ("distill", {}, "needs a teacher"),
         ("distill", {"teacher": "plan", "prefix": "takeover"}, "a model as the teacher"),
         ("distill", {"teacher": "big", "advantage": "critic"}, "pays no reward"),
@@ -152,7 +158,7 @@ async def test_a_branch_starts_at_its_turn_and_trains_only_on_its_own(tiny, read
         (3, 0.1, "finding", "no_such_tool"),
         (2, 0.5, "plan", "Tell the user"),
         (2, 0.3, "plan", None),
-        (3, 0, "plan", None),
+        (3, 0, "finding", None),
     ],
 )
 async def test_a_group_that_mostly_fails_is_sampled_again_with_a_hint(tiny, unread, lookup, failing, below, hint, told):

@@ -87,21 +87,24 @@ async def test_the_plan_does_not_teach_a_model_to_stop_thinking(tiny, unread, lo
 
 
 @pytest.mark.parametrize("is_right", [True, False])
-async def test_the_teacher_takes_over_an_unlikely_turn_and_is_imitated_if_it_passes(tiny, unread, lookup, is_right):
-    def scoring(tokens, place):
-        return -5 if policy.decode(tokens[place - 12 : place + 1]).endswith("no_such") else -0.25
+async def test_the_teacher_takes_over_an_unlikely_call_and_is_imitated_if_it_passes(
+    tiny, read, unread, lookup, is_right, monkeypatch
+):
+    def scoring(tokens, place):  # a question mark is as unlikely as the wrong tool, but is only wording
+        return -5 if policy.decode(tokens[: place + 1]).endswith(("no_such_tool", "?")) else -0.25
 
-    def own_slip(number, rollout):
-        return None if is_right else calls("nor_this")
-
-    policy, teacher = PlannedPolicy(tiny, after_the_first_calls), PlannedPolicy(tiny, own_slip, scoring=scoring)
-    policy.slip = lambda *given: None if teacher.written else after_the_first_calls(*given)
-    played = await policy.played(unread, lookup, "distill", teacher, prefix="takeover", group_size=1)
-    (rollout,), (row, replaced), ((_, theirs),) = policy.rollouts, played.rows, teacher.written
-    assert rollout.is_solved == is_right and "no_such_tool" not in policy.decode(row.tokens)
-    assert [token for token, term in zip(trained(row), terms(row), strict=True) if term == 1] == theirs * is_right
-    assert "no_such_tool" in policy.decode(trained(replaced)) and sorted(terms(replaced))[:2] == [-4.5, 0.25]
-    assert sum(played.figures["takeovers"]) == 1
+    monkeypatch.setattr(PlannedPolicy, "by_character", False)
+    teacher = PlannedPolicy(tiny, lambda *_: None if is_right else calls("nor_this"), scoring=scoring)
+    policy = PlannedPolicy(tiny, lambda *given: None if teacher.written else after_the_first_calls(*given))
+    for task_set in read, unread:
+        policy.rollouts, teacher.written = [], []
+        played = await policy.played(task_set, lookup, "distill", teacher, prefix="takeover", group_size=1)
+        (rollout,), (row, replaced), ((_, theirs),) = policy.rollouts, played.rows, teacher.written
+        assert rollout.is_solved == is_right and "no_such_tool" not in policy.decode(row.tokens)
+        imitated = [token for token, term in zip(trained(row), terms(row), strict=True) if term == 1]
+        assert imitated == (theirs if task_set.reader else theirs[:1]) * is_right  # its turn is a proposal
+        assert "no_such_tool" in policy.decode(trained(replaced)) and {*terms(replaced)} == {-4.5, 0.25}
+        assert sum(played.figures["takeovers"]) == 1 and -4.5 in terms(row)
 
 
 def test_the_engine_gives_the_log_probabilities_of_plain_transformers(tiny):

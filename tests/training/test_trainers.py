@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from accelerate import Accelerator
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM
 from typer.testing import CliRunner
@@ -102,6 +103,19 @@ def test_a_stopped_training_resumes_to_the_same_weights(run, tiny, tmp_path, mon
     (tmp_path / "stopped/training.json").write_text(json.dumps(record | {"status": "running"}))
     assert train("sft", run, out=tmp_path / "stopped", **settings)["steps"] == 4
     assert not changed(tmp_path / "straight", tmp_path / "stopped")
+
+
+def test_a_training_of_the_first_release_goes_on_with_its_defaults(run, tiny, tmp_path):
+    settings, then = {"model": tiny, "out": tmp_path}, {"batch_size": 8, "general_share": 0, "action_weight": 0}
+    record = train("sft", run, max_steps=1, general_check=False, **settings, **then)
+    later = "general_share", "general_weight", "general_check", "action_weight", "target"
+    record["settings"] = {key: value for key, value in record["settings"].items() if key not in later}
+    (tmp_path / "training.json").write_text(json.dumps(record | {"status": "stopped"}))
+    with pytest.raises(InputError, match="another action_weight"):
+        train("sft", run, max_steps=2, action_weight=1, **settings)
+    for steps, more in (2, {}), (3, {"general_check": False}):
+        record = train("sft", run, max_steps=steps, **settings, **more)
+        assert then.items() <= record["settings"].items() and (record["steps"], record["general"]) == (steps, None)
 
 
 def test_a_cleaned_dataset_trains_an_adapter_with_a_supplied_template_that_eval_can_load(run, tiny, tmp_path):
@@ -208,7 +222,10 @@ ROWS = [
 
 def test_a_grpo_step_follows_the_gradient_of_each_tokens_own_advantage(run, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(EpisodeTrainer, "_rows", lambda self: ROWS)
+    ends, backward = [], Accelerator.backward  # DeepSpeed takes a step in each pass that synchronises
+    monkeypatch.setattr(Accelerator, "backward", lambda it, loss: ends.append(it.sync_gradients) or backward(it, loss))
     record = train("grpo", run, model=tiny, out=tmp_path, **PLAYING | {"max_steps": 1, "lora_rank": 0})
+    assert ends == [False, True]
     model = AutoModelForCausalLM.from_pretrained(tiny)
     for tokens, mask, advantages, _ in ROWS:
         (-(plain_logprobs(model, tokens) * torch.tensor(advantages[1:]) * torch.tensor(mask[1:])).sum() / 5).backward()

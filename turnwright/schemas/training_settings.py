@@ -54,6 +54,12 @@ class TrainSettings(Record):
     general_check: bool = setting(True, "End by checking general tool calling, before and after.")
     seed: int = setting(0, "The seed for the adapter and the order of the data.", ge=0, lt=2**32)
 
+    def _require(self, is_met: object, need: str, *keys: str) -> None:
+        """Without what they need, these settings would be ignored."""
+        for key in keys if not is_met else ():
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} needs {need}")
+
     @model_validator(mode="after")
     def _lora_has_a_rank(self) -> Self:
         if not self.lora_rank and (self.save == "adapter" or self.lora_layers):
@@ -75,8 +81,13 @@ class SftSettings(TrainSettings):
 class DpoSettings(TrainSettings):
     beta: float = setting(0.1, "DPO's beta. A higher one stays closer to the starting model.", gt=0, le=100)
     sft_weight: float = setting(1, "The weight of the chosen turn's own SFT loss.", ge=0, le=100)
-    right_turns: int = setting(3, "Other turns of the run that join that loss, for each pair.", ge=0, le=16)
-    segment_turns: int = setting(1, "The agent's turns in each side of a pair, from the wrong one on.", ge=1, le=16)
+    right_turns: int = setting(3, "Other turns in that loss, per pair.", ge=0, le=16)
+    segment_turns: int = setting(1, "Agent turns in each side of a pair.", ge=1, le=16)
+
+    @model_validator(mode="after")
+    def _has_a_use_for_right_turns(self) -> Self:
+        self._require(self.sft_weight or not self.right_turns, "an sft_weight above 0", "right_turns")
+        return self
 
 
 class GrpoSettings(TrainSettings, EpisodeSettings):
@@ -84,7 +95,7 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     temperature: float = setting(1, "The sampling temperature of rollouts.", gt=0, le=2)
     general_share: float = setting(0, "The share of rows about other tools.", ge=0, le=0.9)
     group_size: int = setting(8, "Episodes of each task in a step.", ge=2, le=1024)
-    max_sampled_tokens: int | None = setting(None, "End at the step that has sampled this many tokens in all.", ge=1)
+    max_sampled_tokens: int | None = setting(None, "Stop after sampling this many tokens.", ge=1)
     max_failed_turns: int | None = setting(None, "End an episode after this many failed turns.", ge=1)
     beta: float = setting(0, "The weight of the KL penalty.", ge=0, le=100)
     # Credit
@@ -92,23 +103,21 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     discount: float = setting(0.9, "The discount on later turns' rewards, for advantages that use returns.", ge=0, le=1)
     # Exploration
     branch: Branch = setting("never", "Where to fork one episode of each task, for a second group.")
-    hint_below: float = setting(0, "Sample a group again, hinted, if less than this share is faultless.", ge=0, le=1)
-    hint: Hint = setting("finding", "What a hint tells: a failed turn's `finding`, or the `plan`.")
-    task_pool: int = setting(
-        0, "Keep this many tasks whose rewards vary, and play new variants of them.", ge=0, le=4096
-    )
+    hint_below: float = setting(0, "Retry a group, hinted, below this share of successes.", ge=0, le=1)
+    hint: Hint = setting("finding", "Show the `finding` or the `plan`.")
+    task_pool: int = setting(0, "Task structures kept for making variants.", ge=0, le=4096)
     # The teacher
-    teacher: ModelName | None = setting(None, "A model with the student's tokenizer, `self`, `plan` or `none`.")
-    teacher_base_url: Urls = setting((), "The teacher's vLLM servers. Default: in process.")
-    teacher_api_key_env: VariableName | None = setting(None, "The environment variable with their key.")
+    teacher: ModelName | None = setting(None, "A model, `self`, `plan` or `none`.")
+    teacher_base_url: Urls = setting((), "Its vLLM servers. Default: in process.")
+    teacher_api_key_env: VariableName | None = setting(None, "The variable with their key.")
     teacher_turns: TeacherTurns = setting(
-        "auto", "`all`, or the first `failure` and its recovery. `auto` is `all` only for a model."
+        "auto", "`all`, or the first `failure` and its recovery. `auto`: a model teaches all."
     )
-    teacher_weight: float = setting(1, "The weight of the teacher's term.", gt=0, le=100)
-    prefix: Prefix = setting("own", "Who plays the turns before the student's.")
+    teacher_weight: float = setting(1, "Its term's weight.", gt=0, le=100)
+    prefix: Prefix = setting("own", "What precedes the student's turns.")
     # Rollouts on vLLM
-    max_importance_ratio: float = setting(2, "The cap on a token's correction for vLLM's probabilities.", ge=1, le=100)
-    max_staleness: int = setting(0, "With 1, vLLM samples the next step during this one's update.", ge=0, le=1)
+    max_importance_ratio: float = setting(2, "The cap on vLLM's correction.", ge=1, le=100)
+    max_staleness: int = setting(0, "1 overlaps vLLM's rollouts with updates.", ge=0, le=1)
 
     @property
     def teacher_kind(self) -> Literal["model", "self", "plan"] | None:
@@ -130,6 +139,13 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
             raise ValueError("prefix: takeover needs `train distill`, with a model as the teacher")
         if self.teacher_base_url and self.teacher in (NO_MODEL, "self", "plan"):
             raise ValueError(f"the teacher {self.teacher!r} is on no server, so leave out teacher_base_url")
+        if self.prefix == "stored" and self.branch in ("random", "after_failure"):
+            raise ValueError(f"with prefix: stored only one turn is played, so {self.branch} has nowhere to fork")
+        if self.max_staleness and self.teacher_kind == "model" and not self.teacher_base_url:
+            raise ValueError("a teacher in process would take the update's memory, so max_staleness needs it served")
+        self._require(self.teacher_kind, "a teacher", "teacher_weight", "teacher_turns")
+        self._require(self.teacher_base_url, "teacher_base_url", "teacher_api_key_env")
+        self._require(self.hint_below or self.teacher == "self", "hint_below, or teacher: self", "hint")
         return self
 
     @model_validator(mode="after")
@@ -160,7 +176,7 @@ class DistillSettings(GrpoSettings):
 
     batch_size: int = setting(32, "Tasks in a step.", ge=1)
     group_size: int = setting(1, "Episodes of each task in a step.", ge=1, le=1024)
-    takeover_below: float = setting(0.01, "The teacher takes over a turn with a token this unlikely.", gt=0, lt=1)
+    takeover_below: float = setting(0.01, "The token probability that triggers a takeover.", gt=0, lt=1)
 
     @model_validator(mode="after")
     def _has_only_a_teacher(self) -> Self:
@@ -170,6 +186,7 @@ class DistillSettings(GrpoSettings):
             raise ValueError("distill pays no reward. For `advantage` or `hint_below`, give grpo the teacher")
         if self.task_pool and self.group_size == 1:
             raise ValueError("one episode's reward can't vary, so task_pool needs a group_size above 1")
+        self._require(self.prefix == "takeover", "prefix: takeover", "takeover_below")
         return self
 
 

@@ -5,6 +5,7 @@ is added, by `sft_weight`. That term is a mean over a micro-batch's tokens, so i
 
 Pairs exist only where a model failed, so they all push one way, and it overshoots on like turns that it had right. So
 each pair brings `right_turns` of the run's other turns. They are pairs with equal sides, which only the SFT term feels.
+Both terms are means over all the rows, so the real pairs' share of each is 1 in 1 + `right_turns`.
 """
 
 import heapq

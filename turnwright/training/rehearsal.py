@@ -11,8 +11,8 @@ With LoRA, the reference is the model with its adapter switched off. Full weight
 
 import logging
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -29,7 +29,7 @@ from turnwright.training.actions import CallOpening, action_log_chances
 from turnwright.training.examples import IGNORED, Examples
 from turnwright.training.general_rows import general_groups
 from turnwright.training.packing import can_pack, only_at, pack_batches, without_adapter
-from turnwright.training.trainer_setup import StartingModel
+from turnwright.training.trainer_setup import StartingModel, as_an_early_pass
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Rehearsal:
             metrics["general_kl"].append(divergences.mean().item())
             metrics["general_loss"].append(actions.mean().item())
             loss = (divergences + actions).mean() * len(groups) * self._weight
-            with _as_an_early_pass(accelerator):  # which divides by its own count of passes
+            with as_an_early_pass(accelerator):  # which divides by its own count of passes
                 accelerator.backward(loss * accelerator.gradient_accumulation_steps)
         return own_step(model, *args, **options)
 
@@ -119,16 +119,6 @@ class Rehearsal:
         with torch.no_grad(), nullcontext() if self._reference else accelerator.unwrap_model(model).disable_adapter():
             before = logits_of(self._reference or model)
         return row_losses(before, logits_of(model), labels, self._opening)
-
-
-@contextmanager
-def _as_an_early_pass(accelerator: Any) -> Iterator[None]:
-    """DeepSpeed would end the step in the backward pass, before the trainer's own."""
-    is_last, accelerator.sync_gradients = accelerator.sync_gradients, False
-    try:
-        yield
-    finally:
-        accelerator.sync_gradients = is_last
 
 
 def _frozen_copy(trainer: Any, start: StartingModel) -> Any:

@@ -54,9 +54,8 @@ class Renderer:
             False: self._missing_stop(_SAID, PROBE_GREETING),
             True: self._missing_stop(PROBE_CALL, PROBE_RESULT),
         }
-        said, called = (self.encode(self.turn([PROBE_GREETING], turn, [PROBE_TOOL])[1]) for turn in (_SAID, PROBE_CALL))
-        self.stop_tokens: set[int] = {tokenizer.eos_token_id, said[-1], called[-1]}
-        self.turn_opening = said[: shared_length(said, called)]  # of every turn, such as an empty block of reasoning
+        ends = {self.encode(self.turn([PROBE_GREETING], turn, [PROBE_TOOL])[1])[-1] for turn in (_SAID, PROBE_CALL)}
+        self.stop_tokens: set[int] = {tokenizer.eos_token_id, *ends}
         try:
             self.turn([PROBE_GREETING], _TWO_CALLS, [PROBE_TOOL])
         except Unrenderable:

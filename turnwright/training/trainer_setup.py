@@ -166,6 +166,16 @@ def fast_products(arguments: Any) -> Iterator[None]:
         matmul.fp32_precision = before
 
 
+@contextmanager
+def as_an_early_pass(accelerator: Any) -> Iterator[None]:
+    """DeepSpeed would end the step in each backward pass."""
+    is_last, accelerator.sync_gradients = accelerator.sync_gradients, False
+    try:
+        yield
+    finally:
+        accelerator.sync_gradients = is_last
+
+
 def common_arguments(method: Method, settings: TrainSettings, checkpoints: Path, rows: int) -> dict[str, Any]:
     """`rows` counts the units, pairs or tasks of one epoch."""
     device = accelerator()

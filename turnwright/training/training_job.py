@@ -77,7 +77,9 @@ _NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
 _LENGTHS = {"max_steps", "epochs", "max_sampled_tokens"}
 _MAY_CHANGE = _LENGTHS | {"save_steps", "gradient_checkpointing", "concurrency", "user_api_key_env"}
 _MAY_CHANGE |= {"general_check"}
-_EARLIER: dict[str, Any] = {"right_turns": 0}
+# What the first release did by default, where that has changed.
+_EARLIER: dict[str, Any] = {"batch_size": 8, "general_share": 0, "general_check": False}
+_EARLIER |= {"action_weight": 0, "right_turns": 0}
 _NO_DATA = {
     "sft": "The train split has no turn that is marked for training.",
     "dpo": "The train split has no preference pair. A pair comes from a model's wrong turn, so generate with a model.",
@@ -91,7 +93,7 @@ def is_main_process() -> bool:
 class TrainingJob:
     def __init__(self, method: Method, data: RunData, settings: TrainSettings, domain: Source | None = None) -> None:
         self._method, self._data, self._settings = method, data, settings
-        self._domain = domain
+        self._domain, self._given = domain, settings.model_fields_set
         self._target: Target = settings.target if isinstance(settings, SftSettings) else "agent"
         self._out = Path(settings.out).expanduser().resolve()
         self._file, self._checkpoints = self._out / "training.json", self._out / "checkpoints"
@@ -265,15 +267,9 @@ class TrainingJob:
         return examples
 
     def _take_up(self, saved: Training) -> None:
-        newer = self.record.settings.keys() - saved.settings.keys() - self._settings.model_fields_set
-        self._keep_earlier_defaults(saved)
+        before = self._with_earlier_defaults(saved) if self._last_checkpoint() or saved.status == "complete" else {}
         new = self.record
-        changed = {key for key in new.settings if new.settings[key] != saved.settings.get(key)}
-        if "general_share" not in saved.settings and saved.status == "complete":  # an earlier release's defaults
-            changed -= {"batch_size"}
-        changed -= newer
-        if "target" not in saved.settings:  # another target has other data
-            changed.discard("target")
+        changed = {key for key in new.settings if new.settings[key] != before.get(key)}
         if new.settings["micro_batch_size"] is None or saved.settings.get("micro_batch_size") is None:
             changed.discard("micro_batch_size")  # the default is whatever fits
         others = {"method": new.method != saved.method, "model": new.model != saved.model}
@@ -287,13 +283,15 @@ class TrainingJob:
         elif saved.status == "complete" and not self._last_checkpoint():
             raise InputError(f"{self._out} has no checkpoint to go on from. Name it as --model, with another --out.")
 
-    def _keep_earlier_defaults(self, saved: Training) -> None:
-        """A training that began with them goes on with them, unless it is told otherwise."""
-        unset = type(self._settings).model_fields.keys() - self._settings.model_fields_set
-        kept = {key: old for key, old in _EARLIER.items() if key in unset and saved.settings.get(key, old) == old}
-        if kept and (self._last_checkpoint() or saved.status == "complete"):
-            self._settings = self._settings.model_copy(update=kept)
-            self.record = self.record.model_copy(update={"settings": self.record.settings | kept})
+    def _with_earlier_defaults(self, saved: Training) -> dict[str, Any]:
+        """The saved settings, with those that came later. Defaults that have changed stay as the training had them."""
+        defaults = {key: field.default for key, field in type(self._settings).model_fields.items()}
+        before = defaults | _EARLIER | saved.settings
+        unset = defaults.keys() - self._given - (_MAY_CHANGE & saved.settings.keys())
+        kept = {key: old for key, old in _EARLIER.items() if key in unset and before[key] == old}
+        self._settings = self._settings.model_copy(update=kept)
+        self.record = self.record.model_copy(update={"settings": self.record.settings | kept})
+        return before
 
     def _last_checkpoint(self) -> Path | None:
         """One that a kill cut short has no mark."""

@@ -106,8 +106,11 @@ def data_flow(group: Group, discount: float) -> ByTurn:
 
 
 def likelihood(group: Group, discount: float) -> ByTurn:
-    """As `mixed`, but each turn also earns its gain."""
-    return mixed([replace(one, rewards=_sums(one.rewards, one.gains)) for one in group], discount)
+    """As `mixed`, but each turn also earns its gain, and small differences stay small."""
+    paid = [replace(one, rewards=_sums(one.rewards, one.gains)) for one in group]
+    scores = _standard([one.total for one in paid], _NO_GAIN)
+    by_episode = [[score] * len(one.rewards) for one, score in zip(paid, scores, strict=True)]
+    return _halves(by_episode, _among_peers(paid, discount, lambda one, turn: turn, _NO_GAIN))
 
 
 def critic(group: Group, discount: float) -> ByTurn:
@@ -132,7 +135,9 @@ ADVANTAGES: dict[Advantage, Callable[[Group, float], ByTurn]] = {
 }
 
 
-def _among_peers(group: Group, discount: float, key: Callable[[ScoredEpisode, int], Hashable]) -> ByTurn:
+def _among_peers(
+    group: Group, discount: float, key: Callable[[ScoredEpisode, int], Hashable], least: float = 0
+) -> ByTurn:
     returns = [returns_of(one.rewards, discount) for one in group]
     peers: defaultdict[Hashable, list[tuple[int, int]]] = defaultdict(list)
     for member, one in enumerate(group):
@@ -140,13 +145,13 @@ def _among_peers(group: Group, discount: float, key: Callable[[ScoredEpisode, in
             peers[key(one, turn)].append((member, turn))
     scores: dict[tuple[int, int], float] = {}
     for places in peers.values():
-        scores.update(zip(places, _standard([returns[member][turn] for member, turn in places]), strict=True))
+        scores.update(zip(places, _standard([returns[member][turn] for member, turn in places], least), strict=True))
     return [[scores[member, turn] for turn in range(len(one.rewards))] for member, one in enumerate(group)]
 
 
-def _standard(values: Sequence[float]) -> list[float]:
+def _standard(values: Sequence[float], least: float = 0) -> list[float]:
     mean, spread = fmean(values), pstdev(values)
-    return [(value - mean) / spread if spread > _NO_SPREAD else 0.0 for value in values]
+    return [(value - mean) / max(spread, least) if spread > _NO_SPREAD else 0.0 for value in values]
 
 
 def _sums(first: Sequence[float], second: Sequence[float]) -> tuple[float, ...]:

@@ -43,7 +43,14 @@ from turnwright.training.on_policy.token_models import ServedTokens, TokenModel,
 from turnwright.training.on_policy.token_rows import TokenRow
 from turnwright.training.packing import can_pack, only_at, units_that_fit, without_adapter
 from turnwright.training.task_set import map_concurrently
-from turnwright.training.trainer_setup import NoTelemetry, StartingModel, model_for, spare_memory, speed_up
+from turnwright.training.trainer_setup import (
+    NoTelemetry,
+    StartingModel,
+    as_an_early_pass,
+    model_for,
+    spare_memory,
+    speed_up,
+)
 
 log = logging.getLogger(__name__)
 
@@ -191,7 +198,8 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
         loss = torch.zeros((), device=self.accelerator.device)
         for first in range(0, len(own), size):
             batch = self._batch(own[first : first + size], trained)
-            loss += super().training_step(model, batch, None)  # type: ignore[no-untyped-call]
+            with as_an_early_pass(self.accelerator) if first + size < len(own) else nullcontext():
+                loss += super().training_step(model, batch, None)  # type: ignore[no-untyped-call]
         return loss
 
     def _batch(self, rows: Sequence[TokenRow], trained: int) -> dict[str, Tensor]:

@@ -61,7 +61,7 @@ class TaskPlayer:
         """`progress` is the share of the training that is done."""
         settings, acting = self._settings, policy
         if teacher and isinstance(settings, DistillSettings) and settings.prefix == "takeover":
-            acting = Takeover(policy, teacher, settings.takeover_below)
+            acting = Takeover(policy, teacher, self._form, settings.takeover_below)
         groups = await self._sampler.groups(await self._start(task, seed, progress), acting, seed)
         kept = [[rollout for rollout in group if rollout.counts] for group in groups]
         await asyncio.gather(*(teach(one, settings, self._form, policy, teacher) for group in kept for one in group))

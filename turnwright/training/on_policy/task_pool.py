@@ -2,11 +2,13 @@
 
 A task that always passes or always fails teaches GRPO nothing, and which tasks those are changes as the policy learns.
 So the pool keeps the structures of the tasks whose rewards varied most. A variant has the same kinds, goals and tools,
-with other records, users and wording from the train split. Its spread of rewards replaces its parent's.
+with other records, users and wording from the train split. A structure is in the pool once.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
+from statistics import fmean
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -16,7 +18,6 @@ from turnwright.domains.domain import Domain
 from turnwright.domains.sources.source_domain import SourceDomain
 from turnwright.errors import InputError, first_problem
 from turnwright.generators.mixture import saved_graph
-from turnwright.generators.real_mix import shuffled
 from turnwright.generators.sampler import AimedSampler
 from turnwright.generators.weaknesses import RequestCase
 from turnwright.schemas.base import Json, Record, rng_for, seed_of
@@ -42,7 +43,7 @@ class Member(Record):
 
 class Drawn(NamedTuple):
     task: Task
-    parent: int | None = None  # its place in the pool
+    parent: Focus | None = None
 
 
 class Variants:
@@ -84,20 +85,20 @@ class TaskPool:
         settings = self._settings
         drawn, rng = [*map(Drawn, tasks_at(step, self._tasks, settings))], rng_for(settings.seed, step, "pool")
         most = int(MOST_FROM_THE_POOL * settings.batch_size + rng.random())  # rounded at random, for a small batch
-        parents = shuffled({place: member.spread for place, member in enumerate(self.members)}, rng)
-        for slot, parent in enumerate(parents[:most]):
+        parents = rng.choices(self.members, [one.spread for one in self.members], k=most) if self.members else ()
+        for slot, parent in enumerate(parents):
             assert self._variants
-            if variant := self._variants.of(self.members[parent].focus, step * settings.batch_size + slot):
-                drawn[slot] = Drawn(variant, parent)
+            if variant := self._variants.of(parent.focus, step * settings.batch_size + slot):
+                drawn[slot] = Drawn(variant, parent.focus)
         return drawn
 
     def update(self, drawn: Sequence[Drawn], spreads: Sequence[float]) -> None:
-        """With the standard deviation of each task's unhinted rewards."""
-        played = [*zip(drawn, spreads, strict=True)] if self._settings.task_pool else []
-        measured = {one.parent: spread for one, spread in played}
-        new = [Member(focus=structure_of(one.task), spread=spread) for one, spread in played]
-        old = [Member(focus=one.focus, spread=measured.get(at, one.spread)) for at, one in enumerate(self.members)]
-        varying = [member for member in new + old if member.spread > LEAST_SPREAD]
+        """With the standard deviation of each task's unhinted rewards. A member's moves half-way to the new mean."""
+        measured, known = defaultdict(list), {member.focus: member.spread for member in self.members}
+        for one, spread in zip(drawn, spreads, strict=True) if self._settings.task_pool else ():
+            measured[one.parent or structure_of(one.task)].append(spread)
+        known |= {focus: (known.get(focus, fmean(own)) + fmean(own)) / 2 for focus, own in measured.items()}
+        varying = [Member(focus=focus, spread=spread) for focus, spread in known.items() if spread > LEAST_SPREAD]
         self.members = sorted(varying, key=lambda member: -member.spread)[: self._settings.task_pool]
 
 

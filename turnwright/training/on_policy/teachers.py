@@ -5,7 +5,7 @@
 | a model  | the student's                   | the gap, log p(teacher) - log p(student), which lowers reverse KL |
 | `self`   | the student's                   | a gate on the gap between its hinted and its plain self           |
 | `plan`   | the gold turn in the same state | 1, which makes the loss their cross-entropy                       |
-| takeover | the model's own turn            | 1, if the turn passes the checks                                  |
+| takeover | the model's own turn            | 1, if it passes the checks; for unread prose, only where it opens |
 
 Unread prose has no reward, and so nothing to keep it from drifting. A model does keep it, near its own prose, and only
 the first token of such a turn can teach that a call was due. So a model teaches unread prose too. The student's own
@@ -40,7 +40,7 @@ async def teach(
     is_all = settings.teacher_turns == "all" or (settings.teacher_turns == "auto" and bool(model))
     turns = rollout.turns if is_all else failure_and_recovery(rollout)
     if model:
-        await _by_a_model(rollout, turns, model)
+        await _by_a_model(rollout, turns, form, model)
     elif settings.teacher_kind == "self":
         hints = [rollout.hint_for(turn, settings.hint) for turn in turns]
         await asyncio.gather(*(_by_itself(*pair, form, policy) for pair in zip(turns, hints, strict=True)))
@@ -62,7 +62,7 @@ def gated(gap: float) -> float:
     return math.tanh(gap)
 
 
-async def _by_a_model(rollout: Rollout, turns: Sequence[SampledTurn], model: TokenModel) -> None:
+async def _by_a_model(rollout: Rollout, turns: Sequence[SampledTurn], form: TurnFormat, model: TokenModel) -> None:
     """One request scores all the turns of a row."""
     for chain in chains(turn for turn in turns if turn.sampled.logprobs and not turn.sampled.scores):
         places = [len(turn.prompt) + place for turn in chain for place in range(len(turn.tokens))]
@@ -73,7 +73,8 @@ async def _by_a_model(rollout: Rollout, turns: Sequence[SampledTurn], model: Tok
     for turn in rollout.turns:
         if own := turn.sampled.replaces:
             rollout.unplayed.append(SampledTurn(turn.before, turn.prompt, own, taught=_gaps_of(own)))
-            turn.taught = {} if any(turn is one for one in failed) else _in_full(turn.tokens)
+            places = (*form.action(turn.tokens), *(place for place, on in enumerate(turn.checked) if on))
+            turn.taught = {} if any(turn is one for one in failed) else dict.fromkeys(places, 1.0)
     for turn in (turn for turn in turns if not turn.sampled.replaces):
         turn.taught = _gaps_of(turn.sampled)
 
@@ -95,7 +96,8 @@ def _by_the_plan(turn: SampledTurn, form: TurnFormat) -> SampledTurn | None:
         with suppress(Unrenderable):
             prompt, tokens = form.instead_of(turn, gold)
             if len(prompt) + len(tokens) <= form.max_length:
-                return replace(turn, prompt=prompt, sampled=Sampled(tokens), checked=(), taught=_in_full(tokens))
+                taught = dict.fromkeys(range(len(tokens)), 1.0)
+                return replace(turn, prompt=prompt, sampled=Sampled(tokens), checked=(), taught=taught)
     return None
 
 
@@ -103,26 +105,22 @@ def _gaps_of(sampled: Sampled) -> dict[int, float]:
     return dict(enumerate(gaps(sampled.scores, sampled.logprobs)))
 
 
-def _in_full(tokens: Sequence[int]) -> dict[int, float]:
-    return dict.fromkeys(range(len(tokens)), 1.0)
-
-
 class Takeover:
-    """The policy, but that the teacher writes any turn with a token to which it gives less than `least`.
+    """The policy, but that the teacher writes any turn in whose action it gives a token less than `least`.
 
-    One wrong id makes a call wrong, and hardly moves the turn's mean, so the least likely token decides.
+    One wrong id makes a call wrong and hardly moves its mean, while most prose has some unlikely word.
     """
 
     sampled_tokens = 0  # each of the two counts its own
 
-    def __init__(self, policy: TokenModel, teacher: TokenModel, least: float) -> None:
-        self._policy, self._teacher, self._least = policy, teacher, math.log(least)
+    def __init__(self, policy: TokenModel, teacher: TokenModel, form: TurnFormat, least: float) -> None:
+        self._policy, self._teacher, self._form, self._least = policy, teacher, form, math.log(least)
 
     async def sample(self, prompt: list[int], cap: int, seed: int, conversation: int) -> Sampled:
         own = await self._policy.sample(prompt, cap, seed, conversation)
         places = range(len(prompt), len(prompt) + len(own.tokens))
         own = own._replace(scores=await self._teacher.score(prompt + own.tokens, places, conversation))
-        if min(own.scores) >= self._least:
+        if all(own.scores[place] >= self._least for place in self._form.action(own.tokens)):
             return own
         # With the student's seed it would draw the same numbers, and lean towards the same mistake.
         return Sampled((await self._teacher.sample(prompt, cap, seed + 1, conversation)).tokens, replaces=own)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import torch
 from trl.chat_template_utils import add_response_schema, parse_response
 
 from turnwright.errors import InputError
@@ -13,6 +14,7 @@ from turnwright.schemas.base import Json
 from turnwright.schemas.messages import Message
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.turn_hints import with_hint
+from turnwright.training.actions import CallOpening
 from turnwright.training.on_policy.token_models import Sampled
 from turnwright.training.rendering import Renderer, shared_length
 
@@ -41,6 +43,7 @@ class TurnFormat:
 
     def __init__(self, renderer: Renderer, max_length: int) -> None:
         self.renderer, self.parse, self.max_length = renderer, parser_for(renderer), max_length
+        self._opening = CallOpening(renderer)
 
     def prompt(self, episode: Episode, earlier: SampledTurn | None = None, hint: str = "") -> list[int]:
         """The earlier turn's tokens with the environment's appended, so a model's reasoning stays in its context."""
@@ -50,6 +53,11 @@ class TurnFormat:
         following = renderer.after(messages, len(earlier.before.messages), tools_of(episode))
         is_closed = earlier.tokens[-1] in renderer.stop_tokens  # a turn that was cut off is closed for it
         return earlier.prompt + earlier.tokens + following[is_closed:]
+
+    def action(self, tokens: list[int]) -> list[int]:
+        """The places of a turn's calls, or else of the token with which it chose to speak."""
+        calls, reply = self._opening.actions(torch.tensor([tokens]))
+        return (calls | reply)[0].nonzero()[:, 0].tolist()
 
     def instead_of(self, turn: SampledTurn, message: Message) -> tuple[list[int], list[int]]:
         """A prompt, and the tokens that would have written this message in the turn's place.
@@ -62,7 +70,7 @@ class TurnFormat:
         prompt, text = renderer.turn(history, message, tools)
         is_usual = prompt == renderer.prompt(history, tools)  # some templates open a sampled turn in another way
         context, tokens = turn.prompt if is_usual else renderer.encode(prompt, opening=True), renderer.encode(text)
-        opening = shared_length(tokens, renderer.turn_opening)
+        opening = shared_length(tokens, self._opening.lead)
         return context + tokens[:opening], tokens[opening:]
 
 
