@@ -268,7 +268,7 @@ class Check:
     def grpo(self):
         shape, scored = self._shape, Rollout.scored
         tasks = max(1, shape.batch // 2)
-        job = self._job("grpo", batch_size=tasks, group_size=shape.batch, max_tokens=shape.reply, max_failed_turns=1)
+        job = self._job("grpo", batch_size=tasks, group_size=shape.batch, max_tokens=shape.reply, teacher="none")
 
         def rewarded(rollout):
             return replace(scored(rollout), rewards=tuple(stand_in_reward(turn.tokens) for turn in rollout.turns))

@@ -32,7 +32,7 @@ class PlannedPolicy:
     has the log-probability `logprob(number, rollout)`, and `scoring(tokens, place)` scores a given one.
     """
 
-    by_character = True
+    by_character = is_scripted = True
 
     def __init__(self, model, slip=lambda *_: None, logprob=lambda *_: -0.5, scoring=lambda *_: -1.0):
         self.form = TurnFormat(StartingModel(SETTINGS["sft"](model=model, out="unused")).renderer, 8192)
@@ -42,8 +42,10 @@ class PlannedPolicy:
     async def played(self, task_set, task, method="grpo", teacher=None, stored=None, progress=0, **settings):
         """`teacher` is the setting, or else a stand-in for the model that it names."""
         name, teacher = (teacher, None) if isinstance(teacher, str | None) else ("model", teacher)
-        settings = SETTINGS[method](model="unused", out="unused", **{"group_size": 3, "teacher": name} | settings)
-        self.player = TaskPlayer(self.form, settings, task_set, User(), stored=stored)
+        settings = SETTINGS[method](
+            model="unused", out="unused", **{"group_size": 3, "teacher": name, "max_failed_turns": None} | settings
+        )
+        self.player = TaskPlayer(self.form, settings, task_set, User(), stored=stored, is_scripted=self.is_scripted)
         with self.watching():
             return await self.player.played(task, self, teacher, 0, progress)
 

@@ -38,7 +38,7 @@ async def rolled(run, tiny, *habits, reader=None, slip=None):
     task_set = RunData(run).task_set("train", None)
     task_set = task_set.read_by(reader, None) if reader else task_set
     task = unstaged(next(task for task in task_set.tasks if task.kinds == ("lookup",)))
-    settings = GrpoSettings(model=tiny, out="unused", group_size=2, agent_command=[*AGENT_PROGRAM, *habits])
+    settings = GrpoSettings(model=tiny, out="unused", agent_command=[*AGENT_PROGRAM, *habits], max_failed_turns=None)
     renderer, written = StartingModel(settings).renderer, [[], []]
     slip = slip or calls("no_such_tool").model_copy(update={"content": "Zq!"})
     async with agent_program(settings) as program:
@@ -109,7 +109,7 @@ def test_a_step_through_a_program_trains_on_exactly_the_ids_that_the_model_sampl
     monkeypatch.setattr("turnwright.training.harness.harness_rollouts.is_unread", lambda turn: False)
     monkeypatch.setattr(rewards, "turn_rewards", lambda now: {2: len(now.messages[2].content or "") / 100})
     settings = {"max_steps": 1, "batch_size": 1, "group_size": 3, "max_tokens": 16, "lora_rank": 0}
-    settings |= {"general_check": False, "micro_batch_size": 1}
+    settings |= {"general_check": False, "micro_batch_size": 1, "max_failed_turns": None}
     record = train("grpo", run, model=tiny, out=tmp_path, agent_command=AGENT_PROGRAM, **settings)
     found = []
     for one in batches:

@@ -189,6 +189,6 @@ async def test_an_episode_starts_inside_its_stored_conversation(run, tiny, read,
     played = await policy.played(read, task, "distill", policy, {task.id: row}, progress, **settings)
     (rollout,), own = policy.rollouts, sum(message.train for message in row.messages if message.role == "assistant")
     assert rollout.start.messages == row.messages[: len(rollout.start.messages)] and not rollout.failed
-    assert len(rollout.turns) == (own if progress else 1) and "reward" not in played.figures
+    assert len(rollout.turns) == (own if progress else 1) and not played.figures["reward"]
     assert prefix == "stored" or rollout.episode.succeeded
     assert trained(played.rows[0]) == [token for _, tokens in policy.written for token in tokens]

@@ -15,6 +15,7 @@ from turnwright import InputError, TurnwrightError, train
 from turnwright.cli import app
 from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
 from turnwright.models.network import Network
+from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.script import planned_move
 from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
 
@@ -52,7 +53,7 @@ async def test_distilling_pays_no_reward_and_can_keep_to_the_failure_and_its_rec
     assert trained(row) == [token for turn in turns[failed : failed + 3] for token in turn.tokens]
 
 
-@pytest.mark.parametrize(("hint", "told"), [("finding", "was rejected"), ("plan", "Now call")])
+@pytest.mark.parametrize(("hint", "told"), [("finding", "was rejected"), ("plan", "Tell the user")])
 async def test_the_student_teaches_itself_through_a_gate_and_never_unread_prose(tiny, unread, lookup, hint, told):
     policy, settings = PlannedPolicy(tiny, after_the_first_calls, scoring=lambda *_: -3.5), {"hint": hint}
     settings |= {"teacher_turns": "all", "max_failed_turns": None, "group_size": 1}
@@ -67,7 +68,9 @@ async def test_the_student_teaches_itself_through_a_gate_and_never_unread_prose(
 
 async def test_the_plan_teaches_the_gold_turn_where_a_group_fails_alike(tiny, unread, lookup):
     policy = PlannedPolicy(tiny, lambda _, rollout: after_the_first_calls(0, rollout))
-    played = await policy.played(unread, lookup, teacher="plan", teacher_weight=0.3, max_failed_turns=1)
+    played = await policy.played(
+        unread, lookup, teacher="plan", teacher_weight=0.3, teacher_turns="failure", max_failed_turns=1
+    )
     failed = policy.rollouts[0].turns[-1]
     gold = planned_move(failed.before.now).message()
     assert len(played.rows) == 3
@@ -77,11 +80,52 @@ async def test_the_plan_teaches_the_gold_turn_where_a_group_fails_alike(tiny, un
         assert all(map(math.isnan, row.logprobs))
 
 
+@pytest.mark.parametrize(("is_scripted", "is_read"), [(True, False), (False, False), (True, True)])
+async def test_the_plan_teaches_its_wording_only_where_no_model_has_a_say(
+    tiny, read, unread, lookup, is_scripted, is_read
+):
+    (policy := PlannedPolicy(tiny)).is_scripted = is_scripted
+    played = await policy.played(read if is_read else unread, lookup, "distill", "plan", group_size=1)
+    renderer = policy.form.renderer
+    for row, (_, written) in zip(played.rows, policy.written, strict=True):
+        gold = renderer.encode(text := policy.decode(written))
+        assert trained(row) == (gold if "<tool_call>" in text or (is_scripted and not is_read) else gold[:1])
+
+
+@pytest.mark.parametrize(
+    ("given", "defaults"),
+    [
+        ({}, ("plan", 2, 4, 1)),
+        ({"group_size": 6, "branch": "after_failure"}, ("plan", 6, 4, 2)),
+        ({"teacher": "none"}, (None, 8, 1, 1)),
+        ({"agent_command": "agent"}, (None, 8, 1, 1)),
+        ({"teacher_base_url": "http://127.0.0.1:1"}, ("model", 8, 1, 1)),
+    ],
+)
+def test_the_plan_teaches_by_default_where_it_can(given, defaults):
+    made = GrpoSettings(model="m", out="o", **given)
+    assert (made.teacher_kind, made.group_size, made.teacher_weight, made.max_failed_turns) == defaults
+
+
+def test_default_grpo_learns_where_every_episode_fails_and_an_earlier_one_stays_untaught(run, tiny, tmp_path):
+    settings = {"model": tiny, "out": tmp_path, "general_check": False, "max_tokens": 16, "learning_rate": 0.05}
+    record = train("grpo", run, max_steps=6, batch_size=2, **settings)
+    taught, rates = ([value for _, value in record["curves"][name]] for name in ("trained_tokens", "learning_rate"))
+    assert all(taught) and not any(value for _, value in record["curves"]["actions"])
+    assert rates == pytest.approx([0.01, 0.02 * 5 / 6, 0.03 * 4 / 6, 0.04 * 3 / 6, 0.05 * 2 / 6, 0.05 / 6])
+    record["settings"] = {key: one for key, one in record["settings"].items() if not key.startswith("teacher")}
+    record["settings"] |= {"group_size": 8, "max_failed_turns": None}
+    (tmp_path / "training.json").write_text(json.dumps(record))
+    record = train("grpo", run, max_steps=7, batch_size=2, **settings)
+    assert (record["settings"]["teacher"], record["settings"]["group_size"], record["steps"]) == (None, 8, 7)
+    assert "Its teacher" not in (tmp_path / "README.md").read_text()
+
+
 async def test_the_plan_does_not_teach_a_model_to_stop_thinking(tiny, unread, lookup, tmp_path):
     thinker = shutil.copytree(tiny, tmp_path / "thinker")
     (thinker / "chat_template.jinja").write_text((files("trl") / "chat_templates/qwen3.jinja").read_text())
     policy = PlannedPolicy(str(thinker), after_the_first_calls)
-    (row,) = (await policy.played(unread, lookup, "distill", "plan", group_size=1, max_failed_turns=1)).rows
+    (row,) = (await policy.played(unread, lookup, "distill", "plan", teacher_turns="failure", max_failed_turns=1)).rows
     assert policy.decode(row.tokens[: row.mask.index(True)]).rstrip().endswith("<think>\n\n</think>")
     assert "think>" not in policy.decode(trained(row))
 

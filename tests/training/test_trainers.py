@@ -47,6 +47,7 @@ from turnwright.training.training_progress import ProgressCallback
 PLAIN = {"precision": "fp32", "general_share": 0, "general_check": False}
 SMALL = PLAIN | {"batch_size": 2, "max_steps": 2, "learning_rate": 0.01}
 PLAYING = SMALL | {"batch_size": 1, "group_size": 3, "max_tokens": 16, "micro_batch_size": 2}
+PLAYING |= {"teacher": "none", "max_failed_turns": None}
 
 
 def weights(folder):
@@ -275,8 +276,11 @@ def test_overlapped_rollouts_are_one_update_old_and_need_a_server(run, tiny, tmp
 def test_the_pool_and_the_critic_go_on_from_a_checkpoint(run, tiny, tmp_path):
     settings = PLAYING | {"model": tiny, "batch_size": 4, "task_pool": 3, "advantage": "critic", "max_failed_turns": 2}
     with StandInVllm(tiny) as server:
-        for out, steps in ("straight", 3), ("stopped", 2), ("stopped", 3):
-            record = train("grpo", run, out=tmp_path / out, base_url=server.url, **settings | {"max_steps": steps})
+        settings |= {"base_url": server.url, "max_steps": 3, "save_steps": 2}
+        record = train("grpo", run, out=tmp_path / "straight", **settings)
+        shutil.copytree(tmp_path / "straight", tmp_path / "stopped", ignore=shutil.ignore_patterns("checkpoint-3"))
+        (tmp_path / "stopped/training.json").write_text(json.dumps(record | {"status": "stopped"}))
+        record = train("grpo", run, out=tmp_path / "stopped", **settings)
     straight, stopped = (json.loads(file.read_bytes()) for file in tmp_path.glob("*/*/checkpoint-3/episodes.json"))
     assert straight == stopped and 0 < len(stopped["pool"]) <= 3 and any(stopped["critic"].values())
     assert [share > 0 for _, share in record["curves"]["variants"]] == [False, True, True]
@@ -301,6 +305,8 @@ def test_a_budget_of_sampled_tokens_ends_a_training_and_a_larger_one_goes_on(run
             record = train("grpo", run, base_url=server.url, max_sampled_tokens=budget, **settings)
             *_, (_, before), (steps, total) = record["curves"]["sampled_tokens"]
             assert before < budget <= total == server.sampled == record["sampled_tokens"] and steps == record["steps"]
+            rate = 0.01 * min(steps / 5, 1) * (1 - before / budget)
+            assert record["curves"]["learning_rate"][-1][1] == pytest.approx(rate)
 
 
 def test_a_server_samples_for_an_agent_program_too(run, tiny, tmp_path):

@@ -239,7 +239,7 @@ def train(
         list[str] | None, Option(metavar="URL", help="For grpo and distill: a vLLM server that samples the rollouts.")
     ] = None,
     teacher: Annotated[
-        str | None, Option(metavar="NAME", help="For grpo and distill: a model with the same tokenizer, self or plan.")
+        str | None, Option(metavar="NAME", help="For grpo and distill: a model, self, none or plan, grpo's default.")
     ] = None,
     teacher_base_url: Annotated[
         list[str] | None, Option(metavar="URL", help="The teacher's vLLM server. Default: in process.")

@@ -94,9 +94,9 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     model: str = setting(REQUIRED, "The model, folder or adapter to start from.", min_length=1)
     temperature: float = setting(1, "The sampling temperature of rollouts.", gt=0, le=2)
     general_share: float = setting(0, "The share of rows about other tools.", ge=0, le=0.9)
-    group_size: int = setting(8, "Episodes of each task in a step.", ge=2, le=1024)
+    group_size: int = setting(8, "Episodes of each task in a step. With the `plan`, 2.", ge=2, le=1024)
     max_sampled_tokens: int | None = setting(None, "Stop after sampling this many tokens.", ge=1)
-    max_failed_turns: int | None = setting(None, "End an episode after this many failed turns.", ge=1)
+    max_failed_turns: int | None = setting(1, "End an episode after this many failed turns.", ge=1)
     beta: float = setting(0, "The weight of the KL penalty.", ge=0, le=100)
     # Credit
     advantage: Advantage = setting("episode", "How a group's rewards become each turn's advantage.")
@@ -107,13 +107,13 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
     hint: Hint = setting("finding", "Show the `finding` or the `plan`.")
     task_pool: int = setting(0, "Task structures kept for making variants.", ge=0, le=4096)
     # The teacher
-    teacher: ModelName | None = setting(None, "A model, `self`, `plan` or `none`.")
+    teacher: ModelName | None = setting("plan", "A model, `self`, `plan` or `none`.")
     teacher_base_url: Urls = setting((), "Its vLLM servers. Default: in process.")
     teacher_api_key_env: VariableName | None = setting(None, "The variable with their key.")
     teacher_turns: TeacherTurns = setting(
-        "auto", "`all`, or the first `failure` and its recovery. `auto`: a model teaches all."
+        "auto", "`all`, or the first `failure` and its recovery. `auto` is `failure` for `self`."
     )
-    teacher_weight: float = setting(1, "Its term's weight.", gt=0, le=100)
+    teacher_weight: float = setting(1, "Its term's weight. With the `plan`, 4.", gt=0, le=100)
     prefix: Prefix = setting("own", "What precedes the student's turns.")
     # Rollouts on vLLM
     max_importance_ratio: float = setting(2, "The cap on vLLM's correction.", ge=1, le=100)
@@ -124,6 +124,21 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
         if self.teacher_base_url or self.teacher not in (None, NO_MODEL, "self", "plan"):
             return "model"
         return "self" if self.teacher == "self" else "plan" if self.teacher == "plan" else None
+
+    @model_validator(mode="after")
+    def _with_dependent_defaults(self) -> Self:
+        """They don't count as given, so that a resumed training can keep its own."""
+
+        def by_default(**values: Any) -> None:
+            vars(self).update({key: value for key, value in values.items() if key not in self.model_fields_set})
+
+        if self.agent_command or self.teacher_base_url:
+            by_default(teacher=None)
+        if self.teacher_kind == "plan" and not isinstance(self, DistillSettings):
+            by_default(group_size=2, teacher_weight=4.0)  # its term needs many tasks, and no group
+        if self.branch == "after_failure" or self.teacher_turns == "failure" or self.teacher == "self":
+            by_default(max_failed_turns=2)  # so that there is a recovery
+        return self
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
@@ -174,8 +189,9 @@ class GrpoSettings(TrainSettings, EpisodeSettings):
 class DistillSettings(GrpoSettings):
     """GRPO's teacher alone: no reward is paid."""
 
-    batch_size: int = setting(32, "Tasks in a step.", ge=1)
+    batch_size: int = setting(16, "Tasks in a step.", ge=1)
     group_size: int = setting(1, "Episodes of each task in a step.", ge=1, le=1024)
+    teacher: ModelName | None = setting(None, "A model, `self` or `plan`.")
     takeover_below: float = setting(0.01, "The token probability that triggers a takeover.", gt=0, lt=1)
 
     @model_validator(mode="after")

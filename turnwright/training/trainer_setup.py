@@ -185,7 +185,7 @@ def common_arguments(method: Method, settings: TrainSettings, checkpoints: Path,
         "output_dir": str(checkpoints),
         "max_steps": steps,
         "learning_rate": settings.learning_rate or by_default,
-        "lr_scheduler_type": "constant" if method in ON_POLICY else "linear",
+        "lr_scheduler_type": "constant" if method in ON_POLICY else "linear",  # that trainer sets its own rate
         "warmup_steps": 0 if method in ON_POLICY else max(steps * 3 // 100, min(steps // 10, 10)),
         "use_cpu": device is None,
         "bf16": settings.precision == "bf16" or (settings.precision == "auto" and has_fast_bfloat16(device)),

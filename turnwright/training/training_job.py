@@ -71,7 +71,7 @@ _NO_READER = "With no reader, only actions are paid, and no reward reaches prose
 _TEACHERS = {
     "model": "Its teacher, {name}, scores the student's tokens. It teaches unread prose too, which nothing checks.",
     "self": "Its teacher is the student itself, shown a hint.",
-    "plan": "Its teacher is each task's plan, whose prose is scripted.",
+    "plan": "Its teacher is each task's plan.",
 }
 _NO_USER = {"user": "scripted", "user_model": None, "user_base_url": ()}
 _LENGTHS = {"max_steps", "epochs", "max_sampled_tokens"}
@@ -80,6 +80,7 @@ _MAY_CHANGE |= {"general_check"}
 # What the first release did by default, where that has changed.
 _EARLIER: dict[str, Any] = {"batch_size": 8, "general_share": 0, "general_check": False}
 _EARLIER |= {"action_weight": 0, "right_turns": 0}
+_EARLIER |= {"teacher": None, "teacher_weight": 1, "group_size": 8, "max_failed_turns": None}
 _NO_DATA = {
     "sft": "The train split has no turn that is marked for training.",
     "dpo": "The train split has no preference pair. A pair comes from a model's wrong turn, so generate with a model.",
@@ -290,7 +291,10 @@ class TrainingJob:
         unset = defaults.keys() - self._given - (_MAY_CHANGE & saved.settings.keys())
         kept = {key: old for key, old in _EARLIER.items() if key in unset and before[key] == old}
         self._settings = self._settings.model_copy(update=kept)
-        self.record = self.record.model_copy(update={"settings": self.record.settings | kept})
+        if "teacher" in kept and self._teacher == "plan":
+            self._teacher = None
+        renewed = {"settings": self.public_settings, "audit": self._examples.audit(self._notes())}
+        self.record = self.record.model_copy(update=renewed)
         return before
 
     def _last_checkpoint(self) -> Path | None:

@@ -54,6 +54,7 @@ from turnwright.training.trainer_setup import (
 
 log = logging.getLogger(__name__)
 
+WARM_UP_STEPS = 5
 _MOST_ROWS = 32  # in one pass; more would save little, and are padded to the longest
 _NO_ROW = TokenRow([0, 0], [False, False], [0.0, 0.0], [math.nan, math.nan])
 
@@ -112,6 +113,7 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
         return inputs
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
+        self._set_the_rate()
         rows, following = self._rows(), self.state.global_step + 1
         if not self._settings.max_staleness or following >= self.state.max_steps:
             return self._update(model, rows)
@@ -129,6 +131,18 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
             loss.result()  # any error, before the others are waited for
             self._ahead = _of_all_processes(own)
         return loss.result()
+
+    def _progress(self, step: int) -> float:
+        return float(max(step / self.args.max_steps, self._budget.used))
+
+    def _set_the_rate(self) -> None:
+        """It warms up, and falls to 0. No scheduler can do that, since a budget's last step isn't known."""
+        step = self.state.global_step
+        rate = self.args.learning_rate * min((step + 1) / WARM_UP_STEPS, 1) * (1 - self._progress(step))
+        assert self.optimizer
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        self._metrics["train"]["learning_rate"].append(rate)
 
     def _rows(self) -> list[TokenRow]:
         """Those of all processes, for this step. The pool, the critic and the budget learn of it here."""
@@ -151,7 +165,7 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
     def _play(self, step: int, policy: TokenModel, teacher: TokenModel | None) -> PlayedStep:
         """This process's share of the step's tasks."""
         settings, rig, drawn = self._settings, self._rig, self._rig.pool.draw(step)
-        progress = max(step / self.args.max_steps, self._budget.used)
+        progress = self._progress(step)
 
         async def played(slot: int) -> PlayedTask:
             seed = seed_of(settings.seed, step, slot)

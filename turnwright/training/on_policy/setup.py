@@ -20,6 +20,7 @@ from turnwright.models.roles import open_models
 from turnwright.models.transport import Transport
 from turnwright.models.vllm_plan import Learner, VllmPlan, plan_servers
 from turnwright.models.vllm_server import running_vllm
+from turnwright.schemas.messages import MODEL_AUTHORS
 from turnwright.schemas.rows import Trajectory
 from turnwright.schemas.training_settings import DistillSettings, GrpoSettings
 from turnwright.simulators.user import User
@@ -74,11 +75,17 @@ def episode_trainer(
             # A server that scores a row writes one more token after it.
             longest = min(start.max_length, teacher.window - 1) if teacher and teacher.window else start.max_length
             user = user_of(settings, models.user, is_read=bool(task_set.reader))
-            player = TaskPlayer(TurnFormat(start.renderer, longest), settings, task_set, user, program, stored)
+            form, is_scripted = TurnFormat(start.renderer, longest), settings.teacher == "plan" and _is_scripted(data)
+            player = TaskPlayer(form, settings, task_set, user, program, stored, is_scripted)
             rig = Rig(runner, TaskPool(task_set.tasks, settings, variants), player, transport, teacher)
             yield EpisodeTrainer(start, settings, arguments, rig, task_set.reader_score)
         finally:
             runner.run(stack.aclose())
+
+
+def _is_scripted(data: RunData) -> bool:
+    turns = (one for row in data.rows("trajectories", "train", Trajectory) for one in row.messages)
+    return not any(one.role == "assistant" and one.content and one.author in MODEL_AUTHORS for one in turns)
 
 
 def _arguments(settings: GrpoSettings, checkpoints: Path, tasks: int) -> GRPOConfig:

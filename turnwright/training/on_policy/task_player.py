@@ -49,8 +49,10 @@ class TaskPlayer:
         user: User,
         program: AgentProgram | None = None,
         stored: Mapping[str, Trajectory] | None = None,
+        is_scripted: bool = True,
     ) -> None:
-        """`stored` has each task's conversation, if `prefix` needs them."""
+        """`stored` has each task's conversation, if `prefix` needs them. `is_scripted` is about the run's prose."""
+        self._is_scripted = is_scripted and not task_set.reader
         self._form, self._settings, self._stored = form, settings, stored or {}
         self._task_set, self._user, self.critic = task_set, user, Critic()
         self._sampler = HarnessSampler(form, settings, program) if program else RolloutSampler(form, settings)
@@ -64,7 +66,8 @@ class TaskPlayer:
             acting = Takeover(policy, teacher, self._form, settings.takeover_below)
         groups = await self._sampler.groups(await self._start(task, seed, progress), acting, seed)
         kept = [[rollout for rollout in group if rollout.counts] for group in groups]
-        await asyncio.gather(*(teach(one, settings, self._form, policy, teacher) for group in kept for one in group))
+        teaching = settings, self._form, policy, teacher, self._is_scripted
+        await asyncio.gather(*(teach(rollout, *teaching) for group in kept for rollout in group))
         played = PlayedTask()
         for group in kept:
             scored = await self._scored(group, policy, played)

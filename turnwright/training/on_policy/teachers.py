@@ -9,7 +9,10 @@
 
 Unread prose has no reward, and so nothing to keep it from drifting. A model does keep it, near its own prose, and only
 the first token of such a turn can teach that a call was due. So a model teaches unread prose too. The student's own
-hinted self is no such anchor, and teaches only what the checks saw. The plan's prose is the phrase grammar's.
+hinted self is no such anchor, and teaches only what the checks saw.
+
+The plan's prose is scripted, and would wear a model's own away. So it is taught only where the run's prose is scripted
+too, and no reader pays for it. Elsewhere a reply teaches only its first token, without which a model would over-call.
 """
 
 import asyncio
@@ -34,10 +37,18 @@ MAX_GAP = 10.0  # nats; vLLM gives -9999 for a token that the teacher rules out
 
 
 async def teach(
-    rollout: Rollout, settings: GrpoSettings, form: TurnFormat, policy: TokenModel, model: TokenModel | None
+    rollout: Rollout,
+    settings: GrpoSettings,
+    form: TurnFormat,
+    policy: TokenModel,
+    model: TokenModel | None,
+    is_scripted: bool,
 ) -> None:
-    """Gives the rollout's turns their terms, and adds any that are taught without having been played."""
-    is_all = settings.teacher_turns == "all" or (settings.teacher_turns == "auto" and bool(model))
+    """Gives the rollout's turns their terms, and adds any that are taught without having been played.
+
+    `is_scripted` says that the plan may teach its wording.
+    """
+    is_all = settings.teacher_turns == "all" or (settings.teacher_turns == "auto" and settings.teacher_kind != "self")
     turns = rollout.turns if is_all else failure_and_recovery(rollout)
     if model:
         await _by_a_model(rollout, turns, form, model)
@@ -45,7 +56,7 @@ async def teach(
         hints = [rollout.hint_for(turn, settings.hint) for turn in turns]
         await asyncio.gather(*(_by_itself(*pair, form, policy) for pair in zip(turns, hints, strict=True)))
     elif settings.teacher_kind == "plan":
-        rollout.unplayed += filter(None, (_by_the_plan(turn, form) for turn in turns))
+        rollout.unplayed += filter(None, (_by_the_plan(turn, form, is_scripted) for turn in turns))
 
 
 def failure_and_recovery(rollout: Rollout) -> list[SampledTurn]:
@@ -89,14 +100,14 @@ async def _by_itself(turn: SampledTurn, hint: str, form: TurnFormat, policy: Tok
             turn.taught = dict(zip(checked, map(gated, found), strict=True))
 
 
-def _by_the_plan(turn: SampledTurn, form: TurnFormat) -> SampledTurn | None:
+def _by_the_plan(turn: SampledTurn, form: TurnFormat, is_scripted: bool) -> SampledTurn | None:
     """None if the plan's own turn would fail here, as it may after a write that can't be undone."""
     now = turn.before.now
     if not errors(new_findings(now, agent_turn(now, gold := planned_move(now).message()))):
         with suppress(Unrenderable):
             prompt, tokens = form.instead_of(turn, gold)
             if len(prompt) + len(tokens) <= form.max_length:
-                taught = dict.fromkeys(range(len(tokens)), 1.0)
+                taught = dict.fromkeys(range(len(tokens)) if is_scripted else form.action(tokens), 1.0)
                 return replace(turn, prompt=prompt, sampled=Sampled(tokens), checked=(), taught=taught)
     return None
 
