@@ -19,22 +19,19 @@ from tokenizers import Tokenizer, normalizers
 from benchmarks.agent_framework import EXAMPLE
 from benchmarks.toy_training import FULL, SETTINGS, TASKS
 from benchmarks.training_steps import TOY_DOMAIN, generated, trained, untrained
-from turnwright.training.on_policy import episode_trainer as grpo
+from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
+from turnwright.training.on_policy.token_models import LocalTokens
 
 
 @contextmanager
 def watched():
     """Each prompt and reply at the engine, and each row as TRL's loss gets it."""
-    sampled, rows, sampler, loss = [], [], grpo.in_process_sampler, grpo.EpisodeTrainer.compute_loss
+    sampled, rows, sample, loss = [], [], LocalTokens.sample, EpisodeTrainer.compute_loss
 
-    @contextmanager
-    def watched_sampler(*settings):
-        async def watched_sample(prompt, *more):
-            sampled.append((prompt, written := await sample(prompt, *more)))
-            return written
-
-        with sampler(*settings) as sample:
-            yield watched_sample
+    async def watched_sample(policy, prompt, *more):
+        written = await sample(policy, prompt, *more)
+        sampled.append((prompt, written.tokens))
+        return written
 
     def watched_loss(trainer, model, batch, *more, **keywords):
         columns = (batch[key].tolist() for key in ("prompt_ids", "completion_ids", "tool_mask"))
@@ -43,8 +40,8 @@ def watched():
         return loss(trainer, model, batch, *more, **keywords)
 
     with (
-        patch.object(grpo, "in_process_sampler", watched_sampler),
-        patch.object(grpo.EpisodeTrainer, "compute_loss", watched_loss),
+        patch.object(LocalTokens, "sample", watched_sample),
+        patch.object(EpisodeTrainer, "compute_loss", watched_loss),
     ):
         yield sampled, rows
 

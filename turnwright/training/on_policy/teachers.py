@@ -84,7 +84,7 @@ async def _by_a_model(rollout: Rollout, turns: Sequence[SampledTurn], form: Turn
     for turn in rollout.turns:
         if own := turn.sampled.replaces:
             rollout.unplayed.append(SampledTurn(turn.before, turn.prompt, own, taught=_gaps_of(own)))
-            places = (*form.action(turn.tokens), *(place for place, on in enumerate(turn.checked) if on))
+            places = form.action(turn.tokens) + [place for place, on in enumerate(turn.checked) if on]
             turn.taught = {} if any(turn is one for one in failed) else dict.fromkeys(places, 1.0)
     for turn in (turn for turn in turns if not turn.sampled.replaces):
         turn.taught = _gaps_of(turn.sampled)
