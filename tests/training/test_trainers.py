@@ -226,7 +226,7 @@ def test_a_grpo_step_follows_the_gradient_of_each_tokens_own_advantage(run, tiny
     ends, backward = [], Accelerator.backward  # DeepSpeed takes a step in each pass that synchronises
     monkeypatch.setattr(Accelerator, "backward", lambda it, loss: ends.append(it.sync_gradients) or backward(it, loss))
     record = train("grpo", run, model=tiny, out=tmp_path, **PLAYING | {"max_steps": 1, "lora_rank": 0})
-    assert ends == [False, True]
+    assert ends == [False, True] and record["curves"]["learning_rate"] == [[1, 0.01]]  # no teacher, no warm-up
     model = AutoModelForCausalLM.from_pretrained(tiny)
     for tokens, mask, advantages, _ in ROWS:
         (-(plain_logprobs(model, tokens) * torch.tensor(advantages[1:]) * torch.tensor(mask[1:])).sum() / 5).backward()
@@ -299,7 +299,7 @@ def test_a_server_samples_each_step_from_that_steps_adapter(run, tiny, tmp_path)
 
 
 def test_a_budget_of_sampled_tokens_ends_a_training_and_a_larger_one_goes_on(run, tiny, tmp_path):
-    settings = PLAYING | {"max_steps": None, "max_failed_turns": 1, "model": tiny, "out": tmp_path}
+    settings = PLAYING | {"max_steps": None, "teacher": "plan", "max_failed_turns": 1, "model": tiny, "out": tmp_path}
     with StandInVllm(tiny) as server:
         for budget in 300, 600:
             record = train("grpo", run, base_url=server.url, max_sampled_tokens=budget, **settings)

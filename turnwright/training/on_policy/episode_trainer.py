@@ -113,7 +113,8 @@ class EpisodeTrainer(NoTelemetry, GRPOTrainer):
         return inputs
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
-        self._set_the_rate()
+        if self._settings.teacher_kind:  # rewards alone did better at a constant rate
+            self._set_the_rate()
         rows, following = self._rows(), self.state.global_step + 1
         if not self._settings.max_staleness or following >= self.state.max_steps:
             return self._update(model, rows)
