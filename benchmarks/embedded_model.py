@@ -12,8 +12,9 @@ from functools import partial
 import torch
 from transformers import ContinuousBatchingConfig, GenerationConfig
 
-from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.network import Network, load_weights
+from turnwright.models.token_sampler import TokenSampler
 from turnwright.schemas.model_settings import DEFAULT_MODEL
 
 CONVERSATIONS, TURNS = 8, 2

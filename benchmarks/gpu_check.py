@@ -33,8 +33,9 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast, Qwen3Config, Qwen3Model
 
 import turnwright
-from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.network import Network, free_memory, load_weights
+from turnwright.models.token_sampler import TokenSampler
 from turnwright.schemas.messages import Finding
 from turnwright.schemas.rows import Preference, Trajectory
 from turnwright.schemas.training_settings import SETTINGS

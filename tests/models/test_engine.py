@@ -14,8 +14,9 @@ from transformers import AutoConfig, AutoModelForCausalLM
 
 from turnwright.models.attention import _flash_agrees
 from turnwright.models.chat import ContextOverflow, ServerDown
-from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler, draw
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.network import Network, prepack_linear_layers
+from turnwright.models.token_sampler import TokenSampler, draw
 
 SIZES = {
     "vocab_size": 97,

@@ -13,8 +13,9 @@ from standins.models import calls
 from standins.token_models import PlannedPolicy, StandInVllm, plain_logprobs, trained
 from turnwright import InputError, TurnwrightError, train
 from turnwright.cli import app
-from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.network import Network
+from turnwright.models.token_sampler import TokenSampler
 from turnwright.schemas.training_settings import GrpoSettings
 from turnwright.simulators.script import planned_move
 from turnwright.training.on_policy.episode_trainer import EpisodeTrainer

@@ -17,11 +17,12 @@ from transformers import AutoTokenizer
 from turnwright.errors import InputError
 from turnwright.models.chat import ContextOverflow, Prompt, Reply
 from turnwright.models.chat_template import ChatTemplate
-from turnwright.models.engine import BatchEngine, EngineLimits, GrammarError, Grammars, TokenSampler
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.families import family_of
 from turnwright.models.network import Network, TokenSpan, load_weights
 from turnwright.models.pretrained import first_line, from_pretrained, stop_tokens_of
 from turnwright.models.replies import no_reply, read_reply
+from turnwright.models.token_sampler import GrammarError, Grammars, TokenSampler
 from turnwright.schemas.base import Json
 from turnwright.schemas.rows import Usage
 

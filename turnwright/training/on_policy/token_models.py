@@ -10,10 +10,11 @@ import orjson
 
 from turnwright.errors import InputError
 from turnwright.models.chat import ContextOverflow, ServerDown
-from turnwright.models.engine import BatchEngine, EngineLimits, TokenSampler
+from turnwright.models.engine import BatchEngine, EngineLimits
 from turnwright.models.network import Network
 from turnwright.models.probes import find_model
 from turnwright.models.served import OVERFLOW
+from turnwright.models.token_sampler import TokenSampler
 from turnwright.models.transport import Transport
 from turnwright.schemas.base import Json
 
