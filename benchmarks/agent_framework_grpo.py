@@ -17,8 +17,9 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer, normalizers
 
 from benchmarks.agent_framework import EXAMPLE
-from benchmarks.toy_training import FULL, SETTINGS, TASKS
-from benchmarks.training_steps import TOY_DOMAIN, generated, trained, untrained
+from benchmarks.toy import DOMAIN, FULL, SFT, TASKS
+from benchmarks.training_steps import generated, trained
+from standins.tiny_model import make_tiny_model
 from turnwright.training.on_policy.episode_trainer import EpisodeTrainer
 from turnwright.training.on_policy.token_models import LocalTokens
 
@@ -66,10 +67,10 @@ def main():
     options = parser.parse_args()
     folder = options.folder.resolve()
 
-    run = generated(TOY_DOMAIN, folder / "run", 200, model="none", **TASKS)
-    sft = FULL | SETTINGS["sft"] | {"max_steps": 200}
-    start = trained("sft", run, blind_to_strict(untrained(run, folder / "random")), folder / "sft", **sft)
-    settings = FULL | SETTINGS["grpo"] | {"max_steps": options.steps, "batch_size": 2, "group_size": 4}
+    run = generated(DOMAIN, folder / "run", 200, **TASKS | {"kinds": ["direct"]})
+    random = blind_to_strict(make_tiny_model(run, folder / "random", width=64, layers=2, vocabulary=900))
+    start = trained("sft", run, random, folder / "sft", **FULL | SFT | {"max_steps": 200})
+    settings = FULL | {"max_steps": options.steps, "batch_size": 2, "group_size": 4, "max_tokens": 48}
     settings |= {"agent_command": [options.python, EXAMPLE], "concurrency": 4, "max_length": 2048}
     with watched() as (sampled, rows), tempfile.TemporaryDirectory() as out:
         end = trained("grpo", run, start, Path(out, "grpo"), **settings)

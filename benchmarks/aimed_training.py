@@ -1,67 +1,64 @@
-"""Whether a round of aimed data teaches more than as much uniform data, for a tiny model trained from scratch.
+"""Whether data that is aimed at the toy's failures teaches more than as much uniform data.
 
-python -m benchmarks.aimed_training FOLDER      Run it again to resume.
+python -m benchmarks.aimed_training FOLDER [-n N]      Run it again to resume. FOLDER may be `toy_training`'s.
+
+For each seed, the SFT start plays fresh tasks of the train split, and `target` aims a run at its failures, as a round
+of `evolve` does. The arms differ in nothing else. A look-up is a longer conversation, so the last arm has as many
+uniform conversations as it takes to match the first arm's trained tokens.
 """
 
 import argparse
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.training_steps import TOY_DOMAIN, evaluated, generated, shown, trained, untrained
-from turnwright.flows.evolve import evolve
-from turnwright.generators.mixture import sharing_graphs
-from turnwright.training.scores import compared, summed_up, task_values
+from benchmarks.toy import DOMAIN, TASKS, Toy
+from benchmarks.training_steps import audit_of, generated, over_seeds, shown
 
-TASKS = {
-    "model": "none",
-    "kinds": {"direct": 5, "question": 3, "clarify": 1, "parallel": 1},
-    "requests": {"max": 1},
-    "splits": {"train": 0.7, "validation": 0.1, "test": 0.2},
-    "embedding_model": "none",
-}
-FULL = {"lora_rank": 0, "batch_size": 16, "micro_batch_size": 16, "max_length": 512}
-FULL |= {"general_share": 0, "general_check": False, "precision": "fp32"}  # a toy has no general skill to keep
-SAMPLING = {"temperature": 0.7, "max_tokens": 64}
-# The arms differ only in their aim. Each round's model is scored, whether or not it was promoted.
-ROUND = {"rounds": 1, "n": 160, "trials": 3, "validation": 1, "test": 0, "warm_up": 0}
-ROUND["train"] = FULL | {"max_steps": 40, "save_steps": 40, "learning_rate": 2e-3, "gradient_checkpointing": False}
-ARMS = {"aimed": {"probe": 60}, "uniform": {"probe": 1, "aimed_share": 0}}
+PROBE, TEST = 120, 600  # tasks
+SHARES = (0.5, 0.8)
+SFT = {"epochs": 4, "batch_size": 8, "learning_rate": 1e-3}
 
 
-def main(folder: Path) -> None:
-    run = generated(TOY_DOMAIN, folder / "run", 600, **TASKS)
-    settings = FULL | {"max_steps": 500, "learning_rate": 5e-3, "save_steps": 250}
-    start = trained("sft", run, untrained(run, folder / "random"), folder / "start", TOY_DOMAIN, **settings)
+def tasks(toy: Toy, name: str, n: int, seed: int, split: str = "train", **settings) -> Path:
+    return generated(DOMAIN, toy.folder / "runs" / name, n, seed=seed, only_split=split, **TASKS | settings)
 
-    def scored(model: Path, name: str):
-        result = evaluated(run, model, folder / f"{name}.json", TOY_DOMAIN, trials=1, **SAMPLING | {"temperature": 0})
-        kinds = ", ".join(f"{kind} {100 * one.actions_1:.0f} (of {one.tasks})" for kind, one in result.kinds.items())
-        print(f"{name}: actions^1 {shown(result, 'actions^1')} on {result.tasks} test tasks; {kinds}", flush=True)
-        return result
 
-    scored(start, "start")
-    gains = {}
-    for seed in range(3):
-        results = {}
-        for arm, own in ARMS.items():
-            out = folder / f"{arm}-{seed}"
-            pool = evolve(TOY_DOMAIN, student=start, out=out, seed=seed, **TASKS | SAMPLING | ROUND | own)["rounds"][0]
-            results[arm] = scored(out / "round-1/model", out.name)
-            found = [f"{one['name']} ({one['in_data']:.0%})" for one in pool["pool"] if one["recurring"]]
-            print(f"  recurring, with its share of the data: {', '.join(found) or 'none'}")
-        print(
-            f"seed {seed}, aimed less uniform: {shown(compared(*results.values()), 'actions^1', sign='+')}", flush=True
-        )
-        for ours, theirs in zip(*(result.by_task for result in results.values()), strict=True):
-            aimed, uniform = task_values(ours, 1), task_values(theirs, 1)
-            if "actions^1" in aimed.keys() & uniform.keys():
-                gains.setdefault(ours.id, []).append(aimed["actions^1"] - uniform["actions^1"])
-    mean = summed_up([{"actions^1": fmean(values)} for values in gains.values()], paired=True)
-    print(f"mean over seeds, aimed less uniform: {shown(mean, 'actions^1', sign='+')}")
+def arms(toy: Toy, n: int, seed: int) -> dict[str, Path]:
+    models = {}
+
+    def train(arm: str, size: int, **settings) -> int:
+        run = tasks(toy, name := f"{arm}-{size}-{seed}", size, 200 + seed, **settings)
+        models[arm] = toy.trained("sft", run, toy.start(), name, seed=seed, **SFT)
+        return audit_of(models[arm]).trainable_tokens
+
+    probe = tasks(toy, f"probe-{seed}", PROBE, 100 + seed)
+    toy.played(toy.start(), probe, "train", failures := toy.folder / f"probe-{seed}.json")
+    aimed = [train(f"aimed{share}", n, target=str(failures), evolve={"aimed_share": share}) for share in SHARES]
+    train("as-many-tokens", round(n * aimed[0] / train("uniform", n)))
+    return models
+
+
+def main(words: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("-n", type=int, default=100, help="conversations")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--split", choices=("validation", "test"), default="test")
+    options = parser.parse_args(words)
+    toy, split, results = Toy(options.folder), options.split, {}
+    run = tasks(toy, "aiming-test", TEST, 300, split) if split == "test" else toy.run(split)
+    for seed in range(options.seeds):
+        for arm, model in arms(toy, options.n, seed).items():
+            file = toy.folder / run.name / f"{model.name}.json"
+            results.setdefault(arm, []).append(toy.played(model, run, split, file))
+    print("| Arm | actions^1 | By seed | By kind | Less uniform | Less as-many-tokens |")
+    for arm, own in results.items():
+        cells = [arm, shown(over_seeds(own), "actions^1"), " ".join(f"{100 * one.actions_1:.1f}" for one in own)]
+        kinds = {kind: fmean(one.kinds[kind].actions_1 for one in own) for kind in own[0].kinds}
+        cells.append(", ".join(f"{kind} {100 * value:.0f}" for kind, value in kinds.items()))
+        cells += (shown(over_seeds(own, results[to]), "actions^1", sign="+") for to in ("uniform", "as-many-tokens"))
+        print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    with sharing_graphs():
-        main(parser.parse_args().folder.resolve())
+    main()

@@ -22,7 +22,8 @@ from unittest.mock import patch
 from benchmarks.training_steps import evaluated, generated, shown, trained
 from standins.rooms import domain
 from standins.tiny_model import make_tiny_model
-from turnwright.schemas.results import Evaluation
+from turnwright.schemas.results import Evaluation, Training
+from turnwright.store.result_files import read_result
 from turnwright.training.task_set import play
 
 DOMAIN = str(Path(domain.__file__).parent)
@@ -40,8 +41,8 @@ TERMS += ['{"lamp_id": "', '{"room": "', '", "colour": "', '"}', '"ok"']
 # A toy has no general skill to keep.
 FULL = {"lora_rank": 0, "general_share": 0, "general_check": False, "precision": "fp32", "max_length": 512}
 FULL |= {"domain": DOMAIN, "save_steps": 10_000}
-SFT = {"max_steps": 400, "batch_size": 16, "learning_rate": 5e-3}
-MAX_TOKENS = 48
+SFT = {"max_steps": 400, "batch_size": 16, "learning_rate": 5e-3, "action_weight": 0}
+SAMPLING = {"max_tokens": 48, "concurrency": 128}
 
 
 class Toy:
@@ -64,13 +65,17 @@ class Toy:
         return self.trained("sft", self.run("ample"), self.start(), "teacher", **SFT | {"learning_rate": 3e-3})
 
     def trained(self, method: str, run: Path, model: Path, name: str, **settings) -> Path:
-        return trained(method, run, model, self.folder / "models" / name, **FULL | settings)
+        file = (out := self.folder / "models" / name) / "training.json"
+        is_done = file.exists() and read_result(file, Training).status == "complete"
+        return out if is_done else trained(method, run, model, out, **FULL | settings)
+
+    def scored(self, model: Path, split: str) -> Evaluation:
+        return self.played(model, self.run(split), split, self.folder / split / f"{model.name}.json")
 
     # Only actions^1 is reported, and the first error settles that.
     @patch("turnwright.training.evaluation.play", partial(play, max_failed_turns=1))
-    def scored(self, model: Path, split: str) -> Evaluation:
-        file = self.folder / split / f"{model.name}.json"
-        return evaluated(self.run(split), model, file, DOMAIN, split=split, trials=1, max_tokens=MAX_TOKENS)
+    def played(self, model: Path, run: Path, split: str, file: Path) -> Evaluation:
+        return evaluated(run, model, file, DOMAIN, split=split, trials=1, **SAMPLING)
 
 
 def summary(result: Evaluation) -> str:
