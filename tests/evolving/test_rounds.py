@@ -23,7 +23,7 @@ from turnwright.training.evolve_rounds import improves
 FLAW = ["tool", "reserve_book"]
 SMALL = {"model": "none", "embedding_model": "none", "kinds": ["direct", "lookup", "question"], "n": 12}
 SMALL |= {"requests": {"max": 2}, "splits": {"train": 0.6, "validation": 0.2, "test": 0.2}}
-SMALL |= {"probe": 16, "validation": 8, "test": 8, "trials": 1, "rounds": 2}
+SMALL |= {"probe": 16, "validation": 8, "test": 8, "trials": 1, "rounds": 2, "aimed_share": 0.8}
 
 
 @pytest.fixture(scope="module")

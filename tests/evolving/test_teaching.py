@@ -38,7 +38,7 @@ LIBRARY = {"domain": "library", "profile": str(Path(turnwright.__file__).parent 
 RECIPE = turnwright.Recipe(domains=[LIBRARY, "standins.toy_domain:lamps"])
 SMALL = {"embedding_model": "none", "kinds": ["lookup", "compare", "direct"], "requests": {"max": 1}, "n": 20}
 SMALL |= {"splits": {"train": 0.5, "validation": 0.25, "test": 0.25}, "user": "scripted", "reader_model": "none"}
-SMALL |= {"probe": 20, "validation": 16, "test": 4, "trials": 1, "rounds": 2, "advice": True}
+SMALL |= {"probe": 20, "validation": 16, "test": 4, "trials": 1, "rounds": 2, "advice": True, "aimed_share": 0.8}
 
 
 @pytest.fixture(scope="module")

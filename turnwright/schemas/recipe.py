@@ -248,7 +248,7 @@ class Rounds(Record):
     validation: int = setting(100, "Validation tasks, which decide whether a round's model is promoted.", ge=1)
     test: int = setting(100, "Test tasks, which compare the last model with the first. 0 skips that.", ge=0)
     trials: int = setting(4, "Episodes of each task.", ge=1, le=1000)
-    aimed_share: float = setting(0.8, "The largest share of a round's data that is aimed at weaknesses.", ge=0, le=1)
+    aimed_share: float = setting(0.5, "The largest share of a round's data that is aimed at weaknesses.", ge=0, le=1)
     pool: int = setting(24, "The most weaknesses that are aimed at.", ge=1, le=200)
     mastered: float = setting(0.9, "The share of its episodes that a weakness must pass to be retired.", gt=0, le=1)
     warm_up: int = setting(2, "Rounds with helpful errors and shorter aimed tasks.", ge=0, le=1000)
