@@ -5,6 +5,18 @@ python -m benchmarks.aimed_training FOLDER [-n N]      Run it again to resume. F
 For each seed, the SFT start plays fresh tasks of the train split, and `target` aims a run at its failures, as a round
 of `evolve` does. The arms differ in nothing else. A look-up is a longer conversation, so the last arm has as many
 uniform conversations as it takes to match the first arm's trained tokens.
+
+Aimed data teaches the weakness, and loses more than that on the other requests. With 100 conversations:
+
+    arm              actions^1  look-ups  direct  questions  less uniform
+    aimed0.5         75.4       66        84      76         -1.5 (-3.3 to +0.3)
+    aimed0.8         72.7       68        77      73         -4.2 (-6.3 to -2.1)
+    uniform          76.9       58        92      80
+    as-many-tokens   78.9       59        93      84         +1.9 (+0.6 to +3.3)
+
+A share of 0.8 first lost on the toy's own test tasks, by 2.4 (0.1 to 4.6). Then 0.5 was chosen on validation, so these
+600 test tasks are a new draw. On validation 0.5 won, by 4.3 (1.7 to 6.9): its wordings are those of training, and the
+loss shows mostly on new ones.
 """
 
 import argparse

@@ -7,6 +7,41 @@ is the mean over the seeds, and its intervals pair by task, so they leave out th
 
 SFT samples nothing, so it trains on that many tokens of the plan's conversations. DPO's budget is what the start
 sampled in making the pairs, and segments sample more. The toy can't read, so a hint is only some extra tokens to it.
+
+At 30,000 tokens, on 450 test tasks, from a start of 70.0. `grpo-plan` is GRPO's defaults, at the toy's own rate.
+
+    row                actions^1  by seed          less grpo               less sft
+    sft                92.7       92.2 93.1 92.9   +17.5 (+13.8 to +21.0)
+    grpo-plan          86.4       84.4 85.3 89.3   +11.1 (+7.8 to +14.3)   -6.4 (-8.6 to -4.0)
+    distill-plan       84.1       84.0 85.3 82.9   +8.8 (+5.4 to +12.2)    -8.7 (-11.1 to -6.2)
+    distill-takeover   83.2       82.7 83.3 83.6   +7.9 (+5.0 to +10.8)    -9.6 (-11.9 to -7.1)
+    distill-model      80.8       80.7 79.8 82.0   +5.6 (+2.9 to +8.1)     -11.9 (-14.6 to -9.2)
+    critic             77.5       78.9 77.8 75.8   +2.2 (+0.3 to +4.1)     -15.3 (-18.5 to -11.9)
+    data_flow          77.4       78.0 77.3 76.9   +2.1 (+0.3 to +4.0)     -15.3 (-18.7 to -11.9)
+    distill-shrinking  77.4       77.8 75.8 78.7   +2.1 (-0.6 to +4.8)     -15.3 (-18.1 to -12.4)
+    discounted         77.3       78.0 77.6 76.4   +2.1 (+0.3 to +3.9)     -15.4 (-18.7 to -12.0)
+    mixed              76.6       78.2 76.0 75.6   +1.3 (-0.6 to +3.2)     -16.2 (-19.5 to -12.7)
+    hints              76.4       78.7 75.3 75.1   +1.1 (-0.6 to +2.8)     -16.4 (-19.7 to -12.9)
+    grpo-short         76.2       78.0 75.3 75.3   +1.0 (-0.9 to +2.9)     -16.5 (-19.8 to -13.1)
+    gated              76.0       77.8 76.4 73.8   +0.7 (-1.0 to +2.5)     -16.7 (-20.1 to -13.2)
+    shared_state       75.5       78.0 76.4 72.0   +0.2 (-1.6 to +2.1)     -17.3 (-20.6 to -13.8)
+    grpo               75.3       76.4 75.3 74.0                           -17.5 (-21.0 to -13.8)
+    likelihood         75.3       77.6 74.2 74.0   +0.0 (-1.7 to +1.7)     -17.5 (-20.9 to -13.9)
+    leave_one_out      75.1       76.0 76.4 72.9   -0.1 (-1.9 to +1.6)     -17.6 (-20.9 to -14.2)
+    entropy            74.7       77.1 72.9 74.2   -0.5 (-2.1 to +1.1)     -18.0 (-21.5 to -14.3)
+    pool               71.5       74.0 67.8 72.7   -3.8 (-5.8 to -1.8)     -21.3 (-24.8 to -17.5)
+    dpo                69.6       68.2 71.3 69.1   -5.7 (-9.1 to -2.3)     -23.2 (-26.8 to -19.4)
+    dpo-segments       69.3       68.9 70.4 68.7   -5.9 (-9.4 to -2.4)     -23.4 (-27.0 to -19.6)
+    dpo-pairs-only     60.0       59.1 59.1 61.8   -15.3 (-19.3 to -11.0)  -32.7 (-36.8 to -28.4)
+
+Not run: `distill-stored` and `distill-failure`. There is no row for the teacher `self`, which must read a hint, nor for
+staleness, which needs vLLM. No interval is corrected for the number of rows.
+
+Settings were chosen on validation, with one seed: about ten tries for `grpo-plan`, seven for rewards alone, and two
+each for `sft` and `distill-plan`. The other rows only inherit theirs. On validation `sft` led too, with 97.1 to 93.8.
+
+Pairs come only from turns that failed, so they all push one way, and the model overshoots where it was right: it looks
+up a lamp whose id it was given. It did so with no preference term at all. `right_turns` ends the loss, and no more.
 """
 
 import argparse
