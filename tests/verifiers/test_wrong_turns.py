@@ -44,6 +44,8 @@ from tests.verifiers.playing import (
     telling,
 )
 from tests.verifiers.sampled import moments, tasks_of
+from tests.verifiers.standin_store import store
+from turnwright.domains.recipe_hints import editable_copy
 from turnwright.schemas.tasks import Point, Topic
 from turnwright.simulators.episode import Episode
 from turnwright.simulators.script import planned_move
@@ -207,6 +209,17 @@ async def test_a_wrong_turn_is_the_agents_error_and_is_masked(check, task, turns
 async def test_a_broken_tool_takes_the_blame(order_id, check):
     episode = await play(CANCEL, LOGIN, ORDERS, call("track_order", order_id=order_id))
     assert errors_of(episode) == {(last_turn(episode), check, "tool")}
+
+
+@pytest.mark.parametrize(("name", "is_wrong"), [("update_name", True), ("think", False)])
+async def test_an_edit_that_nobody_wanted_is_wrong_even_if_it_changes_nothing(name, is_wrong):
+    def tool(db, customer_id: str):
+        return {"name": "Ada Moss"}
+
+    tool.__name__ = name
+    (domain := editable_copy(store)).tool(tool)
+    episode = await play(STATUS, LOGIN, call(name, customer_id="C100"), domain=domain)
+    assert errors_of(episode) == ({(last_turn(episode), "plan", "agent")} if is_wrong else set())
 
 
 async def test_a_planned_write_that_misses_its_state_blames_the_tool():

@@ -230,14 +230,17 @@ def needless_call(turn: Turn) -> Iterator[str]:
 
 
 def _strays(now: EpisodeState, call: Call) -> bool:
-    """Whether it calls the tool of an action that was asked for, with another value than the plan's."""
+    """Whether it is an edit that nobody asked for, or an action that was, with another value than the plan's."""
     if call.tool is None or call.tool.sounds_like_a_read:
         return False
     given = call.tool.with_defaults(call.arguments)
     plans = [
         actual_arguments(now, step) for step in goal_steps(now, "write", "action", "blocked") if step.tool == call.name
     ]
-    return bool(plans) and not any(same(one, {key: given.get(key) for key in one}, now.domain.hints) for one in plans)
+    if not plans:
+        is_planned = any(is_step(now, call, step) for step in now.request.steps)
+        return call.tool.term.does("edit", "remove") and not is_planned
+    return not any(same(one, {key: given.get(key) for key in one}, now.domain.hints) for one in plans)
 
 
 @check(on="calls")
