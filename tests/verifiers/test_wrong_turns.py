@@ -222,6 +222,12 @@ async def test_an_edit_that_nobody_wanted_is_wrong_even_if_it_changes_nothing(na
     assert errors_of(episode) == ({(last_turn(episode), "plan", "agent")} if is_wrong else set())
 
 
+async def test_a_write_made_again_while_another_is_due_blames_the_agent():
+    first, second = call("open_ticket", text="The mug is chipped"), call("open_ticket", text="Where is my invoice")
+    episode = await play(task_of([LOGIN], Want(first), Want(second)), LOGIN, first, first)
+    assert {blame for _, check, blame in errors_of(episode) if check == "plan"} == {"agent"}
+
+
 async def test_a_planned_write_that_misses_its_state_blames_the_tool():
     request = CANCEL.requests[0]
     task = CANCEL.model_copy(update={"requests": (request.model_copy(update={"changes": request.changes[:1]}),)})

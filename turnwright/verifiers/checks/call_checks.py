@@ -259,7 +259,8 @@ def plan(turn: Turn) -> Iterator[str | Problem]:
         problems = shortfall(turn.after, pending_steps(turn.after, "write") if on_plan else ())
         message = f"After this call the request can't end as asked: {'; '.join(problems[:2])}."
         # The plan's own calls, each made once, can only miss if a tool isn't repeatable.
-        once = len(actions) <= len(actions_left(turn.before))
+        due = actions_left(turn.before)
+        once = len(actions) <= len(due) and all(any(is_step(turn.after, c, step) for step in due) for c in actions)
         yield Problem(message, blame="tool" if on_plan and once else "agent")
         return
     advanced = len(left) < len(writes_left(turn.before) or ())
