@@ -330,8 +330,8 @@ assert not child or os.waitpid(child, 0)[1] == 0
 def test_two_processes_take_the_steps_that_one_would(run, tuned, tmp_path):
     jobs = {
         "sft": SMALL | {"general_share": 0.5},
-        "grpo": PLAYING | {"batch_size": 3, "group_size": 8, "max_steps": 1},
-    }  # so rewards differ
+        "grpo": PLAYING | {"batch_size": 3, "group_size": 4, "max_steps": 2, "teacher": "plan"},
+    }
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "GLOO_SOCKET_IFNAME": "lo"}
