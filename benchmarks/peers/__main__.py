@@ -10,6 +10,8 @@ The job is `library`, with 32 conversations in flight against one instant stand-
 oumi and Data Designer, and a model plays both sides. `turnwright eval` meets verifiers, and the user is scripted.
 The peers play the first conversations of a Turnwright run's train split, turn for turn, and run the tools.
 
+Data Designer slows as its job grows.
+
 What differs. Turnwright has its default settings. So it also samples its tasks, keeps a state for each conversation,
 checks every turn, calls a reader for each prose turn, and drops near-duplicates, of which only the kept ones count.
 The peers get their tasks ready-made and do none of that, though oumi plans each conversation in one more call, and
