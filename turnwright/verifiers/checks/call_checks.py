@@ -229,17 +229,16 @@ def needless_call(turn: Turn) -> Iterator[str]:
         yield "This needs no tool. Answer from what you already have."
 
 
-def _strays(now: EpisodeState, call: Call) -> bool:
+def _strays(turn: Turn, call: Call) -> bool:
     """Whether it is an edit that nobody asked for, or an action that was, with another value than the plan's."""
     if call.tool is None or call.tool.sounds_like_a_read:
         return False
-    given = call.tool.with_defaults(call.arguments)
+    now, given = turn.before, call.tool.with_defaults(call.arguments)
     plans = [
         actual_arguments(now, step) for step in goal_steps(now, "write", "action", "blocked") if step.tool == call.name
     ]
     if not plans:
-        is_planned = any(is_step(now, call, step) for step in now.request.steps)
-        return call.tool.term.does("edit", "remove") and not is_planned
+        return call.tool.term.does("edit", "remove") and not _planned(turn, call)
     return not any(same(one, {key: given.get(key) for key in one}, now.domain.hints) for one in plans)
 
 
@@ -247,7 +246,7 @@ def _strays(now: EpisodeState, call: Call) -> bool:
 def plan(turn: Turn) -> Iterator[str | Problem]:
     """After a write, the rest of the plan must still reach the expected state, and the write must have helped."""
     for call in turn.calls:  # a wrong write is no better for changing nothing, or for finding the tool down
-        if (call.result.ok or call.met_obstacle) and not call.has_effect and _strays(turn.before, call):
+        if (call.result.ok or call.met_obstacle) and not call.has_effect and _strays(turn, call):
             yield f"The user didn't ask for this call of {call.name}."
     actions = [call for call in turn.calls if call.has_effect]
     if not actions:
